@@ -1,0 +1,10 @@
+from . import gallery as gallery
+from .api.fit import fit as fit
+from .api.learn import learn as learn
+from .errors import GaussGraphError as GaussGraphError
+from .errors import InputError as InputError
+from .errors import NotEstimableError as NotEstimableError
+from .models.graph import Graph as Graph
+from .moments.covariance import Covariance as Covariance
+from .results.fit import Fit as Fit
+from .runtime.compiled import compile_always as compile_always

@@ -1,0 +1,1 @@
+"""Wishart laws and posteriors over graphs."""

@@ -1,0 +1,74 @@
+"""The errors that the library raises, and the wording that they share."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+
+
+class GaussGraphError(ValueError):
+    """Base of every refusal.
+
+    Layers that know variables only by number write ``{variables}`` in the message and pass the numbers.
+    `naming` puts the user's names in their place.
+    """
+
+    def __init__(self, message: str, variables: Iterable[int] = ()) -> None:
+        self.template = message
+        self.variables = [int(v) for v in variables]
+        super().__init__(message.replace("{variables}", listing(self.variables)) if self.variables else message)
+
+
+class InputError(GaussGraphError):
+    """The data, the model or an option is not acceptable."""
+
+
+class NotEstimableError(GaussGraphError):
+    """The input is well formed, but the estimate does not exist or is not unique."""
+
+
+@contextmanager
+def naming(names: Sequence[Hashable]) -> Iterator[None]:
+    """Rewrite errors raised inside so that they show `names` in place of variable numbers."""
+    try:
+        yield
+    except GaussGraphError as error:
+        if error.variables:
+            error.args = (error.template.replace("{variables}", listing([names[v] for v in error.variables])),)
+            error.variables = []
+        raise
+
+
+@contextmanager
+def renumbering(numbers: Iterable[int]) -> Iterator[None]:
+    """Translate the variables of errors raised by a subproblem, whose variable k is ``numbers[k]``."""
+    try:
+        yield
+    except GaussGraphError as error:
+        if not error.variables:
+            raise
+        outer = list(numbers)
+        raise type(error)(error.template, [outer[v] for v in error.variables]) from None
+
+
+def listing(items: Collection[object], most: int = 8) -> str:
+    """Join items for a message, cutting a long list short.
+
+    >>> listing(["a", "b", "c"], most=2)
+    "'a', 'b' and 1 more"
+    """
+    shown = ", ".join(repr(str(item)) if isinstance(item, str) else str(item) for item in islice(items, most))
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def check_choice(option: str, value: object, choices: Collection[object]) -> None:
+    """Refuse a value of `option` that is not among `choices`."""
+    if value not in list(choices):
+        raise InputError(f"{option} must be one of {listing(choices, 20)}, not {value!r}.")
+
+
+def check_distinct(names: Sequence[Hashable], kind: str) -> None:
+    """Refuse names that repeat. `kind` says what they name."""
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        raise InputError(f"Each {kind} needs its own name, but these are repeated: {listing(repeated)}.")

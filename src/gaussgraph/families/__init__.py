@@ -1,0 +1,1 @@
+"""Exponential families for score matching."""

@@ -1,0 +1,1 @@
+"""Sparse linear algebra: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Models: the named ones that users write, and the numbered space that estimators see."""

@@ -1,0 +1,41 @@
+"""The one idea of a model that estimators see: a pattern, and a linear map from parameters to its entries."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from scipy import sparse
+
+from gaussgraph.arrays import Floats
+from gaussgraph.linalg.pattern import Pattern
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """A linear space of symmetric matrices, K = Σ θ_u e_u.
+
+    Column u of `basis` holds the entries of e_u on `pattern`; the columns are independent.
+    Without a basis every entry is a parameter, which is the model of an uncolored graph.
+    """
+
+    pattern: Pattern
+    basis: sparse.csr_array | None = None
+
+    @property
+    def dimension(self) -> int:
+        return self.pattern.size if self.basis is None else self.basis.shape[1]
+
+    def expand(self, theta: Floats) -> Floats:
+        """The entries of Σ θ_u e_u."""
+        return theta if self.basis is None else self.basis @ theta
+
+    def collect(self, values: Floats) -> Floats:
+        """The transpose of `expand`: sums values over the entries of each e_u."""
+        return values if self.basis is None else self._transpose @ values
+
+    def traces(self, entries: Floats) -> Floats:
+        """tr(e_u A) for each u, given the entries of a symmetric A."""
+        return self.collect(self.pattern.multiplicity * entries)
+
+    @cached_property
+    def _transpose(self) -> sparse.csr_array:
+        return sparse.csr_array(self.basis).T.tocsr()

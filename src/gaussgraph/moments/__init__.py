@@ -1,0 +1,1 @@
+"""Sources of second moments: a matrix, or rows."""

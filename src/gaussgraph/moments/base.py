@@ -1,0 +1,81 @@
+"""What estimators may ask of the data."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from gaussgraph.arrays import Floats, Ints
+from gaussgraph.linalg.pattern import Pattern
+
+
+class Moments(ABC):
+    """The sample covariance W of p numbered variables, with divisor n, served in pieces and in double precision.
+
+    Attributes
+    ----------
+    n
+        The number of rows.
+    dof
+        The degrees of freedom, which bound the rank of W: n - 1, or n if the mean is known.
+    variances
+        The diagonal of W. A constant column has exactly zero.
+    """
+
+    n: int
+    dof: int
+    variances: Floats
+
+    @property
+    def p(self) -> int:
+        return len(self.variances)
+
+    @abstractmethod
+    def entries(self, rows: Ints, columns: Ints) -> Floats:
+        """``W[rows[k], columns[k]]`` for each k."""
+
+    @abstractmethod
+    def blocks(self, indptr: Ints, members: Ints) -> Floats:
+        """The square blocks of W on the groups ``members[indptr[k]:indptr[k + 1]]``, raveled one after another."""
+
+    @abstractmethod
+    def block(self, members: Ints) -> Floats:
+        """One square block of W, as a new array."""
+
+    @abstractmethod
+    def multiplier(self, members: Ints) -> Callable[[Floats], Floats]:
+        """The product of a block with a vector or matrix, for blocks too large to form."""
+
+    @abstractmethod
+    def root(self, members: Ints) -> Floats:
+        """A matrix F with one row for each member and at most n columns, such that F Fᵀ is their block."""
+
+    @abstractmethod
+    def subset(self, members: Ints) -> "Moments":
+        """The moments of these variables, renumbered in this order. A variable may be repeated."""
+
+    @abstractmethod
+    def scaled(self, scale: Floats) -> "Moments":
+        """The moments after multiplying each variable by its `scale`. No data are copied."""
+
+    def on(self, pattern: Pattern) -> Floats:
+        """The entries of W on a pattern."""
+        return np.concatenate((self.variances, self.entries(pattern.rows[pattern.p :], pattern.columns[pattern.p :])))
+
+    def dense(self) -> Floats:
+        """All of W, as a new array."""
+        return self.block(np.arange(self.p))
+
+    @property
+    def deviations(self) -> Floats:
+        """The standard deviations, with one in place of zero."""
+        return np.sqrt(np.where(self.variances > 0, self.variances, 1.0))
+
+    def standardized(self) -> "Moments":
+        """The correlations. A constant column stays zero."""
+        return self.scaled(1 / self.deviations)
+
+
+def block_offsets(indptr: Ints) -> Ints:
+    """Where each group's block starts in the result of `Moments.blocks`, and where the last one ends."""
+    return np.concatenate(([0], np.cumsum(np.diff(indptr) ** 2)))

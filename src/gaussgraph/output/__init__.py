@@ -1,0 +1,1 @@
+"""Pictures and files made from names and numbers."""

@@ -1,0 +1,1 @@
+"""How work runs: compilation, threads, memory and progress."""
