@@ -1,0 +1,27 @@
+"""What every search returns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.linalg.pattern import Pattern
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """A chosen graph.
+
+    Attributes
+    ----------
+    details
+        A frozen record of how it was chosen, shown to users as ``fit.search``. Its ``str`` is one line of the summary.
+    estimate
+        The search's own estimate on the pattern, in the units of the moments, if it has one.
+    notes
+        Sentences that users should read.
+    """
+
+    pattern: Pattern
+    details: Any
+    estimate: Estimate | None = None
+    notes: tuple[str, ...] = ()
