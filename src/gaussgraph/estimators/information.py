@@ -1,0 +1,45 @@
+"""The information matrix of a space, which is also the Hessian of -log det K."""
+
+import numpy as np
+
+from gaussgraph.arrays import Floats
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.space import Space
+
+_VALUES_PER_STRIP = 1 << 15
+
+
+def information(space: Space, covariance: Floats) -> Floats:
+    """The dense matrix tr(e_u Σ e_v Σ) for a dense Σ. The Fisher information of n rows is n/2 times this.
+
+    >>> information(Space(Pattern.complete(2)), np.eye(2))
+    array([[1., 0., 0.],
+           [0., 1., 0.],
+           [0., 0., 2.]])
+    """
+    pattern, d = space.pattern, space.dimension
+    if space.basis is not None and d * pattern.p**3 < 20 * pattern.size**2:
+        members = (pattern.dense(space.expand(unit)) for unit in np.eye(d))
+        return np.array([space.traces(pattern.entries(covariance @ e @ covariance)) for e in members])
+    result = np.zeros((d, d))
+    step = max(64, _VALUES_PER_STRIP // pattern.size)
+    for start in range(0, pattern.size, step):
+        strip = slice(start, start + step)
+        columns = _between_entries(pattern, covariance, strip)
+        if space.basis is None:
+            result[:, strip] = columns
+        else:
+            part = space.basis[strip]
+            touched = np.unique(part.indices)
+            result[touched] += part[:, touched].T @ space.collect(columns).T
+    return result
+
+
+def _between_entries(pattern: Pattern, covariance: Floats, strip: slice) -> Floats:
+    """Some columns of the information of the uncolored graph."""
+    first = covariance.take(pattern.rows[strip], axis=1) * pattern.multiplicity[strip]
+    second = covariance.take(pattern.columns[strip], axis=1)
+    columns = first.take(pattern.rows, axis=0) * second.take(pattern.columns, axis=0)
+    low, high = pattern.edges.T
+    columns[pattern.p :] += first.take(high, axis=0) * second.take(low, axis=0)
+    return columns
