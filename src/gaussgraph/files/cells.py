@@ -1,0 +1,41 @@
+"""The cells of a small file, as text."""
+
+from gaussgraph.errors import InputError
+from gaussgraph.files import sheets
+from gaussgraph.files.layout import Row
+from gaussgraph.files.options import Options
+from gaussgraph.files.paths import PathLike, existing
+from gaussgraph.files.text import TextFile
+
+MOST_TEXT_CELLS = 50_000_000
+
+
+def read_cells(path: PathLike, options: Options | None = None) -> list[list[str]]:
+    """The rows of a text file or a sheet, as stripped text.
+
+    Empty rows and columns are left out, and so are the empty cells that end a row. Titles and comments are kept.
+    """
+    return [cells for _, cells in numbered_cells(path, options or Options())]
+
+
+def numbered_cells(path: PathLike, options: Options) -> list[Row]:
+    """The rows of `read_cells`, each after its number in the file."""
+    path = existing(path)
+    if path.suffix.lower() in sheets.SUFFIXES:
+        rows = sheets.sheet_rows(path, options.sheet)[0]
+    else:
+        file, rows, count = TextFile(path, options), [], 0
+        for number, record in file.records():
+            rows.append((number, file.split(record)))
+            count += len(rows[-1][1])
+            if max(count, path.stat().st_size // 40 if len(rows) == 1 else 0) > MOST_TEXT_CELLS:
+                raise InputError(f"{path.name} is too large: at most {MOST_TEXT_CELLS:,} cells are read as text.")
+    used = sorted({j for _, cells in rows for j, cell in enumerate(cells) if cell.strip()})
+    kept = []
+    for number, cells in rows:
+        cells = [cells[j].strip() for j in used[: len(cells)] if j < len(cells)]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            kept.append((number, cells))
+    return kept

@@ -1,0 +1,104 @@
+"""The reader for each kind of file."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from gaussgraph.errors import InputError, listing
+from gaussgraph.files import sheets
+from gaussgraph.files.frames import frame_grid
+from gaussgraph.files.grid import Grid
+from gaussgraph.files.options import Options, check_cells
+from gaussgraph.files.parser import sheet_grid, text_grids
+from gaussgraph.files.paths import reading
+from gaussgraph.files.spelling import number
+
+_STATISTICAL = {".sav": "sav", ".zsav": "sav", ".por": "por", ".dta": "dta", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
+_PARQUET = (".parquet", ".pq")
+_UNREAD = (".rds", ".rda", ".rdata", ".mat", ".h5", ".h5ad", ".npz", ".pkl", ".pickle", ".json", ".zip", ".feather")
+_BATCH_CELLS = 1 << 20
+
+
+def is_written_in_cells(path: Path) -> bool:
+    """Whether the file is text or a workbook, which people lay out as they like."""
+    return path.suffix.lower() not in (*_STATISTICAL, *_PARQUET, *_UNREAD, ".npy")
+
+
+def grids(path: Path, options: Options, *, whole: bool) -> Iterator[Grid]:
+    """The rows of a file, in at least one grid. With `whole`, a file too large for memory is refused."""
+    codes = [value for word in options.missing_words if (value := number(word)) is not None]
+    for grid in _grids(path, options, whole):
+        if codes:
+            grid = replace(grid, values=np.where(np.isin(grid.values, codes), np.nan, grid.values))
+        if options.missing:
+            grid = replace(grid, notes=(*grid.notes, f"Read {listing(options.missing_words)} as missing."))
+        yield grid
+
+
+def _grids(path: Path, options: Options, whole: bool) -> Iterator[Grid]:
+    suffix = path.suffix.lower()
+    if suffix in _UNREAD:
+        raise InputError(f"Files ending in {suffix} are not read. Save the table as CSV, xlsx, Parquet or npy.")
+    if suffix in sheets.SUFFIXES:
+        rows, notes = sheets.sheet_rows(path, options.sheet)
+        grid = sheet_grid(rows, options)
+        yield replace(grid, notes=notes + grid.notes)
+    elif suffix in _STATISTICAL:
+        yield _statistical(path, _STATISTICAL[suffix], options)
+    elif suffix in _PARQUET:
+        yield from _parquet(path, options, whole)
+    elif suffix == ".npy":
+        yield _npy(path, options)
+    else:
+        yield from text_grids(path, options, whole=whole)
+
+
+def _statistical(path: Path, kind: str, options: Options) -> Grid:
+    import pyreadstat
+
+    read = getattr(pyreadstat, f"read_{kind}")
+    encoding = {"encoding": options.encoding} if options.encoding and kind != "por" else {}
+    with reading(path, "an SPSS, Stata or SAS file"):
+        _, about = read(str(path), metadataonly=True, output_format="dict", **encoding)
+        check_cells((about.number_rows or 0) * about.number_columns)
+        columns, _ = read(str(path), output_format="dict", **encoding)
+    for name, column in columns.items():
+        if all(isinstance(item, float | int | None) for item in column):
+            columns[name] = np.array(column, dtype=np.float64)
+    return frame_grid(columns, options.missing_words)
+
+
+def _parquet(path: Path, options: Options, whole: bool) -> Iterator[Grid]:
+    try:
+        from pyarrow import parquet
+    except ImportError:
+        raise InputError("Reading Parquet needs pyarrow: pip install 'gaussgraph[parquet]'.") from None
+    with reading(path, "Parquet"), parquet.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
+        names = file.schema_arrow.names
+        check_cells(file.metadata.num_rows * len(names) if whole else 0)
+        # pandas stores its index as a last column, and says so in the metadata.
+        index = [name for name in (file.schema_arrow.pandas_metadata or {}).get("index_columns", ()) if name in names]
+        order = [*index[:1], *(name for name in names if name not in index)]
+        done = 0
+        for batch in file.iter_batches(max(_BATCH_CELLS // len(names), 2000 if whole else 100)):
+            columns = {name: batch.column(name).to_numpy(zero_copy_only=False) for name in order}
+            grid = frame_grid(columns, options.missing_words, done + 1)
+            yield replace(grid, names=["", *order[1:]]) if index else grid
+            done += batch.num_rows
+        if not done:
+            raise InputError("The table has no rows of data.")
+
+
+def _npy(path: Path, options: Options) -> Grid:
+    with reading(path, "a NumPy array"):
+        array = np.lib.format.open_memmap(path, mode="r")
+    if array.dtype.names:
+        return frame_grid(array, options.missing_words)
+    if array.ndim != 2 or array.dtype.kind not in "fiub" or not array.size:
+        raise InputError(f"Data are rows of real numbers, but {path.name} has {array.dtype} in shape {array.shape}.")
+    if array.dtype not in (np.float32, np.float64):
+        check_cells(array.size)
+        return Grid(range(array.shape[1]), np.asarray(array, dtype=np.float64))
+    return Grid(range(array.shape[1]), array)

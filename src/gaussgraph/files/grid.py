@@ -1,0 +1,59 @@
+"""What every reader yields: all the columns of some rows, before any column is set aside."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gaussgraph.arrays import Floats, Name
+from gaussgraph.files.spelling import Lexicon
+
+
+@dataclass(frozen=True)
+class Words:
+    """The cells of a column that are neither numbers nor missing: how many, the first of them, and its place."""
+
+    count: int
+    first: str
+    place: str
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Rows under a header, in which an unnamed column is called "". A word stands as NaN among the `values`.
+
+    `texts` has the cells of the columns that may label the rows.
+    """
+
+    names: Sequence[Name]
+    values: Floats
+    words: dict[int, Words] = field(default_factory=dict)
+    texts: dict[int, Sequence[Name]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
+def parse_column(cells: Sequence[str], lexicon: Lexicon, out: Floats, place: Callable[[int], str]) -> Words | None:
+    """Put the values of the cells in `out`, and return the words among them."""
+    values = np.fromiter(map(lexicon.__getitem__, cells), np.float64, len(cells))
+    rows = np.flatnonzero(values == Lexicon.WORD)
+    values[rows] = np.nan
+    out[:] = values
+    return Words(len(rows), cells[rows[0]].strip(), place(int(rows[0]))) if len(rows) else None
+
+
+def stack(grids: Iterable[Grid]) -> Grid:
+    """Join grids that follow each other in one file."""
+    parts = list(grids)
+    if len(parts) == 1:
+        return parts[0]
+    words: dict[int, Words] = {}
+    for part in parts:
+        for j, found in part.words.items():
+            words[j] = Words(words[j].count + found.count, words[j].first, words[j].place) if j in words else found
+    texts: dict[int, Sequence[Name]] = {
+        j: [cell for part in parts for cell in part.texts[j]]
+        for j in parts[0].texts
+        if all(j in part.texts for part in parts)
+    }
+    notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
+    return Grid(parts[0].names, np.concatenate([part.values for part in parts]), words, texts, notes)

@@ -1,0 +1,167 @@
+"""Where the header and the data stand among the rows of a text file or a sheet."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from gaussgraph.arrays import Name
+from gaussgraph.errors import InputError
+from gaussgraph.files.options import Options
+from gaussgraph.files.spelling import decimal_mark, is_date, is_missing, is_number, is_word, number
+
+Row = tuple[int, list[str]]
+"""The number of a row in its file, and its cells."""
+
+_COLUMNS_JUDGED = 100
+_CORNER = re.compile(r"|.*(name|id|gene|probe|symbol|sample|date|time|country|variable)s?", re.IGNORECASE)
+_SUMMARY = re.compile(r"(grand )?totals?|sum|summe|gesamt|mean|average|median|sd|std\.? ?dev\.?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns' names, how many rows come before the data, the decimal mark, and the columns that hold words."""
+
+    names: list[Name]
+    skipped: int
+    decimal: str | None
+    worded: list[int]
+    notes: tuple[str, ...]
+
+
+def find_layout(rows: list[Row], options: Options, unit: str, delimiter: str | None = None) -> Layout:
+    """Judge the first rows that are not blank. `unit` is "line" or "row", for messages."""
+    if not rows:
+        raise InputError("The file is empty.")
+    later = [cells for _, cells in rows[len(rows) // 2 :] if not is_comment(cells)] or [rows[-1][1]]
+    widths = Counter(len(cells) for cells in later if _filled(cells) > 1) or Counter(map(len, later))
+    width = widths.most_common(1)[0][0]
+    numeric = [j for j in range(min(width, _COLUMNS_JUDGED)) if _mostly_numbers(later, j)]
+    header, start = _header_and_start(rows, numeric, width, options.header)
+    body = [row for row in rows[start:] if not is_comment(row[1])]
+    notes = []
+    if titles := rows[: start if header is None else header]:
+        notes.append(f"Skipped {_span(titles, unit)} above the table.")
+    if header is None:
+        names: list[Name] = list(range(width))
+        if options.header is None:
+            notes.append(f"The file has no header, so its columns are 0 to {width - 1}. If it has, pass header=True.")
+    else:
+        names = _names(rows[header][1], [cells for _, cells in body], width)
+        if units := rows[header + 1 : start]:
+            notes.append(f"Skipped {_span(units, unit)} under the header, as units or descriptions.")
+    worded = [j for j in range(len(names)) if _has_words(body[:5] if j >= _COLUMNS_JUDGED else body, j)]
+    cells = ((f"{unit} {k}", cell) for k, row in body for cell in row)
+    decimal = options.decimal or decimal_mark(cells, points_may_group=delimiter == ";")
+    return Layout(names, start, decimal, worded, tuple(notes))
+
+
+def find_footer(rows: list[Row], layout: Layout, unit: str) -> tuple[int, tuple[str, ...]]:
+    """How many of the last rows are remarks or totals, and a note on them."""
+    count = 0
+    for _, cells in reversed(rows[1:]):
+        filled = [cell.strip() for cell in cells if cell.strip()]
+        remark = len(layout.names) > 1 and is_word(filled[0]) and not any(map(is_number, filled))
+        remark = remark and (len(filled) == 1 or len(cells) < len(layout.names))
+        if not (remark or _SUMMARY.fullmatch(filled[0].rstrip(":"))):
+            break
+        count += 1
+    if not count:
+        return 0, ()
+    first = next(cell.strip() for cell in rows[-count][1] if cell.strip())
+    return count, (f"Skipped {_span(rows[-count:], unit)} below the table, beginning {first[:40]!r}.",)
+
+
+def is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("#") and not re.match(r"#\d|#[A-Z/0]+[!?]?$", cells[0])
+
+
+def _header_and_start(rows: list[Row], numeric: list[int], width: int, header: bool | None) -> tuple[int | None, int]:
+    """The header's position, if there is one, and that of the first row of data."""
+    if not numeric:
+        return (None, 0) if header is False else (0, 1)
+    tallies = [_tally(cells, numeric) for _, cells in rows]
+    plain = [k for k, (_, cells) in enumerate(rows) if not is_comment(cells)]
+    first = next((k for k in plain if 2 * tallies[k][0] > len(numeric)), None)
+    first = next((k for k in plain if tallies[k][0] > tallies[k][1]), len(rows)) if first is None else first
+    # A header is the first of the fullest rows; titles are shorter, and units come after it.
+    fullness = {
+        k: (min(_filled(rows[k][1]), width - 1 + (len(rows[k][1]) == width)), k in plain)
+        for k in range(first)
+        if tallies[k][1] and (k in plain or len(_uncommented(rows[k][1])) == width == _filled(rows[k][1][-width:]))
+    }
+    fullness = {k: v for k, v in fullness.items() if 2 * sum(tallies[k]) > len(numeric) or v[0] >= max(width - 1, 2)}
+    if fullness and header is not False:
+        best = max(fullness, key=lambda k: (fullness[k][1], min(fullness[k][0], len(numeric)), -k))
+        return best, next((k for k in plain if k > best and (tallies[k][0] or not tallies[k][1])), len(rows))
+    start = next((k for k in plain if tallies[k][0] or not (tallies[k][1] or _filled(rows[k][1]) == 1)), first)
+    start = first if len(rows[start % len(rows)][1]) < width - 1 else start
+    if start < len(rows) and (header or (header is None and _names_in_numbers(rows[start:], numeric, width))):
+        return start, start + 1
+    return None, start
+
+
+def _names_in_numbers(rows: list[Row], numeric: list[int], width: int) -> bool:
+    """Whether a first row of numbers is a header, such as years or the 0, 1, 2 that pandas writes."""
+    first, below = rows[0][1], [cells for _, cells in rows[1:] if len(cells) == width]
+    if len(first) != width or not below:
+        return len(first) == width - 1
+    corner = first[0].strip()
+    counted = [number(cells[0]) for cells in below]
+    if _CORNER.fullmatch(corner) and (0 not in numeric or corner or counted[:3] in ([0, 1, 2], [1, 2, 3])):
+        return True
+    if is_date(below[0][0]) and is_word(corner) and not is_date(corner):
+        return True
+    labels = [first[j].strip() for j in numeric]
+    if len(labels) < 2 or not all(label.isdecimal() and len(label) < 10 for label in labels):
+        return False
+    low = int(labels[0])
+    if labels != [str(low + k) for k in range(len(labels))]:
+        return False
+    if len(labels) > 11 or not all(
+        cells[j].strip().isdecimal() or is_missing(cells[j]) for cells in below for j in numeric
+    ):
+        return True
+    if low == 0 and len(labels) > 2:
+        raise InputError(
+            f"The first row, {', '.join(labels)}, may be names or data. Say which with header=True or header=False."
+        )
+    return False
+
+
+def _names(header: list[str], body: list[list[str]], width: int) -> list[Name]:
+    if is_comment(header) and len(_uncommented(header)) == width and header[0].strip() != "#" * (len(header) == width):
+        header = _uncommented(header)
+    names: list[Name] = [" ".join(cell.split()) for cell in header]
+    if len(names) == width - 1 and any(len(cells) == width and cells[-1].strip() for cells in body):
+        return ["", *names]  # R's write.table gives the row names no heading
+    while len(names) > width and names[-1] == "":
+        names.pop()
+    return names
+
+
+def _uncommented(cells: list[str]) -> list[str]:
+    first = cells[0].lstrip("# ")
+    return [first, *cells[1:]] if first else cells[1:]
+
+
+def _tally(cells: list[str], columns: list[int]) -> tuple[int, int]:
+    """The numbers and the words that a row has in these columns."""
+    present = [cells[j] for j in columns if j < len(cells)]
+    return sum(map(is_number, present)), sum(map(is_word, present))
+
+
+def _mostly_numbers(rows: list[list[str]], j: int) -> bool:
+    present = [cells[j] for cells in rows[:20] if j < len(cells) and not is_missing(cells[j])]
+    return bool(present) and 2 * sum(map(is_number, present)) >= len(present)
+
+
+def _has_words(rows: list[Row], j: int) -> bool:
+    return any(is_word(cells[j]) for _, cells in rows[:20] if j < len(cells))
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def _span(rows: list[Row], unit: str) -> str:
+    return f"{unit} {rows[0][0]}" if len(rows) == 1 else f"{unit}s {rows[0][0]} to {rows[-1][0]}"

@@ -1,0 +1,136 @@
+"""From the rows of a text file or a sheet to grids of numbers."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from gaussgraph.errors import InputError
+from gaussgraph.files.grid import Grid, parse_column
+from gaussgraph.files.layout import Layout, Row, find_footer, find_layout, is_comment
+from gaussgraph.files.options import Options, check_cells
+from gaussgraph.files.spelling import Lexicon
+from gaussgraph.files.text import TextFile, sample
+from gaussgraph.runtime.progress import task
+
+_FIRST_ROWS = 200
+_LAST_ROWS = 10
+_BLOCK_CHARACTERS = 1 << 20
+_SWAPPED_MARKS = str.maketrans(",.", ".,")
+
+
+def text_grids(path: Path, options: Options, *, whole: bool) -> Iterator[Grid]:
+    """The rows of a text file, a block at a time. With `whole`, a file too large for memory is refused."""
+    file = TextFile(path, options)
+    blank = ' \t"' + file.delimiter
+    records = (record for record in file.records() if record[1][0] not in blank or record[1].strip(blank).strip())
+    first = sample(records, _FIRST_ROWS, lambda record: len(record[1]))
+    layout = find_layout(_split(file, first), options, "line", file.delimiter)
+    size = path.stat().st_size
+    if whole:
+        check_cells(len(layout.names) * size * len(first) / sum(len(line) + 1 for _, line in first))
+    parser = _Parser(layout, options, "line")
+    block, cells = first[layout.skipped :], 0
+    with task(f"Reading {path.name}" if size > 20 * _BLOCK_CHARACTERS else None, size) as advance:
+        # The last rows are held back until it is known whether they end the file, where they may be remarks.
+        while more := sample(records, _BLOCK_CHARACTERS, lambda record: len(record[1]), _BLOCK_CHARACTERS):
+            block += more
+            ready, block = block[:-_LAST_ROWS], block[-_LAST_ROWS:]
+            yield parser.from_records(file, ready)
+            advance(sum(len(line) for _, line in ready))
+            cells += len(ready) * len(layout.names)
+            check_cells(cells if whole else 0)
+        footer, notes = find_footer(_split(file, block[-_LAST_ROWS:]), layout, "line")
+        parser.notes += notes
+        yield parser.from_records(file, block[: len(block) - footer])
+
+
+def sheet_grid(rows: list[Row], options: Options) -> Grid:
+    """The grid in the rows of a sheet that are not blank."""
+    layout = find_layout(sample(iter(rows), _FIRST_ROWS, lambda row: 5 * len(row[1])), options, "row")
+    body = rows[layout.skipped :]
+    footer, notes = find_footer(body[-_LAST_ROWS:], layout, "row")
+    parser = _Parser(layout, options, "row")
+    parser.notes += notes
+    return parser.from_rows(body[: len(body) - footer])
+
+
+def _split(file: TextFile, records: list[tuple[int, str]]) -> list[Row]:
+    rows = ((k, file.split(line)) for k, line in records)
+    return [row for row in rows if any(map(str.strip, row[1]))]
+
+
+class _Parser:
+    """NumPy's parser reads a block if it can. One that it cannot is read cell by cell, which defines the meaning."""
+
+    def __init__(self, layout: Layout, options: Options, unit: str) -> None:
+        self.names, self.notes, self.unit = layout.names, layout.notes, unit
+        self.lexicon = Lexicon(layout.decimal, options.missing_words)
+        self.labels = sorted({0, *layout.worded})
+        self.worded = layout.worded
+
+    def from_records(self, file: TextFile, records: list[tuple[int, str]]) -> Grid:
+        for attempt in range(2):
+            if records and (grid := self._quickly(records, file.delimiter)):
+                return grid
+            if attempt == 0:  # the first rows teach the lexicon how this file spells a missing value
+                for cell in islice(chain.from_iterable(file.split(line) for _, line in records), 2000):
+                    self.lexicon[cell]
+        return self.from_rows(_split(file, records))
+
+    def from_rows(self, rows: list[Row]) -> Grid:
+        width = len(self.names)
+        # A label may begin with "#", so a row that is as long as the others is not a comment.
+        rows = [row for row in rows if not is_comment(row[1]) or (0 in self.worded and len(row[1]) == width)]
+        cells = list(chain.from_iterable(row if len(row) == width else self._fitted(k, row) for k, row in rows))
+        values = np.fromiter(map(self.lexicon.__getitem__, cells), np.float64, len(cells)).reshape(-1, width)
+        columns = {*self.labels, *np.flatnonzero((values == Lexicon.WORD).any(axis=0)).tolist()}
+        return self._grid(values, {j: cells[j::width] for j in sorted(columns)}, [k for k, _ in rows])
+
+    def _fitted(self, number: int, cells: list[str]) -> list[str]:
+        width = len(self.names)
+        named = max((j + 1 for j, name in enumerate(self.names) if name != ""), default=width)
+        if len(cells) < named or any(map(str.strip, cells[width:])):
+            raise InputError(
+                f"The table has {width:,} columns, but {self.unit} {number} has {len(cells):,} cells. Give every row a "
+                "cell for each column, with NA for a missing value, and put quotation marks around a cell that holds "
+                "the delimiter. If this is one triangle of a correlation matrix, give its n."
+            )
+        return (cells + [""] * width)[:width]
+
+    def _quickly(self, records: list[tuple[int, str]], delimiter: str) -> Grid | None:
+        lines = [line for _, line in records]
+        commas = self.lexicon.decimal == ","
+        if (commas and delimiter == ",") or any(line[0] == "#" for line in lines):
+            return None
+        for gap in self.lexicon.gaps - {"nan", "NaN"}:
+            old, new = f"{delimiter}{gap}{delimiter}", f"{delimiter}nan{delimiter}"
+            if gap or delimiter != " ":
+                lines = [f"{delimiter}{line}{delimiter}".replace(old, new).replace(old, new)[1:-1] for line in lines]
+        if commas:
+            lines = [line.translate(_SWAPPED_MARKS) for line in lines]
+        texts: dict[int, list[str]] = {j: [] for j in self.worded}
+        try:
+            values = np.loadtxt(
+                lines,
+                delimiter=None if delimiter == " " else delimiter,
+                quotechar='"',
+                comments=None,
+                converters={j: lambda cell, keep=cells.append: keep(cell) or 0.0 for j, cells in texts.items()},
+                ndmin=2,
+            )
+        except (ValueError, TypeError):
+            return None
+        if values.shape != (len(lines), len(self.names)):
+            return None
+        if commas:
+            texts = {j: [cell.translate(_SWAPPED_MARKS) for cell in cells] for j, cells in texts.items()}
+        return self._grid(values, texts, [k for k, _ in records])
+
+    def _grid(self, values: np.ndarray, texts: dict, numbers: list[int]) -> Grid:
+        words = {}
+        for j, cells in texts.items():
+            if found := parse_column(cells, self.lexicon, values[:, j], lambda i: f"{self.unit} {numbers[i]}"):
+                words[j] = found
+        return Grid(self.names, values, words, {j: texts[j] for j in self.worded}, self.notes)

@@ -1,0 +1,136 @@
+"""The records of a delimited text file."""
+
+import csv
+import gzip
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from gaussgraph.errors import InputError
+from gaussgraph.files.options import Options
+from gaussgraph.files.spelling import is_number
+
+LONGEST_LINE = 1 << 27
+"""Characters in a line: room for several million columns."""
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+_SAMPLE_BYTES = 1 << 16
+_DECLARATION = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+
+
+class TextFile:
+    """A text file, perhaps compressed with gzip, and the character that separates its cells.
+
+    The delimiter " " stands for any run of blanks.
+    """
+
+    def __init__(self, path: Path, options: Options) -> None:
+        self.path = path
+        self._open: Any = gzip.open if path.suffix.lower() == ".gz" else open
+        self.encoding = options.encoding
+        first = sample(self._lines(), 60, lambda line: len(line[1]))
+        declared = _DECLARATION.fullmatch(first[0][1]) if first else None
+        self._skip = first[0][0] if declared else 0
+        self.delimiter = options.delimiter or (declared[1] if declared else _delimiter([line for _, line in first]))
+
+    def records(self) -> Iterator[tuple[int, str]]:
+        """Each record that is not blank, after the number of its first line."""
+        lines = self._lines()
+        for number, line in lines:
+            if '"' in line and line.count('"') % 2 and not line.startswith("#"):
+                line = self._whole_record(number, line, lines)
+            if number > self._skip:
+                yield number, line
+
+    def split(self, record: str) -> list[str]:
+        return _split(record, self.delimiter)
+
+    def _lines(self) -> Iterator[tuple[int, str]]:
+        try:
+            self.encoding = self.encoding or self._detected_encoding()
+            with self._open(self.path, "rt", encoding=self.encoding) as file:
+                for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), ""), 1):
+                    if len(line) == LONGEST_LINE:
+                        raise InputError(f"Line {number} is longer than the limit of {LONGEST_LINE:,} characters.")
+                    if "\0" in line:
+                        raise UnicodeError
+                    line = line.strip("\ufeff\n\x1a")
+                    if line and not line.isspace():
+                        yield number, line
+        except (UnicodeError, LookupError):
+            raise InputError(
+                f"{self.path.name} is not text in {self.encoding or 'a known encoding'}. If it is a text file, save "
+                "it as UTF-8 or name its encoding, as in encoding='cp1250'."
+            ) from None
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"Cannot read {self.path}: {getattr(error, 'strerror', None) or error}.") from None
+
+    def _detected_encoding(self) -> str:
+        from charset_normalizer import from_bytes
+
+        with self._open(self.path, "rb") as file:
+            start = file.read(_SAMPLE_BYTES)
+        if len(start) == _SAMPLE_BYTES:
+            start = start.rstrip(bytes(range(128, 256)))  # the sample may end inside a character
+        match = from_bytes(start, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+        if match is None:
+            raise UnicodeError
+        return match.encoding
+
+    def _whole_record(self, number: int, line: str, lines: Iterator[tuple[int, str]]) -> str:
+        """The record that begins with `line`, whose quoted cells may hold line breaks."""
+        parts = [line]
+
+        def more() -> Iterator[str]:
+            for _, following in lines:
+                parts.append(following)
+                yield following
+
+        try:
+            next(csv.reader(chain([line], more()), delimiter=self.delimiter, skipinitialspace=True, strict=True))
+        except csv.Error:
+            raise InputError(f"A quotation mark in line {number} is not closed. Close or remove it.") from None
+        return " ".join(parts)
+
+
+def sample(items: Iterator, most: int, size: Any, budget: int = 1 << 18) -> list:
+    """The first `most` items, or as few as a dozen if their sizes exceed the budget."""
+    taken = []
+    for item in items:
+        taken.append(item)
+        budget -= size(item)
+        if len(taken) >= most or (budget < 0 and len(taken) >= 12):
+            break
+    return taken
+
+
+def _split(record: str, delimiter: str) -> list[str]:
+    if '"' in record:
+        if delimiter == " ":
+            record = record.replace("\t", " ").strip()
+        with suppress(csv.Error):  # an overlong cell, which is then judged as it stands
+            return next(csv.reader([record], delimiter=delimiter, skipinitialspace=True))
+    return record.split(None if delimiter == " " else delimiter)
+
+
+def _delimiter(lines: list[str]) -> str:
+    """The delimiter of the later lines, which are least likely to be titles."""
+    lines = [line[:2000] for line in lines if not line.startswith("#")]
+    lines = lines[len(lines) // 3 :]
+    splits = {mark: [_split(line, mark) for line in lines] for mark in "\t;|, "}
+    found = [mark for mark in "\t;|," if 2 * sum(len(cells) > 1 for cells in splits[mark]) >= max(len(lines), 1)]
+    if not found:
+        return " " if any(len(cells) > 1 for cells in splits[" "]) else ","
+
+    def merit(mark: str) -> tuple[float, int]:
+        cells = [cell for row in splits[mark] for cell in row[:50] if cell.strip()]
+        widths = Counter(map(len, splits[mark]))
+        return sum(map(is_number, cells)) / max(len(cells), 1), max(widths.values())
+
+    # Of equals the first wins, so blanks separate only if that gives more numbers or rows of more even length.
+    return max([*found, " "] if any(len(cells) > 1 for cells in splits[" "]) else found, key=merit)
