@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.linalg.pattern import Pattern
@@ -35,8 +36,15 @@ class Moments(ABC):
         """``W[rows[k], columns[k]]`` for each k."""
 
     @abstractmethod
-    def blocks(self, indptr: Ints, members: Ints) -> Floats:
-        """The square blocks of W on the groups ``members[indptr[k]:indptr[k + 1]]``, raveled one after another."""
+    def panels(self, indptr: Ints, members: Ints, heights: Ints) -> Floats:
+        """The first ``heights[k]`` rows of W's block on each group ``members[indptr[k]:indptr[k + 1]]``, raveled."""
+
+    @abstractmethod
+    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int) -> Ints:
+        """For each row b of `residuals`, the `count` variables j with the largest ``|(bW)[j]| * weights[j]``.
+
+        Row k leaves out ``targets[k]``, and is padded with -1 if too few products are nonzero.
+        """
 
     @abstractmethod
     def block(self, members: Ints) -> Floats:
@@ -58,6 +66,10 @@ class Moments(ABC):
     def scaled(self, scale: Floats) -> "Moments":
         """The moments after multiplying each variable by its `scale`. No data are copied."""
 
+    def blocks(self, indptr: Ints, members: Ints) -> Floats:
+        """The square blocks of W on the groups ``members[indptr[k]:indptr[k + 1]]``, raveled one after another."""
+        return self.panels(indptr, members, np.diff(indptr))
+
     def on(self, pattern: Pattern) -> Floats:
         """The entries of W on a pattern."""
         return np.concatenate((self.variances, self.entries(pattern.rows[pattern.p :], pattern.columns[pattern.p :])))
@@ -76,6 +88,7 @@ class Moments(ABC):
         return self.scaled(1 / self.deviations)
 
 
-def block_offsets(indptr: Ints) -> Ints:
-    """Where each group's block starts in the result of `Moments.blocks`, and where the last one ends."""
-    return np.concatenate(([0], np.cumsum(np.diff(indptr) ** 2)))
+def block_offsets(indptr: Ints, heights: Ints | None = None) -> Ints:
+    """Where each group starts in the result of `Moments.blocks` or `Moments.panels`, and where the last one ends."""
+    sizes = np.diff(indptr)
+    return np.concatenate(([0], np.cumsum(sizes * (sizes if heights is None else heights))))

@@ -3,13 +3,17 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.moments.base import Moments, block_offsets
+from gaussgraph.moments.leaders import Leaders, offer_row
 from gaussgraph.runtime.compiled import kernel
+from gaussgraph.runtime.threads import map_ranges
 
 _ENTRIES_WORTH_COPYING = 1 << 22
+_STRETCH = 2048  # products stay in the first-level cache
 
 
 class MatrixMoments(Moments):
@@ -27,10 +31,23 @@ class MatrixMoments(Moments):
     def entries(self, rows: Ints, columns: Ints) -> Floats:
         return self.matrix[self.index[rows], self.index[columns]] * self.scale[rows] * self.scale[columns]
 
-    def blocks(self, indptr: Ints, members: Ints) -> Floats:
-        out = np.empty(block_offsets(indptr)[-1])
-        _gather_blocks(self.matrix, indptr, self.index[members], self.scale[members], out)
+    def panels(self, indptr: Ints, members: Ints, heights: Ints) -> Floats:
+        offsets = block_offsets(indptr, heights)
+        out = np.empty(offsets[-1])
+        arguments = (self.matrix, indptr, self.index[members], self.scale[members], heights, offsets, out)
+        map_ranges(lambda start, stop: _gather_panels(*arguments, start, stop), len(heights), 10 * out.size)
         return out
+
+    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int) -> Ints:
+        width = len(self.matrix)
+        spread, variable = np.zeros(width), np.full(width + 1, -1)
+        spread[self.index], variable[self.index] = weights * self.scale, np.arange(self.p)
+        terms = residuals.indices
+        rows = (residuals.indptr.astype(np.int64), self.index[terms], residuals.data * self.scale[terms])
+        best = Leaders.empty(len(targets), count)
+        arguments = (self.matrix, *rows, self.index[targets], spread, *best)
+        map_ranges(lambda start, stop: _screen(*arguments, start, stop), len(targets), len(terms) * width, "Screening")
+        return variable[best.variables]
 
     def block(self, members: Ints) -> Floats:
         out = self.matrix[np.ix_(self.index[members], self.index[members])]
@@ -62,14 +79,47 @@ class MatrixMoments(Moments):
         return MatrixMoments(self.matrix, self.n, self.dof, self.scale * scale, self.index)
 
 
-@kernel(steps=lambda matrix, indptr, index, scale, out: out.size)
-def _gather_blocks(matrix: Floats, indptr: Ints, index: Ints, scale: Floats, out: Floats) -> None:
-    at = 0
-    for group in range(len(indptr) - 1):
+@kernel(steps=lambda *arguments: arguments[6].size)
+def _gather_panels(
+    matrix: Floats,
+    indptr: Ints,
+    index: Ints,
+    scale: Floats,
+    heights: Ints,
+    offsets: Ints,
+    out: Floats,
+    start: int,
+    stop: int,
+) -> None:
+    for group in range(start, stop):
         first, size = indptr[group], indptr[group + 1] - indptr[group]
-        for a in range(size):
-            for b in range(a + 1):
-                value = matrix[index[first + b], index[first + a]] * scale[first + a] * scale[first + b]
-                out[at + a * size + b] = value
-                out[at + b * size + a] = value
-        at += size * size
+        for a in range(heights[group]):
+            row, at = matrix[index[first + a]], offsets[group] + a * size
+            for b in range(size):
+                out[at + b] = row[index[first + b]] * (scale[first + a] * scale[first + b])
+
+
+@kernel(steps=lambda matrix, indptr, terms, *_: len(terms) * len(matrix), vectorize=True)
+def _screen(
+    matrix: Floats,
+    indptr: Ints,
+    terms: Ints,
+    coefficients: Floats,
+    targets: Ints,
+    weights: Floats,
+    strengths: Floats,
+    variables: Ints,
+    start: int,
+    stop: int,
+) -> None:
+    products = np.empty(_STRETCH)
+    for k in range(start, stop):
+        for left in range(0, len(matrix), _STRETCH):
+            width = min(_STRETCH, len(matrix) - left)
+            for j in range(width):
+                products[j] = 0.0
+            for term in range(indptr[k], indptr[k + 1]):
+                row, coefficient = matrix[terms[term], left : left + width], coefficients[term]
+                for j in range(width):
+                    products[j] += coefficient * row[j]
+            offer_row(products[:width], weights[left : left + width], left, targets[k], strengths[k], variables[k])

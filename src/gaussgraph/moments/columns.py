@@ -1,0 +1,190 @@
+"""Moments computed on demand from the rows, so that W is never formed."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gaussgraph.arrays import Floats, Ints
+from gaussgraph.moments.base import Moments, block_offsets
+from gaussgraph.moments.rows import Rows
+from gaussgraph.moments.tiles import screen_slabs
+from gaussgraph.runtime.compiled import kernel
+from gaussgraph.runtime.threads import map_ranges
+
+
+class Columns:
+    """The data with each variable's values contiguous, in *slabs* of shape (p, some rows).
+
+    Values keep the data's precision and are centered only when used, so single precision loses nothing.
+    One slab holds all the rows if half of the working memory allows; otherwise each pass rereads them.
+    """
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self.resident = rows.n * rows.p * rows.dtype.itemsize <= rows.memory / 2
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.rows,)
+
+    def slabs(self) -> Iterator[Floats]:
+        if self.resident:
+            yield self._whole
+        else:
+            for span in self.rows.spans(self.rows.memory / 8 / self.rows.dtype.itemsize):
+                yield self._slab(*span)
+
+    def panels(self, indptr: Ints, members: Ints, heights: Ints) -> Floats:
+        """As `Moments.panels`, for the scatter matrix."""
+        out = np.zeros(block_offsets(indptr, heights)[-1])
+        for slab in self.slabs():
+            add_panels(slab, self.rows.mean, indptr, members, heights, out)
+        return out
+
+    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int) -> Ints:
+        """As `Moments.strongest`."""
+        return screen_slabs(self.slabs, self.rows, targets, residuals, weights, count)
+
+    def centered(self, members: Ints) -> Iterator[Floats]:
+        """Some variables about their means, slab by slab."""
+        for slab in self.slabs():
+            yield slab[members] - self.rows.mean[members, None]
+
+    @cached_property
+    def _whole(self) -> Floats:
+        return self._slab(0, self.rows.n)
+
+    def _slab(self, start: int, stop: int) -> Floats:
+        slab = np.empty((self.rows.p, stop - start), self.rows.dtype)
+        step = max(16, int(min(1 << 22, self.rows.memory / 256)) // self.rows.p)
+        for top in range(start, stop, step):
+            bottom = min(top + step, stop)
+            transpose(self.rows.read(top, bottom), slab[:, top - start : bottom - start])
+            self.rows.release()
+        return slab
+
+
+class ColumnMoments(Moments):
+    """The covariance of the variables ``index`` of some `Columns`, each multiplied by its `scale`."""
+
+    def __init__(self, columns: Columns, scale: Floats | None = None, index: Ints | None = None) -> None:
+        self.columns = columns
+        self.n, self.dof = columns.rows.n, columns.rows.dof
+        self.index = np.arange(columns.rows.p) if index is None else index
+        self.scale = np.ones(len(self.index)) if scale is None else scale
+        self.variances = columns.rows.variances[self.index] * self.scale * self.scale
+
+    def entries(self, rows: Ints, columns: Ints) -> Floats:
+        # Runs of pairs with one first variable become panels of one row, which center that variable once.
+        starts = np.flatnonzero(np.diff(rows, prepend=-1))
+        members = np.insert(np.asarray(columns, np.int64), starts, rows[starts])
+        indptr = np.append(starts + np.arange(len(starts)), len(members))
+        return np.delete(self.panels(indptr, members, np.ones(len(starts), np.int64)), indptr[:-1])
+
+    def panels(self, indptr: Ints, members: Ints, heights: Ints) -> Floats:
+        out = self.columns.panels(indptr, self.index[members], heights)
+        _scale_panels(indptr, self.scale[members] / np.sqrt(self.n), heights, out)
+        return out
+
+    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int) -> Ints:
+        width, terms = self.columns.rows.p, residuals.indices
+        spread, variable = np.zeros(width), np.full(width + 1, -1)
+        spread[self.index], variable[self.index] = weights * self.scale, np.arange(self.p)
+        rows = (residuals.data * self.scale[terms], self.index[terms], residuals.indptr)
+        residuals = sparse.csr_array(rows, shape=(len(targets), width))
+        return variable[self.columns.strongest(self.index[targets], residuals, spread, count)]
+
+    def block(self, members: Ints) -> Floats:
+        out = np.zeros((len(members), len(members)))
+        for part in self._parts(members):
+            out += part @ part.T
+        return out
+
+    def multiplier(self, members: Ints) -> Callable[[Floats], Floats]:
+        kept = list(self._parts(members)) if 8 * len(members) * self.n <= self.columns.rows.memory / 2 else None
+        return lambda right: sum((part @ (part.T @ right) for part in kept or self._parts(members)), 0 * right)
+
+    def root(self, members: Ints) -> Floats:
+        return np.hstack(list(self._parts(members)))
+
+    def subset(self, members: Ints) -> "ColumnMoments":
+        return ColumnMoments(self.columns, self.scale[members], self.index[members])
+
+    def scaled(self, scale: Floats) -> "ColumnMoments":
+        return ColumnMoments(self.columns, self.scale * scale, self.index)
+
+    def _parts(self, members: Ints) -> Iterator[Floats]:
+        for part in self.columns.centered(self.index[members]):
+            part *= self.scale[members, None] / np.sqrt(self.n)
+            yield part
+
+
+def transpose(chunk: Floats, out: Floats) -> None:
+    """Write ``chunk.T`` to `out`, in strips that stay in cache."""
+    step = max(16, (1 << 14) // len(chunk))
+
+    def copy(start: int, stop: int) -> None:
+        for left in range(start, stop, step):
+            out[left : min(left + step, stop)] = chunk[:, left : min(left + step, stop)].T
+
+    map_ranges(copy, chunk.shape[1], 2 * chunk.size)
+
+
+def add_panels(slab: Floats, mean: Floats, indptr: Ints, members: Ints, heights: Ints, out: Floats) -> Floats:
+    """Add one slab's share of the scatter matrix to the panels in `out`."""
+    arguments = (slab, mean, indptr, members, heights, block_offsets(indptr, heights), out)
+    map_ranges(lambda start, stop: _add_panels(*arguments, start, stop), len(heights), out.size * slab.shape[1] / 4)
+    return out
+
+
+@kernel(steps=lambda slab, *arguments: slab.shape[1] * arguments[5].size, vectorize=True)
+def _add_panels(
+    slab: Floats,
+    mean: Floats,
+    indptr: Ints,
+    members: Ints,
+    heights: Ints,
+    offsets: Ints,
+    out: Floats,
+    start: int,
+    stop: int,
+) -> None:
+    tallest = 0
+    for group in range(start, stop):
+        tallest = max(tallest, heights[group])
+    stretch = min(slab.shape[1], 1024)
+    centered = np.empty((tallest + 1, stretch))
+    for group in range(start, stop):
+        size, height, at = indptr[group + 1] - indptr[group], heights[group], offsets[group]
+        for left in range(0, slab.shape[1], stretch):
+            width = min(stretch, slab.shape[1] - left)
+            for b in range(size):
+                variable = members[indptr[group] + b]
+                second = centered[min(b, height)]
+                _center(slab[variable, left : left + width], mean[variable], second)
+                for a in range(min(b + 1, height)):
+                    first, total = centered[a], 0.0
+                    for k in range(width):
+                        total += first[k] * second[k]
+                    out[at + a * size + b] += total
+                    if a < b < height:
+                        out[at + b * size + a] += total
+
+
+@kernel
+def _center(values: Floats, mean: float, out: Floats) -> None:
+    """Apart from its caller, whose freedom to reorder sums must not postpone this subtraction."""
+    for k in range(len(values)):
+        out[k] = values[k] - mean
+
+
+@kernel
+def _scale_panels(indptr: Ints, scale: Floats, heights: Ints, out: Floats) -> None:
+    at = 0
+    for group in range(len(heights)):
+        for a in range(indptr[group], indptr[group] + heights[group]):
+            for b in range(indptr[group], indptr[group + 1]):
+                out[at] *= scale[a] * scale[b]
+                at += 1

@@ -1,0 +1,201 @@
+"""A table of rows, read in chunks: its column summaries and its product with itself."""
+
+import mmap
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy.linalg import get_blas_funcs
+
+from gaussgraph.arrays import Floats, Ints
+from gaussgraph.runtime.compiled import kernel
+from gaussgraph.runtime.progress import task
+from gaussgraph.runtime.threads import map_ranges, map_threads
+
+DEFAULT_MEMORY = 2_000_000_000
+"""Bytes of working memory beyond the data."""
+
+_VALUES_IN_CACHE = 1 << 16
+_VALUES_PER_PRODUCT = 1 << 25
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class PowerSums:
+    """Sums of the first powers of each column's distance from a common origin. Those of two chunks add.
+
+    The origin is a row of the data, so that a large mean costs no accuracy.
+    """
+
+    count: int
+    sums: Floats
+
+    @classmethod
+    def of(cls, chunk: Floats, origin: Floats, order: int) -> "PowerSums":
+        sums = np.zeros((order, len(origin)))
+        by_rows = chunk.strides[1] <= chunk.strides[0]
+        height = max(16, _VALUES_IN_CACHE // len(origin)) if by_rows else len(chunk)
+        width = max(1, _VALUES_IN_CACHE // min(height, len(chunk)))
+        with np.errstate(invalid="ignore", over="ignore"):
+            for top in range(0, len(chunk), height):
+                for left in range(0, len(origin), width):
+                    part = slice(left, left + width)
+                    x = chunk[top : top + height, part] - origin[part]
+                    sums[0, part] += x.sum(axis=0)
+                    squares = x * x
+                    sums[1, part] += squares.sum(axis=0)
+                    if order > 2:
+                        sums[2, part] += np.einsum("ij,ij->j", squares, x)
+                        sums[3, part] += np.einsum("ij,ij->j", squares, squares)
+        return cls(len(chunk), sums)
+
+    def __add__(self, other: "PowerSums") -> "PowerSums":
+        with np.errstate(invalid="ignore"):
+            return PowerSums(self.count + other.count, self.sums + other.sums)
+
+    def shape(self) -> tuple[Floats, Floats]:
+        """The skewness and excess kurtosis of each column; zero where they are undefined."""
+        a, b, c, d = self.sums / self.count
+        with np.errstate(all="ignore"):
+            variance = b - a**2
+            skewness = (c - 3 * a * b + 2 * a**3) / variance**1.5
+            kurtosis = (d - 4 * a * c + 6 * a**2 * b - 3 * a**4) / variance**2 - 3
+        return np.where(np.isfinite(skewness), skewness, 0), np.where(np.isfinite(kurtosis), kurtosis, 0)
+
+
+class Rows:
+    """n rows of p variables, never copied whole.
+
+    Parameters
+    ----------
+    values
+        Anything two-dimensional that slices into arrays: an array, a memory map, a zarr array.
+    columns
+        The columns to use; all if None.
+    mean
+        The known mean; estimated if None.
+    memory
+        Bytes of working memory.
+    order
+        4 if the columns' shapes will be wanted, so that one pass serves for all; otherwise 2.
+    """
+
+    def __init__(
+        self,
+        values: Any,
+        columns: Ints | None = None,
+        mean: Floats | None = None,
+        memory: int = DEFAULT_MEMORY,
+        order: int = 2,
+    ) -> None:
+        self.values, self.columns, self.known_mean, self.memory, self.order = values, columns, mean, memory, order
+        self.n, self.p = int(values.shape[0]), int(values.shape[1] if columns is None else len(columns))
+        self.dof = self.n - (mean is None)
+        self.dtype = np.dtype(np.float32 if values.dtype == np.float32 else np.float64)
+
+    @cached_property
+    def origin(self) -> Floats:
+        return self.read(0, 1)[0].astype(np.float64)
+
+    @cached_property
+    def power_sums(self) -> PowerSums:
+        origin = self.origin
+        parts = self.map_chunks(lambda chunk: PowerSums.of(chunk, origin, self.order), "Summing the columns")
+        return reduce(PowerSums.__add__, parts)
+
+    @cached_property
+    def mean(self) -> Floats:
+        return self.origin + self.power_sums.sums[0] / self.n if self.known_mean is None else self.known_mean
+
+    @cached_property
+    def variances(self) -> Floats:
+        """Mean squares about `mean`; not finite for a column that holds such a value."""
+        first, second = self.power_sums.sums[:2] / self.n
+        with np.errstate(invalid="ignore", over="ignore"):
+            offset = 0.0 if self.known_mean is None else self.origin + first - self.known_mean
+            return np.maximum(second - first**2, 0) + offset**2
+
+    def read(self, start: int, stop: int, members: Ints | slice = slice(None)) -> Floats:
+        """Some rows of some variables, in `dtype`. The result may be a view of the data."""
+        if self.columns is not None:
+            members = self.columns[members]
+        return np.asarray(np.asarray(self.values[start:stop])[:, members], dtype=self.dtype)
+
+    def spans(self, values: float) -> list[tuple[int, int]]:
+        """Ranges of rows that hold about this many values each."""
+        step = max(1, int(values) // int(self.values.shape[1]))
+        return [(start, min(start + step, self.n)) for start in range(0, self.n, step)]
+
+    def chunks(self, values: float, label: str | None = None) -> Iterator[Floats]:
+        with task(label, self.n) as advance:
+            for start, stop in self.spans(values):
+                yield self.read(start, stop)
+                self.release()
+                advance(stop - start)
+
+    def map_chunks(self, function: Callable[[Floats], T], label: str | None = None) -> list[T]:
+        """Apply `function` to small chunks, in threads."""
+
+        def apply(span: tuple[int, int]) -> T:
+            result = function(self.read(*span))
+            self.release()
+            return result
+
+        return map_threads(apply, self.spans(min(self.memory / 256, max(1 << 20, self.n * self.p / 64))), label)
+
+    def release(self) -> None:
+        """Let go of the pages of a memory map that reading brought in, so that they do not pile up."""
+        file = getattr(self.values, "_mmap", None)
+        if file is not None and self.values.mode == "r" and hasattr(mmap, "MADV_DONTNEED"):
+            file.madvise(mmap.MADV_DONTNEED)
+
+    def product(self, dtype: DTypeLike = np.float64) -> tuple[Floats, Floats]:
+        """A float64 matrix and a scale such that ``W[i, j] = scale[i] * matrix[i, j] * scale[j]``.
+
+        `dtype` is the precision of the arithmetic. Chunks are centered and standardized before they are rounded to it.
+        """
+        deviations = np.sqrt(np.where(self.variances > 0, self.variances, 1.0))
+        if self.n * self.p <= min(1 << 22, self.memory / 32) and dtype == np.float64:
+            centered = self.read(0, self.n) - self.mean
+            return centered.T @ centered, np.full(self.p, self.n**-0.5)
+        syrk = get_blas_funcs("syrk", dtype=dtype)
+        size = min(_VALUES_PER_PRODUCT, self.memory / 96)
+        buffer = np.empty((self.spans(size)[0][1], self.p), dtype)
+        upper = np.zeros((self.p, self.p), dtype, order="F")
+        for chunk in self.chunks(size, "Forming the covariances"):
+            part = standardize(chunk, self.mean, 1 / deviations, buffer[: len(chunk)])
+            upper = syrk(1.0, part.T, beta=1.0, c=upper, overwrite_c=True)
+        del buffer, part
+        matrix = upper.T if dtype == np.float64 else np.empty((self.p, self.p))
+        map_ranges(lambda start, stop: _mirror(upper.T, matrix, start, stop), self.p, matrix.size)
+        return matrix, deviations * self.n**-0.5
+
+
+def standardize(chunk: Floats, mean: Floats, scale: Floats, out: Floats) -> Floats:
+    """``(chunk - mean) * scale`` in double precision, rounded once into `out`."""
+    step = max(1, _VALUES_IN_CACHE // chunk.shape[1])
+
+    def fill(start: int, stop: int) -> None:
+        for top in range(start, stop, step):
+            part = slice(top, min(top + step, stop))
+            np.multiply(chunk[part] - mean, scale, out=out[part], casting="same_kind")
+
+    map_ranges(fill, len(chunk), chunk.size)
+    return out
+
+
+@kernel
+def _mirror(lower: Floats, out: Floats, start: int, stop: int) -> None:
+    """Copy rows of a lower triangle to both triangles of `out`, in tiles that stay in cache."""
+    for top in range(start, stop, 32):
+        bottom = min(top + 32, stop)
+        for j in range(bottom):
+            for i in range(max(top, j), bottom):
+                out[j, i] = lower[i, j]
+        for i in range(top, bottom):
+            for j in range(i):
+                out[i, j] = lower[i, j]
