@@ -1,0 +1,82 @@
+"""What the penalized estimators share: the penalty, and a point on its path."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack
+
+from gaussgraph.arrays import Floats
+from gaussgraph.errors import InputError
+from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.linalg.pattern import Pattern
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """The penalty on each entry of K, as a multiple of one number.
+
+    `pairs` is p × p, or 1 × p when all pairs are alike; its diagonal is ignored. Infinity forbids an edge.
+    """
+
+    pairs: Floats
+    diagonal: Floats
+
+    @classmethod
+    def uniform(cls, p: int, diagonal: float = 0.0) -> "Weights":
+        return cls(np.ones((1, p)), np.full(p, diagonal))
+
+    def times(self, penalty: float) -> Floats:
+        """The penalties of the pairs. A forbidden edge stays forbidden when the penalty is zero."""
+        return penalty * self.pairs if penalty > 0 else np.where(np.isinf(self.pairs), np.inf, 0.0)
+
+    def emptying(self, R: Floats) -> float:
+        """The least multiple at which no penalized correlation exceeds its penalty."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ratios = np.where(self.pairs > 0, np.abs(R) / self.pairs, 0.0)
+        np.fill_diagonal(ratios, 0.0)
+        return float(ratios.max())
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A penalized estimate on the pattern of its nonzeros."""
+
+    pattern: Pattern
+    estimate: Estimate
+
+    def loss(self, W: Floats) -> float:
+        """tr(KW) - log det K, which is infinite unless K is positive definite."""
+        if self.estimate.log_determinant is None:
+            return np.inf
+        trace = (self.pattern.multiplicity * self.pattern.entries(W)) @ self.estimate.theta
+        return float(trace - self.estimate.log_determinant)
+
+
+def log_determinant(matrix: Floats) -> float:
+    """Of a correlation matrix; minus infinity if it is singular to rounding error."""
+    factor, failed = lapack.dpotrf(matrix, lower=1)
+    return -np.inf if failed or factor.diagonal().min() < 1e-6 else 2 * float(np.log(factor.diagonal()).sum())
+
+
+def default_tolerance(p: int) -> float:
+    """Small problems are solved nearly to rounding error, which costs them nothing."""
+    return 1e-11 if p <= 50 else 1e-6
+
+
+def checked_penalty(penalty: Any, p: int) -> Floats:
+    """A user's penalty as an array: a number, a sequence of numbers, or a symmetric p × p matrix."""
+    wanted = f"penalty is a number, a sequence of numbers or a {p} × {p} matrix"
+    try:
+        values = np.array(penalty.toarray() if hasattr(penalty, "toarray") else penalty, dtype=np.float64, order="C")
+    except (TypeError, ValueError):
+        raise InputError(f"{wanted}, not {penalty!r}.") from None
+    if not values.size or (values.ndim > 1 and values.shape != (p, p)):
+        raise InputError(f"{wanted}, not an array of shape {values.shape}.")
+    if not (values >= 0).all() or (values.ndim < 2 and np.isinf(values).any()):
+        raise InputError("A penalty cannot be negative or missing, and only entries of a matrix can be infinite.")
+    if values.ndim < 2:
+        return values
+    if (uneven := np.argwhere(~np.isclose(values, values.T, rtol=1e-8, atol=0))).size:
+        raise InputError("The matrix of penalties must be symmetric, but is not for {variables}.", uneven[0])
+    return np.maximum(values, values.T)

@@ -1,0 +1,75 @@
+"""The lasso on a small dense block: minimize ½ βᵀGβ - sᵀβ + Σ ρ_k |β_k|."""
+
+import numpy as np
+
+from gaussgraph.arrays import Floats
+from gaussgraph.runtime.compiled import kernel
+
+_MOST_ROUNDS = 30
+
+
+@kernel(vectorize=True)
+def small_lasso(G: Floats, size: int, residual: Floats, rho: Floats, beta: Floats, tolerance: float) -> None:
+    """Improve `beta` in place until no coordinate would move its own residual by more than `tolerance`.
+
+    G is raveled with rows of length `size`, and `residual` is kept equal to s - Gβ. Coordinate descent crawls on an
+    ill-conditioned block, so whenever it has cost as much as a factorization, an exact step is taken.
+    """
+    for _ in range(_MOST_ROUNDS):
+        for _ in range(12 + size // 2):
+            largest = 0.0
+            for a in range(size):
+                row = G[a * size : (a + 1) * size]
+                target = residual[a] + row[a] * beta[a]
+                new = (max(target - rho[a], 0.0) + min(target + rho[a], 0.0)) * (1.0 / row[a])
+                step = new - beta[a]
+                if step != 0.0:
+                    beta[a] = new
+                    largest = max(largest, abs(step * row[a]))
+                    for b in range(size):
+                        residual[b] -= step * row[b]
+            if not largest > tolerance:
+                return
+        for _ in range(size):
+            if not _exact_step(G, size, residual, rho, beta):
+                break
+
+
+@kernel(vectorize=True)
+def _exact_step(G: Floats, size: int, residual: Floats, rho: Floats, beta: Floats) -> bool:
+    """Move toward the minimum for the present signs. Returns whether a coefficient reached zero on the way."""
+    free = np.empty(size, np.int64)
+    m = 0
+    for a in range(size):
+        if beta[a] != 0.0:
+            free[m] = a
+            m += 1
+    L, direction = np.empty((m, m)), np.empty(m)
+    for a in range(m):
+        k = free[a]
+        for b in range(a + 1):
+            total = G[k * size + free[b]]
+            for c in range(b):
+                total -= L[a, c] * L[b, c]
+            # A floor on the pivot turns a singular block into a long step along its null space.
+            L[a, b] = total / L[b, b] if b < a else np.sqrt(max(total, 1e-13))
+        total = residual[k] - (rho[k] if beta[k] > 0 else -rho[k])
+        for c in range(a):
+            total -= L[a, c] * direction[c]
+        direction[a] = total / L[a, a]
+    length, blocking = 1.0, -1
+    for a in range(m - 1, -1, -1):
+        move = direction[a] = direction[a] / L[a, a]
+        for c in range(a):
+            direction[c] -= L[a, c] * move
+        k = free[a]
+        if rho[k] > 0 and beta[k] * (beta[k] + length * move) < 0:
+            length, blocking = -beta[k] / move, a
+    for a in range(m):
+        k = free[a]
+        step = -beta[k] if a == blocking else length * direction[a]
+        beta[k] += step
+        row = G[k * size : (k + 1) * size]
+        for b in range(size):
+            residual[b] -= step * row[b]
+    return blocking >= 0

@@ -1,0 +1,283 @@
+"""Graphs from the graphical lasso and the penalized SME, at a given penalty or the best one on a path."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from numbers import Integral, Real
+from typing import Any, Protocol
+
+import numpy as np
+
+from gaussgraph.arrays import Floats, Ints, Seed
+from gaussgraph.errors import InputError, NotEstimableError, check_choice
+from gaussgraph.estimators.graphical_lasso import GraphicalLasso
+from gaussgraph.estimators.penalized_score_matching import PenalizedScoreMatching
+from gaussgraph.estimators.penalty import Solution, Weights, checked_penalty, default_tolerance, log_determinant
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.moments.base import Moments
+from gaussgraph.runtime.progress import task
+from gaussgraph.runtime.threads import map_threads
+from gaussgraph.search.penalty_path import PenaltyPath
+from gaussgraph.search.selection import Selection
+
+MOST_VARIABLES = 10_000
+_PATH_TOLERANCE = 1e-6
+_EDGE_MARGIN = 1.1  # edges also leave a path, but never nearly a tenth of them
+_WORSE_IN_A_ROW = 10
+_STEPS_WORTH_THREADS = 100**2
+
+
+class _Solver(Protocol):
+    def solve(self, penalty: float, tolerance: float) -> Solution: ...
+
+
+def select_penalized(
+    method: str,
+    moments: Moments,
+    rows: Floats | None,
+    *,
+    penalty: Any = None,
+    penalize_diagonal: bool = False,
+    criterion: str = "ebic",
+    gamma: float = 0.5,
+    folds: int = 5,
+    rng: Seed = 0,
+    forced: Pattern | None = None,
+    forbidden: Pattern | None = None,
+    whole_path: bool = False,
+    diagonal_multiplier: float = 1.0,
+    tolerance: float | None = None,
+) -> Selection:
+    """Estimate K with an L1 penalty on the correlation scale.
+
+    Parameters
+    ----------
+    method
+        ``"glasso"`` or ``"lasso-sme"``.
+    rows
+        The data behind the moments, which only cross-validation needs.
+    penalty
+        A number, a symmetric p × p array, or a sequence of numbers to choose from. The default is 100 numbers, evenly
+        spaced in logarithm from the least that empties the graph down to a hundredth of it.
+    penalize_diagonal
+        Whether the diagonal of K is penalized too.
+    criterion, gamma, folds, rng
+        How to choose: ``"ebic"`` with its γ, or ``"cv"`` with its folds and the seed that deals rows to them.
+    forced, forbidden
+        Pairs that have no penalty, and pairs that are held at zero.
+    whole_path
+        Solve every penalty, though the criterion is past its minimum.
+    diagonal_multiplier
+        For ``"lasso-sme"``: multiplies the diagonal of the correlation matrix. Above 1 the loss is always bounded.
+    tolerance
+        On the residual. The default is 1e-11 up to 50 variables, and 1e-6 above.
+    """
+    _check_options(method, criterion, gamma, diagonal_multiplier, tolerance)
+    R = _correlations(moments)
+    weights, penalties = _penalties(penalty, R, penalize_diagonal, forced, forbidden)
+    solver: Callable[[Floats], _Solver] = partial(GraphicalLasso, weights=weights)
+    if method == "lasso-sme":
+        solver = partial(PenalizedScoreMatching, weights=weights, multiplier=diagonal_multiplier)
+    tolerance = tolerance or default_tolerance(moments.p)
+    ebic = _Ebic(R, moments.n, gamma)
+    if len(penalties) == 1:
+        best = solver(R).solve(penalties[0], tolerance)
+        shown = penalties if np.ndim(penalty) < 2 else np.array([np.nan])
+        path = PenaltyPath(method, None, shown, np.array([len(best.pattern.edges)]), np.array([ebic(best)]), gamma)
+    else:
+        walk = _Walk(solver(R), ebic, max(tolerance, _PATH_TOLERANCE))
+        if criterion == "cv":
+            walk.folds = [(solver(train), test) for train, test in _folds(rows, moments, folds, rng)]
+        elif not whole_path:
+            walk.floor = moments.n * _least_loss(R, weights, penalties[-1], method)
+        path, best = walk.run(method, penalties, whole_path)
+        if tolerance < walk.tolerance:
+            best = solver(R).solve(penalties[path.chosen], tolerance)
+    return _selection(best, path, moments, forced)
+
+
+@dataclass
+class _Ebic:
+    R: Floats
+    n: int
+    gamma: float
+
+    @property
+    def price(self) -> float:
+        return float(np.log(self.n) + 4 * self.gamma * np.log(len(self.R)))
+
+    def __call__(self, solution: Solution) -> float:
+        return self.n * solution.loss(self.R) + self.price * len(solution.pattern.edges)
+
+
+@dataclass
+class _Walk:
+    """Goes down a path, on all the rows and on each fold. `floor` bounds the likelihood term of EBIC from below."""
+
+    solver: _Solver
+    ebic: _Ebic
+    tolerance: float
+    folds: list[tuple[_Solver, Floats]] = field(default_factory=list)
+    floor: float = -np.inf
+
+    def run(self, method: str, penalties: Floats, whole: bool) -> tuple[PenaltyPath, Solution]:
+        edges: list[int] = []
+        ebics: list[float] = []
+        held_out: list[list[float]] = []
+        scores: list[float] = []
+        best, stopped = None, None
+        with task("Following the penalty path", len(penalties)) as advance:
+            for penalty in penalties.tolist():
+                try:
+                    solution, losses = self._step(penalty)
+                except NotEstimableError as error:
+                    if best is None:
+                        raise
+                    stopped = f"at penalty {penalty:.3g} there is no estimate. {str(error).removesuffix('.')}"
+                    break
+                edges.append(len(solution.pattern.edges))
+                ebics.append(self.ebic(solution))
+                held_out.append(losses)
+                score = float(np.mean(losses)) if losses and ebics[-1] < np.inf else ebics[-1]
+                if score < min(scores, default=np.inf):
+                    best = solution
+                scores.append(score)
+                advance(1)
+                if not whole and len(scores) < len(penalties) and (stopped := self._past_best(scores, edges[-1])):
+                    break
+        if best is None:
+            raise NotEstimableError("No penalty on the path gives a positive definite estimate. Add larger ones.")
+        path = PenaltyPath(
+            method,
+            "cv" if self.folds else "ebic",
+            penalties[: len(edges)],
+            np.array(edges),
+            np.array(ebics),
+            self.ebic.gamma,
+            np.array(held_out) if self.folds else None,
+            int(np.argmin(scores)),
+            penalties[len(edges) :],
+            stopped,
+        )
+        return path, best
+
+    def _step(self, penalty: float) -> tuple[Solution, list[float]]:
+        def solve(solver: _Solver) -> Solution:
+            solution = solver.solve(penalty, self.tolerance)
+            if not solution.estimate.converged:
+                raise NotEstimableError("The solver did not converge, as happens where the loss is nearly unbounded.")
+            return solution
+
+        solvers = [self.solver, *(solver for solver, _ in self.folds)]
+        threaded = self.folds and self.ebic.R.size > _STEPS_WORTH_THREADS
+        solution, *trained = map_threads(solve, solvers) if threaded else map(solve, solvers)
+        return solution, [fit.loss(test) for fit, (_, test) in zip(trained, self.folds, strict=True)]
+
+    def _past_best(self, scores: list[float], edges: int) -> str | None:
+        if self.floor + self.ebic.price * edges / _EDGE_MARGIN > min(scores):
+            return "with so many edges, not even a perfect fit would have the least EBIC"
+        recent = np.array(scores[-_WORSE_IN_A_ROW - 1 :])
+        if self.folds and len(recent) > _WORSE_IN_A_ROW and (recent[1:] > recent[:-1]).all():
+            return f"the held-out loss had risen {_WORSE_IN_A_ROW} times in a row"
+        return None
+
+
+def _least_loss(R: Floats, weights: Weights, penalty: float, method: str) -> float:
+    """A lower bound on tr(KR) - log det K for every estimate on a path that ends at `penalty`.
+
+    No K beats R⁻¹. If R is singular, the graphical lasso's Σ still has a larger determinant than any other matrix
+    within its bounds, and tr(KR) is positive.
+    """
+    saturated = len(R) + log_determinant(R)
+    largest = weights.emptying(R)
+    if method != "glasso" or not weights.pairs.all() or not largest:
+        return saturated
+    shrunk = R * (1 - min(1.0, penalty / largest))
+    np.fill_diagonal(shrunk, 1.0)
+    return max(saturated, log_determinant(shrunk))
+
+
+def _folds(rows: Floats | None, moments: Moments, count: int, rng: Seed) -> list[tuple[Floats, Floats]]:
+    """Each fold's training correlations, and its held-out moments about the training mean on the training scale."""
+    if rows is None:
+        raise InputError("Cross-validation needs the rows, not only their covariance. Use criterion='ebic'.")
+    n, p = rows.shape
+    if not isinstance(count, Integral) or not 2 <= count <= n or n - -(-n // count) < 2:
+        raise InputError(f"folds is a whole number from 2 to {n:,} that leaves two rows to train on, not {count!r}.")
+    center = np.mean(rows, axis=0, dtype=np.float64)
+    parts: list[Ints] = np.array_split(np.random.default_rng(rng).permutation(n), count)
+    sums, scatters = np.empty((count, p)), np.empty((count, p, p))
+    for k, part in enumerate(parts):
+        block = (rows[np.sort(part)] - center) / moments.deviations
+        sums[k], scatters[k] = block.sum(axis=0), block.T @ block
+    total, pairs = scatters.sum(axis=0), []
+    for part, own, scatter in zip(parts, sums, scatters, strict=True):
+        size = len(part)
+        mean = -own / (n - size)
+        train = (total - scatter) / (n - size) - np.outer(mean, mean)
+        test = scatter / size + (np.outer(own, own) / size**2) * ((n / (n - size)) ** 2 - 1)
+        if (constant := np.flatnonzero(train.diagonal() < 1e-12)).size:
+            raise InputError("Without one fold, {variables} is constant. Use criterion='ebic'.", constant)
+        scale = np.outer(*[train.diagonal() ** -0.5] * 2)
+        pairs.append((train * scale, test * scale))
+    return pairs
+
+
+def _correlations(moments: Moments) -> Floats:
+    if moments.p > MOST_VARIABLES:
+        raise InputError(
+            f"The penalized methods hold several p × p matrices, and take up to {MOST_VARIABLES:,} variables, not "
+            f"{moments.p:,}. The default method of learn has no such limit."
+        )
+    if (constant := np.flatnonzero(moments.variances <= 0)).size:
+        raise NotEstimableError("A constant column has no correlations: {variables}. Leave it out.", constant)
+    R = np.ascontiguousarray(moments.standardized().dense())
+    np.fill_diagonal(R, 1.0)
+    return R
+
+
+def _check_options(method: str, criterion: str, gamma: float, multiplier: float, tolerance: float | None) -> None:
+    check_choice("method", method, ("glasso", "lasso-sme"))
+    check_choice("The criterion of a penalized method", criterion, ("ebic", "cv"))
+    for name, value, least in ("gamma", gamma, 0), ("diagonal_multiplier", multiplier, 1):
+        if not isinstance(value, Real) or not least <= float(value) < np.inf:
+            raise InputError(f"{name} is a number of at least {least}, not {value!r}.")
+    if tolerance is not None and not (isinstance(tolerance, Real) and 0 < float(tolerance) < 1):
+        raise InputError(f"tolerance is a number between 0 and 1, not {tolerance!r}.")
+    if method == "glasso" and multiplier != 1:
+        raise InputError("diagonal_multiplier belongs to method='lasso-sme'. The graphical lasso is always bounded.")
+
+
+def _penalties(
+    penalty: Any, R: Floats, penalize_diagonal: bool, forced: Pattern | None, forbidden: Pattern | None
+) -> tuple[Weights, Floats]:
+    """The weights, and their multiples in decreasing order."""
+    p = len(R)
+    given = None if penalty is None else checked_penalty(penalty, p)
+    weights = Weights.uniform(p, float(penalize_diagonal))
+    if given is not None and given.ndim == 2:
+        weights, given = Weights(given, given.diagonal() * 1.0 if penalize_diagonal else np.zeros(p)), np.ones(1)
+        if not np.isfinite(weights.diagonal).all():
+            raise InputError("The penalty on the diagonal must be finite.")
+    for pattern, weight in (forced, 0.0), (forbidden, np.inf):
+        if pattern is not None and len(pattern.edges):
+            pairs = np.broadcast_to(weights.pairs, (p, p)).copy()
+            i, j = pattern.edges.T
+            pairs[i, j] = pairs[j, i] = weight
+            weights = replace(weights, pairs=pairs)
+    if given is not None:
+        return weights, np.unique(given)[::-1]
+    largest = weights.emptying(R)
+    return weights, largest * np.geomspace(1, 0.01, 100) if largest > 0 else np.zeros(1)
+
+
+def _selection(best: Solution, path: PenaltyPath, moments: Moments, forced: Pattern | None) -> Selection:
+    pattern, estimate, deviations = best.pattern, best.estimate, moments.deviations
+    entries = estimate.theta / pattern.outer(deviations)
+    if forced is not None and len(forced.edges):  # a forced edge stays in the graph even if it is estimated as zero
+        pattern = Pattern.from_pairs(pattern.p, np.concatenate((pattern.edges, forced.edges)))
+        entries = np.append(entries, 0.0)[best.pattern.locate(pattern.rows, pattern.columns)]
+    determinant = estimate.log_determinant
+    if determinant is not None:
+        determinant -= 2 * float(np.log(deviations).sum())
+    return Selection(pattern, path, replace(estimate, theta=entries, log_determinant=determinant), path.notes)
