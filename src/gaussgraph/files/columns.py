@@ -12,7 +12,7 @@ from gaussgraph.arrays import Floats, Name
 from gaussgraph.errors import InputError, check_distinct, listing
 from gaussgraph.files.grid import Grid, Words
 from gaussgraph.files.options import as_list
-from gaussgraph.files.spelling import is_date, is_number, number
+from gaussgraph.files.spelling import is_date, is_number, number, tidy_name
 from gaussgraph.files.table import Table
 
 ROWS_JUDGED = 1000
@@ -49,8 +49,8 @@ def choose(grid: Grid, select: Any, drop: Any, judge: bool = True) -> tuple[list
     """The positions of the variables, and the notes. Without `judge`, only empty columns are set aside."""
     if not len(grid.values):
         raise InputError("The table has no rows of data.")
-    wanted = dict.fromkeys(range(len(grid.names)), False) if select is None else _matches(select, grid.names, "select")
-    dropped = _matches(drop, grid.names, "drop")
+    wanted = dict.fromkeys(range(len(grid.names)), False) if select is None else matches(select, grid.names, "select")
+    dropped = matches(drop, grid.names, "drop")
     reasons = _reasons(grid, judge)
     aside: dict[str, list[int]] = {}
     kept = []
@@ -156,7 +156,7 @@ def _notes(grid: Grid, aside: dict[str, list[int]]) -> list[str]:
     return notes
 
 
-def _matches(wanted: Any, names: Sequence[Name], option: str) -> dict[int, bool]:
+def matches(wanted: Any, names: Sequence[Name], option: str) -> dict[int, bool]:
     """The columns that the items stand for, in order, and whether each was given by its own name."""
     items = as_list(wanted)
     if not items:
@@ -185,7 +185,7 @@ def _transposed(grid: Grid, drop: list) -> tuple[Grid, list]:
     if not len(grid.values):
         raise InputError("The table has no rows of data.")
     before = {str(name) for name in grid.names}
-    dropped = _matches([item for item in drop if str(item) in before], grid.names, "drop")
+    dropped = matches([item for item in drop if str(item) in before], grid.names, "drop")
     reasons = {j: reason for j, reason in sorted(_reasons(grid).items()) if j not in dropped}
     label = next((j for j, reason in reasons.items() if reason in _LABELS), None)
     kept = [j for j in range(len(grid.names)) if j not in dropped and j not in reasons]
@@ -204,5 +204,5 @@ def _transposed(grid: Grid, drop: list) -> tuple[Grid, list]:
 
 def row_labels(grid: Grid, j: int) -> list[Name]:
     if j in grid.texts:
-        return [cell.strip() if isinstance(cell, str) else cell for cell in grid.texts[j]]
+        return [tidy_name(cell) if isinstance(cell, str) else cell for cell in grid.texts[j]]
     return [f"{value:.17g}" for value in grid.values[:, j].tolist()]

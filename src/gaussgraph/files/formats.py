@@ -1,19 +1,18 @@
 """The reader for each kind of file."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from gaussgraph.errors import InputError, listing
+from gaussgraph.errors import InputError
 from gaussgraph.files import sheets
 from gaussgraph.files.frames import frame_grid
-from gaussgraph.files.grid import Grid
+from gaussgraph.files.grid import Grid, without_codes
 from gaussgraph.files.options import Options, check_cells
 from gaussgraph.files.parser import sheet_grid, text_grids
 from gaussgraph.files.paths import reading
-from gaussgraph.files.spelling import number
 
 _STATISTICAL = {".sav": "sav", ".zsav": "sav", ".por": "por", ".dta": "dta", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
 _PARQUET = (".parquet", ".pq")
@@ -26,15 +25,10 @@ def is_written_in_cells(path: Path) -> bool:
     return path.suffix.lower() not in (*_STATISTICAL, *_PARQUET, *_UNREAD, ".npy")
 
 
-def grids(path: Path, options: Options, *, whole: bool) -> Iterator[Grid]:
+def grids(path: Path, options: Options, *, whole: bool) -> Generator[Grid, None, None]:
     """The rows of a file, in at least one grid. With `whole`, a file too large for memory is refused."""
-    codes = [value for word in options.missing_words if (value := number(word)) is not None]
     for grid in _grids(path, options, whole):
-        if codes:
-            grid = replace(grid, values=np.where(np.isin(grid.values, codes), np.nan, grid.values))
-        if options.missing:
-            grid = replace(grid, notes=(*grid.notes, f"Read {listing(options.missing_words)} as missing."))
-        yield grid
+        yield without_codes(grid, options.missing_words)
 
 
 def _grids(path: Path, options: Options, whole: bool) -> Iterator[Grid]:

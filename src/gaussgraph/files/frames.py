@@ -9,7 +9,8 @@ import numpy as np
 from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError, check_distinct, listing
 from gaussgraph.files.columns import to_table
-from gaussgraph.files.grid import Grid, parse_column
+from gaussgraph.files.grid import Grid, parse_column, without_codes
+from gaussgraph.files.options import Options
 from gaussgraph.files.spelling import Lexicon, decimal_mark
 from gaussgraph.files.table import Table
 
@@ -21,14 +22,17 @@ def is_frame(data: Any) -> bool:
     return isinstance(data, Mapping) or hasattr(data, "columns") or hasattr(data, "collect_schema")
 
 
-def frame_table(frame: Any, *, select: Any = None, drop: Any = None, transpose: bool = False) -> Table:
+def frame_table(
+    frame: Any, *, select: Any = None, drop: Any = None, transpose: bool = False, missing: Any = None
+) -> Table:
     """The variables of a data frame, a dictionary of columns or a structured array, by the rules for files.
 
     >>> table = frame_table({"id": [7, 3], "x": [0.5, None], "smokes": [True, False]})
     >>> table.names, table.notes
     (('x', 'smokes'), ("Set aside 'id': identifiers.",))
     """
-    return to_table(frame_grid(frame, with_index=transpose), select, drop, transpose)
+    codes = Options(missing=missing).missing_words
+    return to_table(without_codes(frame_grid(frame, codes, with_index=transpose), codes), select, drop, transpose)
 
 
 def frame_grid(frame: Any, missing: Sequence[str] = (), first_row: int = 1, with_index: bool = False) -> Grid:

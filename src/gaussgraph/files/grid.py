@@ -1,12 +1,13 @@
 """What every reader yields: all the columns of some rows, before any column is set aside."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from gaussgraph.arrays import Floats, Name
-from gaussgraph.files.spelling import Lexicon
+from gaussgraph.errors import listing
+from gaussgraph.files.spelling import Lexicon, number
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,15 @@ def parse_column(cells: Sequence[str], lexicon: Lexicon, out: Floats, place: Cal
     values[rows] = np.nan
     out[:] = values
     return Words(len(rows), cells[rows[0]].strip(), place(int(rows[0]))) if len(rows) else None
+
+
+def without_codes(grid: Grid, missing: Sequence[str]) -> Grid:
+    """The grid with NaN for the numbers among the caller's codes for a missing value, and a note on them all."""
+    if not missing:
+        return grid
+    codes = [value for word in missing if (value := number(word)) is not None]
+    values = np.where(np.isin(grid.values, codes), np.nan, grid.values) if codes else grid.values
+    return replace(grid, values=values, notes=(*grid.notes, f"Read {listing(missing)} as missing."))
 
 
 def stack(grids: Iterable[Grid]) -> Grid:

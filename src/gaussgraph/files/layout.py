@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError
 from gaussgraph.files.options import Options
-from gaussgraph.files.spelling import decimal_mark, is_date, is_missing, is_number, is_word, number
+from gaussgraph.files.spelling import decimal_mark, is_date, is_missing, is_number, is_word, number, tidy_name
 
 Row = tuple[int, list[str]]
 """The number of a row in its file, and its cells."""
@@ -65,14 +65,15 @@ def find_footer(rows: list[Row], layout: Layout, unit: str) -> tuple[int, tuple[
         if not (remark or _SUMMARY.fullmatch(filled[0].rstrip(":"))):
             break
         count += 1
-    if not count:
+    first = next((cell.strip() for cell in rows[-count][1] if cell.strip()), "") if count else ""
+    if not count or first == "SD":  # without a row of means above it, this is more likely South Dakota
         return 0, ()
-    first = next(cell.strip() for cell in rows[-count][1] if cell.strip())
     return count, (f"Skipped {_span(rows[-count:], unit)} below the table, beginning {first[:40]!r}.",)
 
 
 def is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith("#") and not re.match(r"#\d|#[A-Z/0]+[!?]?$", cells[0])
+    """Whether a row begins with "#", other than in a number or in what a spreadsheet prints for a broken cell."""
+    return cells[0].startswith("#") and not (len(cells) > 1 and re.match(r"#\d|#[A-Z/0]+[!?]?$|#{4,}$", cells[0]))
 
 
 def _header_and_start(rows: list[Row], numeric: list[int], width: int, header: bool | None) -> tuple[int | None, int]:
@@ -92,12 +93,17 @@ def _header_and_start(rows: list[Row], numeric: list[int], width: int, header: b
     fullness = {k: v for k, v in fullness.items() if 2 * sum(tallies[k]) > len(numeric) or v[0] >= max(width - 1, 2)}
     if fullness and header is not False:
         best = max(fullness, key=lambda k: (fullness[k][1], min(fullness[k][0], len(numeric)), -k))
-        return best, next((k for k in plain if k > best and (tallies[k][0] or not tallies[k][1])), len(rows))
+        return best, next((k for k in plain if k > best and not _is_units(rows[k][1], tallies[k])), len(rows))
     start = next((k for k in plain if tallies[k][0] or not (tallies[k][1] or _filled(rows[k][1]) == 1)), first)
     start = first if len(rows[start % len(rows)][1]) < width - 1 else start
     if start < len(rows) and (header or (header is None and _names_in_numbers(rows[start:], numeric, width))):
         return start, start + 1
     return None, start
+
+
+def _is_units(cells: list[str], tally: tuple[int, int]) -> bool:
+    """Whether a row has words in place of numbers, or only the dashes that stand for "no unit"."""
+    return not tally[0] and (tally[1] > 0 or not "".join(cells).strip("-–— "))
 
 
 def _names_in_numbers(rows: list[Row], numeric: list[int], width: int) -> bool:
@@ -131,7 +137,7 @@ def _names_in_numbers(rows: list[Row], numeric: list[int], width: int) -> bool:
 def _names(header: list[str], body: list[list[str]], width: int) -> list[Name]:
     if is_comment(header) and len(_uncommented(header)) == width and header[0].strip() != "#" * (len(header) == width):
         header = _uncommented(header)
-    names: list[Name] = [" ".join(cell.split()) for cell in header]
+    names: list[Name] = list(map(tidy_name, header))
     if len(names) == width - 1 and any(len(cells) == width and cells[-1].strip() for cells in body):
         return ["", *names]  # R's write.table gives the row names no heading
     while len(names) > width and names[-1] == "":

@@ -10,6 +10,8 @@ from gaussgraph.errors import GaussGraphError, InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+_data_files: set[tuple[int, ...]] = set()
+
 
 def existing(path: PathLike) -> Path:
     """The path of a regular file."""
@@ -21,6 +23,23 @@ def existing(path: PathLike) -> Path:
     if not found.is_file():
         raise InputError(f"{found} is {'a folder' if found.is_dir() else 'a pipe or a device'}. Give a file.")
     return found
+
+
+def data_file(path: PathLike) -> Path:
+    """The path of a file that is about to be read as data, and that no output of this process may then replace."""
+    found = existing(path)
+    _data_files.add(identity(found))
+    return found
+
+
+def is_data_file(path: Path) -> bool:
+    return identity(path) in _data_files
+
+
+def identity(path: Path) -> tuple[int, ...]:
+    """What tells a file, under any of its names, from other files and from its own later versions."""
+    status = path.stat()
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
 
 
 @contextmanager

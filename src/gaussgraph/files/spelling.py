@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from math import inf, nan
+from unicodedata import normalize
 
 from gaussgraph.errors import InputError
 
@@ -16,10 +17,11 @@ _CONSTANTS = dict.fromkeys(MISSING, nan) | {"true": 1.0, "false": 0.0, "inf": in
 _LONGEST = 400
 _REMEMBERED = 10_000
 _GAPS = " '’\u00a0\u202f\u2009"
+_TYPOGRAPHY = str.maketrans("−–－．，％", "---.,%")
 _ORNAMENTS = re.compile(r"""(?:'|=")?(\()?([-+]?)[$€£¥]?\s?([-+]?[\d.,].*?)\s?[$€£¥]?(%)?(?(1)\)|(-)?)"?""")
-_PLAIN = {mark: re.compile(rf"[-+]?(\d+([{mark}]\d*)?|[{mark}]\d+)([eEdD][-+]?\d+)?", re.ASCII) for mark in ".,"}
+_PLAIN = {mark: re.compile(rf"[-+]?(\d+([{mark}]\d*)?|[{mark}]\d+)([eEdD][-+]?\d+)?") for mark in ".,"}
 _GROUPED = {
-    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other}{_GAPS}])(\d{{2,3}}\1)*\d{{3}}([{mark or '.'}]\d*)?", re.ASCII)
+    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other}{_GAPS}])(\d{{2,3}}\1)*\d{{3}}([{mark or '.'}]\d*)?")
     for mark, other in ((".", ","), (",", "."), (None, ""))
 }
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -46,7 +48,7 @@ def number(cell: str, decimal: str | None = ".") -> float | None:
         return value
     if cell.lower() in _CONSTANTS:
         return _CONSTANTS[cell.lower()]
-    dressed = _ORNAMENTS.fullmatch(cell.replace("−", "-").replace("–", "-"))
+    dressed = _ORNAMENTS.fullmatch(cell.translate(_TYPOGRAPHY))
     if not dressed:
         return None
     bracket, sign, digits, percent, trailing_minus = dressed.groups()
@@ -63,6 +65,11 @@ def _bare(cell: str, decimal: str | None) -> float | None:
             return None
         cell = cell.replace(grouped[1], "")
     return float(cell.replace(",", ".").lower().replace("d", "e"))
+
+
+def tidy_name(cell: str) -> str:
+    """A name as it would be typed: single spaces, and each accented letter one character."""
+    return normalize("NFC", " ".join(cell.split()))
 
 
 def is_missing(cell: str) -> bool:

@@ -1,8 +1,12 @@
 """Names and numbers, as read from a file or a data frame."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from gaussgraph.arrays import Floats, Name
+from gaussgraph.errors import listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,3 +19,10 @@ class Table:
     names: tuple[Name, ...]
     values: Floats
     notes: tuple[str, ...] = ()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.values, dtype=dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        size = f"{self.values.shape[0]:,} rows and {len(self.names):,} columns"
+        return "\n".join((f"<Table of {size}: {listing(self.names)}>", *self.notes))

@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import IO, Any
 
 from gaussgraph.errors import InputError
-from gaussgraph.files.paths import PathLike
+from gaussgraph.files.paths import PathLike, is_data_file
 
 
 def check_writable(path: PathLike, *, inputs: Iterable[PathLike | None] = ()) -> Path:
-    """Refuse a path that cannot be written or that is one of the `inputs`, before any long work. Writes nothing."""
+    """Refuse a path that cannot be written, before any long work. Nothing is written.
+
+    The `inputs` are refused too, and so is every file that this process has read as data.
+    """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"An output file is given by its path, not by a {type(path).__name__}.")
     target = Path(os.path.realpath(os.path.expanduser(path)))
@@ -21,9 +24,9 @@ def check_writable(path: PathLike, *, inputs: Iterable[PathLike | None] = ()) ->
     if not os.path.isdir(target.parent):
         raise InputError(f"Cannot write {path}: the folder {target.parent} does not exist.")
     exists = os.path.exists(target)
-    for source in (os.path.expanduser(source) for source in inputs if source is not None):
-        if exists and os.path.exists(source) and os.path.samefile(source, target):
-            raise InputError(f"Writing {path} would replace the input. Choose another name.")
+    sources = [os.path.expanduser(source) for source in inputs if source is not None]
+    if exists and (is_data_file(target) or any(os.path.exists(s) and os.path.samefile(s, target) for s in sources)):
+        raise InputError(f"Writing {path} would replace the input. Choose another name.")
     if os.path.exists(path) and not os.path.isfile(path):
         raise InputError(f"Cannot write {path}: it is a pipe or a device. Give a file.")
     if not os.access(target.parent, os.W_OK) or (exists and not os.access(target, os.W_OK)):

@@ -1,0 +1,195 @@
+"""A correlation or covariance matrix as it is printed in a paper: whole or one triangle, with or without names."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from gaussgraph.arrays import Floats, Name
+from gaussgraph.errors import InputError, check_distinct, listing
+from gaussgraph.files.cells import numbered_cells
+from gaussgraph.files.columns import matches
+from gaussgraph.files.formats import grids, is_written_in_cells
+from gaussgraph.files.grid import Grid, stack
+from gaussgraph.files.layout import Row
+from gaussgraph.files.options import Options
+from gaussgraph.files.paths import PathLike, data_file
+from gaussgraph.files.spelling import Lexicon, decimal_mark, is_missing, is_number, is_word
+from gaussgraph.files.table import Table
+
+_STARS = "*†‡ "
+_ORDINAL = re.compile(r"\(?\d+[.)]\s+(?=\S)")
+_SUMMARY = re.compile(r"m|means?|sd|s\.d\.|std\.? ?dev\.?|standard deviations?|n|alpha|α", re.IGNORECASE)
+
+
+def read_matrix(path: PathLike, *, select: object = None, drop: object = None, **options: object) -> Table:
+    """The symmetric matrix in a file, under the names of its variables."""
+    path, settings = data_file(path), Options(**options)  # type: ignore[arg-type]
+    if is_written_in_cells(path):
+        names, matrix, notes = _printed(numbered_cells(path, settings), settings)
+    else:
+        names, matrix, notes = _stored(path, settings)
+    check_distinct(names, "variable")
+    dropped = matches(drop, names, "drop")
+    kept = [j for j in (range(len(names)) if select is None else matches(select, names, "select")) if j not in dropped]
+    if kept != list(range(len(names))):
+        matrix = matrix[np.ix_(kept, kept)]
+    return Table(tuple(names[j] for j in kept), matrix, tuple(notes))
+
+
+def _stored(path: Path, options: Options) -> tuple[Sequence[Name], Floats, list[str]]:
+    grid: Grid = stack(grids(path, options, whole=True))
+    numeric = [j for j, name in enumerate(grid.names) if j not in grid.words and name != ""]
+    matrix = grid.values if len(numeric) == len(grid.names) else grid.values[:, numeric]
+    if len(matrix) != len(numeric):
+        raise _not_a_matrix(f"it has {len(matrix):,} rows and {len(numeric):,} columns of numbers")
+    return [grid.names[j] for j in numeric], np.where(np.isnan(matrix), matrix.T, matrix), []
+
+
+def _printed(rows: list[Row], options: Options) -> tuple[Sequence[Name], Floats, list[str]]:
+    rows = [(k, [cell.rstrip(_STARS) if cell[-1:] in _STARS else cell for cell in cells]) for k, cells in rows]
+    header, body, notes = _parts(rows, options)
+    labels, entries = zip(*(_label_and_entries(cells) for _, cells in body), strict=True)
+    places = ((f"row {k}", cell) for (k, _), cells in zip(body, entries, strict=True) for cell in cells)
+    lexicon = Lexicon(options.decimal or decimal_mark(places, points_may_group=False), options.missing_words)
+    values = [np.fromiter(map(lexicon.__getitem__, cells), np.float64, len(cells)) for cells in entries]
+    for (k, _), cells, row in zip(body, entries, values, strict=True):
+        if (row == Lexicon.WORD).any():
+            raise InputError(f"A matrix needs numbers, but row {k} has {cells[int(np.argmin(row))][:40]!r}.")
+    summaries = [name for name in header if _SUMMARY.fullmatch(name) and name not in labels]
+    if len(summaries) > 1 and all(labels):
+        # Tables in the style of the APA have columns of means and deviations before the correlations.
+        first = min(header.index(summaries[0]), 1)
+        if header[first : first + len(summaries)] == summaries:
+            values = [row[len(summaries) :] for row in values]
+            header = header[:first] + header[first + len(summaries) :]
+            notes.append(f"Set aside {listing(summaries)}: summaries.")
+    matrix, offset = _assembled(values, notes)
+    return _names(header, labels, len(matrix), offset), matrix, notes
+
+
+def _parts(rows: list[Row], options: Options) -> tuple[list[str], list[Row], list[str]]:
+    """The header, the rows of the matrix, and notes on the rest."""
+    holding = [k for k, (_, cells) in enumerate(rows) if _holds_entries(cells)]
+    if not holding:
+        raise _not_a_matrix("it has no rows of numbers")
+    start, stop = holding[0], holding[-1] + 1
+    numbered = _counts(rows[start][1]) and len(holding) > 1
+    if options.header is not False and (numbered or (options.header and start == 0)):
+        start += 1
+    # A row of a triangle without its diagonal may be a name alone.
+    wide = [k for k in range(start) if len(rows[k][1]) > 1]
+    named = start < len(rows) and is_word(rows[start][1][0])
+    if named and start and len(rows[start - 1][1]) == 1 and _entry_count(rows[start][1]) == 1 and wide:
+        start -= 1
+    while stop > start and _SUMMARY.fullmatch(rows[stop - 1][1][0]) and _SUMMARY.fullmatch(rows[stop - 2][1][0]):
+        stop -= 2
+    if start >= stop:
+        raise _not_a_matrix("it has no rows of numbers")
+    header = max(wide, key=lambda k: (len(rows[k][1]), k)) if wide and options.header is not False else None
+    skipped = [rows[k][0] for k in (*range(start), *range(stop, len(rows))) if k != header]
+    notes = [f"Skipped what stands around the matrix, in rows {listing(skipped)}."] if skipped else []
+    return [] if header is None else rows[header][1], rows[start:stop], notes
+
+
+def _holds_entries(cells: list[str]) -> bool:
+    entries = _label_and_entries(cells)[1][:100]
+    numbers = sum(map(is_number, entries))
+    if _counts(cells) or numbers > sum(map(is_word, entries)):
+        return True
+    return not numbers and any(entries) and all(map(is_missing, entries))
+
+
+def _counts(cells: list[str]) -> bool:
+    """Whether a row is a header that numbers the variables."""
+    numbers = [cell.strip("().") for cell in cells if not is_word(cell) and cell]
+    return len(numbers) > 1 and any(numbers == [str(k + first) for k in range(len(numbers))] for first in (0, 1))
+
+
+def _entry_count(cells: list[str]) -> int:
+    return sum(map(is_number, cells))
+
+
+def _label_and_entries(cells: list[str]) -> tuple[str, list[str]]:
+    """A row's name, which blanks may have split into words, and the cells after it."""
+    cells = cells[1:] if len(cells) > 1 and re.fullmatch(r"\d+\.?", cells[0]) and is_word(cells[1]) else cells
+    count = next((j for j, cell in enumerate(cells[:8]) if not is_word(cell)), min(len(cells), 8))
+    return _ORDINAL.sub("", " ".join(cells[:count]), count=1), cells[count:]
+
+
+def _assembled(rows: list[Floats], notes: list[str]) -> tuple[Floats, int]:
+    """The whole matrix, and which of its rows the file begins with."""
+    if (
+        len(rows) > 2
+        and all(len(row) and row[0] == rows[0][0] + i for i, row in enumerate(rows))
+        and rows[0][0] in (0, 1)
+    ):
+        rows = [row[1:] for row in rows]  # row numbers in place of names
+    present = [row[~np.isnan(row)] for row in rows]
+    counts = [len(row) for row in present]
+    p = len(rows)
+    if all(count == p for count in counts):
+        return np.array(present), 0
+    if all(count == p - 1 and len(row) <= p for count, row in zip(counts, rows, strict=True)) and p > 1:
+        if any(i < len(row) and not np.isnan(row[i]) for i, row in enumerate(rows)):
+            raise _not_a_matrix(f"it has {p:,} rows and {p - 1:,} columns of numbers")
+        notes.append("The diagonal was not given, and is taken as 1.")
+        return np.array([np.insert(row, i, 1.0) for i, row in enumerate(present)]), 0
+    lower = counts[0] <= counts[-1]
+    ordered = present if lower else [row[::-1] for row in reversed(present)]
+    first = len(ordered[0])
+    wrong = next((i for i, row in enumerate(ordered) if len(row) != first + i or first > 1), None)
+    if wrong is not None:
+        raise _not_a_matrix(f"its {p:,} rows have {listing(counts)} numbers")
+    ordered = ordered[1 - first :]
+    diagonal = first == 1 and _has_diagonal(ordered)
+    size = len(ordered) + (not diagonal)
+    matrix = np.eye(size)
+    for i, row in enumerate(ordered, not diagonal):
+        matrix[i, : len(row)] = matrix[: len(row), i] = row
+    notes.append(
+        f"Completed the matrix from its {'lower' if lower else 'upper'} triangle"
+        + ("." if diagonal else ", with 1 on the diagonal.")
+    )
+    return (matrix, size - p) if lower else (matrix[::-1, ::-1], 0)
+
+
+def _has_diagonal(rows: list[Floats]) -> bool:
+    """Whether the last entries of a lower triangle's rows are variances, as opposed to more correlations."""
+    ends = np.array([row[-1] for row in rows])
+    if (ends == 1).all() or max(np.abs(row).max() for row in rows) > 1:
+        return True
+    if (ends > 0).all() and all((row[:-1] ** 2 < ends[:i] * ends[i]).all() for i, row in enumerate(rows)):
+        raise InputError(
+            "The triangle may be covariances with their diagonal, correlations without one, or correlations with "
+            "reliabilities on the diagonal. Give the whole matrix, or a triangle with 1 on its diagonal."
+        )
+    return False
+
+
+def _names(header: list[str], labels: Sequence[str], p: int, offset: int) -> Sequence[Name]:
+    columns = [] if _counts(header) else [_ORDINAL.sub("", name, count=1) for name in header if name]
+    if all(labels) and len(labels) == p:
+        if set(columns[-p:]) == set(labels) and columns[-p:] != list(labels):
+            raise InputError(f"The matrix has rows {listing(labels)} but columns {listing(columns)}. Use one order.")
+        return labels
+    if all(labels) and len(columns) >= p - 1 and len(labels) == p - 1:
+        return (
+            [columns[1 - p] if columns[-1] != labels[-1] else columns[-p], *labels]
+            if offset
+            else [*labels, columns[-1]]
+        )
+    if len(columns) in (p, p + 1):
+        return columns[-p:]
+    if columns or any(labels):
+        found = columns or [label for label in labels if label]
+        raise InputError(f"The matrix has {p:,} variables, but {len(found):,} names: {listing(found)}.")
+    return range(p)
+
+
+def _not_a_matrix(reason: str) -> InputError:
+    return InputError(
+        f"With n, the file is a correlation or covariance matrix, whole or one triangle, but {reason}. "
+        "If it holds rows of data, leave out n."
+    )

@@ -1,0 +1,75 @@
+"""A network in the forms that other programs read: GraphML, networkx and Matrix Market."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from gaussgraph.arrays import Floats, Name
+from gaussgraph.errors import InputError, check_distinct
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.output.network import Network, printable
+
+_TYPES = {"f": "double", "i": "long", "u": "long", "b": "boolean"}
+
+
+def graphml_pieces(network: Network) -> Iterator[str]:
+    """The text of a GraphML file. Vertices are identified by name, and `weight` is the partial correlation."""
+    check_distinct(network.labels, "vertex, written as text,")
+    names = list(map(escape, network.labels))
+    tables = {"node": {"name": np.array(network.labels, object), **network.vertex_table}, "edge": _edge_data(network)}
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+    for kind, table in tables.items():
+        for k, (title, column) in enumerate(table.items()):
+            form = _TYPES.get(column.dtype.kind, "string")
+            yield f'<key id="{kind[0]}{k}" for="{kind}" attr.name="{escape(title)}" attr.type="{form}"/>\n'
+    yield '<graph edgedefault="undirected">\n'
+    for name, data in zip(names, _data(tables["node"], "n"), strict=True):
+        yield f'<node id="{name}">{data}</node>\n'
+    for (i, j), data in zip(network.edges.tolist(), _data(tables["edge"], "e"), strict=True):
+        yield f'<edge source="{names[i]}" target="{names[j]}">{data}</edge>\n'
+    yield "</graph>\n</graphml>\n"
+
+
+def networkx_graph(network: Network) -> Any:
+    try:
+        import networkx
+    except ImportError:
+        raise InputError("This needs networkx: pip install 'gaussgraph[networkx]'.") from None
+    graph, names = networkx.Graph(), network.names
+    graph.add_nodes_from(zip(names, _records(network.vertex_table), strict=True))
+    edges = zip(network.edges.tolist(), _records(_edge_data(network)), strict=True)
+    graph.add_edges_from((names[i], names[j], data) for (i, j), data in edges)
+    return graph
+
+
+def matrix_market_pieces(pattern: Pattern, entries: Floats, names: Sequence[Name]) -> Iterator[str]:
+    """The text of a symmetric matrix in coordinate form. Comments give the name of each row."""
+    yield "%%MatrixMarket matrix coordinate real symmetric\n% Precision matrix. Its rows and columns are:\n"
+    for k, name in enumerate(names, 1):
+        yield f"% {k} {json.dumps(str(name))}\n"
+    yield f"{pattern.p} {pattern.p} {pattern.size}\n"
+    yield from map("{} {} {!r}\n".format, (pattern.columns + 1).tolist(), (pattern.rows + 1).tolist(), entries.tolist())
+
+
+def _edge_data(network: Network) -> dict[str, Any]:
+    return {"weight": network.weights, **network.edge_table}
+
+
+def _records(table: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    return (dict(zip(table, row, strict=True)) for row in zip(*(c.tolist() for c in table.values()), strict=True))
+
+
+def _data(table: Mapping[str, Any], prefix: str) -> Iterator[str]:
+    """The data elements of each row. A value that is not finite is left out, as readers spell it differently."""
+
+    def elements(key: str, column: np.ndarray) -> Iterator[str]:
+        for value in column.tolist():
+            if column.dtype.kind not in _TYPES:
+                yield f'<data key="{key}">{escape(printable(str(value)))}</data>'
+            else:
+                yield f'<data key="{key}">{str(value).lower()}</data>' if value - value == 0 else ""
+
+    return map("".join, zip(*(elements(f"{prefix}{k}", c) for k, c in enumerate(table.values())), strict=True))

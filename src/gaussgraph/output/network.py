@@ -1,0 +1,78 @@
+"""A fitted graph as plain names and numbers, which is all that pictures and exports need."""
+
+import colorsys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gaussgraph.arrays import Floats, Ints, Name
+from gaussgraph.output.placement import place
+
+POSITIVE, NEGATIVE = "#2166ac", "#c8372d"
+PLAIN_VERTEX, PLAIN_EDGE = "#ffffff", "#9aa3ad"
+_PALETTE = ("#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#d55e00", "#7b6fd0", "#c9bd22", "#0072b2")
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Named vertices and weighted edges.
+
+    Row k of `edges`, `weights`, `edge_classes` and `edge_table` is one edge; likewise for the vertices.
+    A class is a number from 0, or -1 for a vertex or edge that shares its parameter with no other.
+    `facts` are the label and text of each line that describes the fit.
+    """
+
+    names: Sequence[Name]
+    edges: Ints
+    weights: Floats
+    vertex_classes: Ints
+    edge_classes: Ints
+    edge_table: Mapping[str, Any]
+    vertex_table: Mapping[str, Any] = field(default_factory=dict)
+    facts: Sequence[tuple[str, str]] = ()
+    notes: Sequence[str] = ()
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The names as text without control characters, which XML and fonts do not have."""
+        return [printable(str(name)) for name in self.names]
+
+    @cached_property
+    def positions(self) -> Floats:
+        return place(len(self.names), self.edges, self.strengths)
+
+    @cached_property
+    def strengths(self) -> Floats:
+        """Each edge's absolute weight as a share of the largest."""
+        sizes = np.abs(np.nan_to_num(self.weights, posinf=0, neginf=0))
+        return sizes / (sizes.max(initial=0) or 1)
+
+    @property
+    def vertex_colors(self) -> list[str]:
+        return class_colors(self.vertex_classes, PLAIN_VERTEX)
+
+    def edge_colors(self, by_class: bool) -> list[str]:
+        if by_class:
+            return class_colors(self.edge_classes, PLAIN_EDGE)
+        return np.where(self.weights < 0, NEGATIVE, POSITIVE).tolist()
+
+    @property
+    def has_edge_classes(self) -> bool:
+        return bool((self.edge_classes >= 0).any())
+
+
+def palette(count: int) -> list[str]:
+    """Colors for classes. The first few are safe for color-blind readers."""
+    hues = (colorsys.hls_to_rgb(k * 0.381966 % 1, 0.42 + 0.1 * (k % 3), 0.6) for k in range(len(_PALETTE), count))
+    return [*_PALETTE[:count], *("#" + bytes(round(255 * part) for part in rgb).hex() for rgb in hues)]
+
+
+def class_colors(classes: Ints, plain: str) -> list[str]:
+    return np.array([*palette(classes.max(initial=-1) + 1), plain])[classes].tolist()
+
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -1,0 +1,61 @@
+"""A fit as the plain record that pictures and exports are made from."""
+
+from collections.abc import Iterable
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gaussgraph.arrays import Ints
+from gaussgraph.output.network import Network
+
+if TYPE_CHECKING:
+    from gaussgraph.results.fit import Fit
+
+
+def as_network(fit: "Fit", *, described: bool = False) -> Network:
+    """The edges stand in the order of `Fit.edge_table`. Only a `described` network has facts, which may factor K."""
+    p, pattern = len(fit.names), fit.space.pattern
+    index = {name: k for k, name in enumerate(fit.names)}
+    edge_table = dict(fit.edge_table())
+    ends = [[index[name] for name in edge_table.pop(side).tolist()] for side in ("source", "target")]
+    edges = np.array(ends, dtype=np.int64).T
+    weights = edge_table["partial_correlation"]
+    vertex_table = {
+        "degree": pattern.degrees,
+        "strength": np.bincount(edges.ravel(), np.repeat(np.abs(weights), 2), p).astype(np.float64),
+        "precision": fit.entries[:p],
+    }
+    vertex_classes = _classes(
+        p, ([index[name] for name in names] for names in getattr(fit.model, "vertex_classes", ()))
+    )
+    slots = (
+        pattern.locate([index[a] for a, _ in pairs], [index[b] for _, b in pairs]) - p
+        for pairs in getattr(fit.model, "edge_classes", ())
+    )
+    edge_classes = _classes(len(edges), slots)[pattern.locate(*edges.T) - p]
+    for table, classes in ((vertex_table, vertex_classes), (edge_table, edge_classes)):
+        if (classes >= 0).any():
+            table["shared_class"] = classes + 1
+    facts = describe(fit) if described else []
+    return Network(fit.names, edges, weights, vertex_classes, edge_classes, edge_table, vertex_table, facts, fit.notes)
+
+
+def describe(fit: "Fit") -> list[tuple[str, str]]:
+    """The first paragraph of the summary and the criteria, as labels and texts."""
+    size, *lines = takewhile(bool, fit.summary(edges=1).splitlines())
+    facts = [("Data", size)]
+    for line in lines:
+        label, colon, text = line.partition(": ")
+        facts.append((label, text) if colon else ("", line))
+    if fit.positive_definite and not any("BIC" in line and "AIC" in line for line in lines):
+        facts.append(("Criteria", f"log-likelihood {fit.log_likelihood:,.2f}; AIC {fit.aic:,.2f}; BIC {fit.bic:,.2f}"))
+    return facts
+
+
+def _classes(count: int, groups: Iterable[list[int] | Ints]) -> Ints:
+    """Each item's class among those with several members, or -1."""
+    classes = np.full(count, -1)
+    for k, members in enumerate(group for group in groups if len(group) > 1):
+        classes[members] = k
+    return classes
