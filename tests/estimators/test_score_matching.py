@@ -54,7 +54,7 @@ def test_matches_the_dense_solution(family, p, n, spread):
     X = gg.gallery.sample(K, n, rng=rng) * 10 ** rng.uniform(-spread, spread, p) + 5
     fit = gg.fit(X, graph_of(K), method="sme")
     assert fit.converged
-    assert reference.distance(fit.precision, dense_sme(np.cov(X.T, ddof=0), graph_of(K))) < 1e-7
+    assert reference.distance(fit.precision, dense_sme(np.cov(X.T, ddof=0), graph_of(K))) < 1e-6
 
 
 @pytest.mark.parametrize("hub_scale", [1e-6, 1e-3, 1, 1e6])

@@ -57,7 +57,7 @@ def prepare(
         names, kept = _chosen(data.names, columns)
         moments = data.moments if kept is None else data.moments.subset(kept)
         given = _mean(mean, names, data.names, kept)
-        return Dataset(names, moments, np.zeros(len(names)) if given is None else given)
+        return Dataset(names, moments, np.zeros(len(names)) if given is None else given, data.notes)
     table = as_table(data, columns)
     names, kept = _chosen(table.names, columns)
     rows = Rows(table.values, kept, _mean(mean, names, table.names, kept), memory, order=4 if with_shapes else 2)

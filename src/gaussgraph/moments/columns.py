@@ -12,6 +12,7 @@ from gaussgraph.moments.base import Moments, block_offsets
 from gaussgraph.moments.rows import Rows
 from gaussgraph.moments.tiles import screen_slabs
 from gaussgraph.runtime.compiled import kernel
+from gaussgraph.runtime.scratch import release
 from gaussgraph.runtime.threads import map_ranges
 
 
@@ -62,7 +63,7 @@ class Columns:
         for top in range(start, stop, step):
             bottom = min(top + step, stop)
             transpose(self.rows.read(top, bottom), slab[:, top - start : bottom - start])
-            self.rows.release()
+            release(self.rows.values)
         return slab
 
 

@@ -43,6 +43,9 @@ class Covariance:
     <Covariance of 2 variables from 100 rows>
     """
 
+    notes: tuple[str, ...] = ()
+    """How the matrix was made, if this library made it. Fits repeat these sentences."""
+
     def __init__(
         self, matrix: Any, n: int, names: Iterable[Name] | None = None, ddof: int = 1, mean_known: bool = False
     ) -> None:

@@ -1,6 +1,5 @@
 """A table of rows, read in chunks: its column summaries and its product with itself."""
 
-import mmap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -13,6 +12,7 @@ from scipy.linalg import get_blas_funcs
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.progress import task
+from gaussgraph.runtime.scratch import release
 from gaussgraph.runtime.threads import map_ranges, map_threads
 
 DEFAULT_MEMORY = 2_000_000_000
@@ -134,7 +134,7 @@ class Rows:
         with task(label, self.n) as advance:
             for start, stop in self.spans(values):
                 yield self.read(start, stop)
-                self.release()
+                release(self.values)
                 advance(stop - start)
 
     def map_chunks(self, function: Callable[[Floats], T], label: str | None = None) -> list[T]:
@@ -142,16 +142,10 @@ class Rows:
 
         def apply(span: tuple[int, int]) -> T:
             result = function(self.read(*span))
-            self.release()
+            release(self.values)
             return result
 
         return map_threads(apply, self.spans(min(self.memory / 256, max(1 << 20, self.n * self.p / 64))), label)
-
-    def release(self) -> None:
-        """Let go of the pages of a memory map that reading brought in, so that they do not pile up."""
-        file = getattr(self.values, "_mmap", None)
-        if file is not None and self.values.mode == "r" and hasattr(mmap, "MADV_DONTNEED"):
-            file.madvise(mmap.MADV_DONTNEED)
 
     def product(self, dtype: DTypeLike = np.float64) -> tuple[Floats, Floats]:
         """A float64 matrix and a scale such that ``W[i, j] = scale[i] * matrix[i, j] * scale[j]``.

@@ -1,0 +1,3 @@
+from gaussgraph.cli.app import main
+
+main()

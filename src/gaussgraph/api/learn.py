@@ -1,0 +1,184 @@
+"""Finding the graph."""
+
+from dataclasses import replace
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from gaussgraph.api.data import Dataset, prepare
+from gaussgraph.errors import InputError, check_choice, listing, naming
+from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
+from gaussgraph.estimators.score_matching import score_matching
+from gaussgraph.linalg.cholesky import factor_cost
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.graph import Graph
+from gaussgraph.models.graph_sources import as_graph
+from gaussgraph.models.space import Space
+from gaussgraph.moments.base import Moments
+from gaussgraph.moments.rows import DEFAULT_MEMORY
+from gaussgraph.results.fit import Fit
+from gaussgraph.runtime.memory import format_bytes
+from gaussgraph.search.calibrated import calibrated_search
+from gaussgraph.search.forbes_lauritzen import forbes_lauritzen
+from gaussgraph.search.selection import Selection
+from gaussgraph.search.table_search import TableSearch
+
+_PENALIZED = ("penalty", "penalize_diagonal", "criterion", "gamma", "folds", "rng", "whole_path", "tolerance")
+OPTIONS = {
+    "calibrated": ("sparsity",),
+    "forbes-lauritzen": ("sparsity",),
+    "stepwise": ("start", "criterion", "gamma", "direction", "decomposable"),
+    "glasso": _PENALIZED,
+    "lasso-sme": (*_PENALIZED, "diagonal_multiplier"),
+}
+"""The options that each method takes."""
+
+_MOST_AUTOMATIC_FLOPS = 1e11
+
+
+def learn(
+    data: Any,
+    *,
+    method: str = "calibrated",
+    refit: str = "auto",
+    forced: Any = None,
+    forbidden: Any = None,
+    mean: Any = None,
+    transform: str = "auto",
+    memory: int = DEFAULT_MEMORY,
+    **options: Any,
+) -> Fit:
+    """Find which variables depend on each other directly, and fit that graph.
+
+    Units, origin and column order never change the graph.
+
+    Parameters
+    ----------
+    data
+        An array of rows, a data frame, a file's path or a `Covariance`.
+    method
+        ``"calibrated"`` needs no tuning. The others are ``"forbes-lauritzen"``, ``"stepwise"``, ``"glasso"``
+        and ``"lasso-sme"``.
+    refit
+        The final fit: ``"mle"``, or ``"sme"`` for standardized score matching. ``"auto"`` is the MLE unless its
+        factorization is too costly, and for the two penalized methods the penalized estimate itself.
+    forced, forbidden
+        Edges that the graph must have, or must not have, in any form that gives a `Graph`.
+    mean
+        The known mean: a number, or one for each column. It is estimated by default.
+    transform
+        ``"auto"``: the calibrated search uses normal scores for columns that are far from Gaussian, and the fit uses
+        the values as they are. ``"none"``: never rank. ``"normal-scores"`` or ``"polychoric"``: search and fit on those.
+    memory
+        The working memory beyond the data, in bytes or as text such as ``"8 GB"``.
+    **options
+        ``sparsity`` (default 1) multiplies the evidence that an edge needs in the calibrated and Forbes–Lauritzen
+        searches: 2 gives a sparser graph and 0.7 a denser one.
+        Stepwise search takes ``start``, ``criterion``, ``gamma``, ``direction`` and ``decomposable``.
+        The penalized methods take ``penalty``, ``penalize_diagonal``, ``criterion``, ``gamma``, ``folds``, ``rng``,
+        ``whole_path`` and ``tolerance``.
+
+    Examples
+    --------
+    >>> import gaussgraph as gg
+    >>> fit = gg.learn(gg.gallery.example("marks"))
+    >>> fit.graph.neighbors("mechanics")
+    ['vectors', 'algebra']
+    """
+    _check_options(method, refit, options)
+    dataset = prepare(data, mean=mean, memory=memory, with_shapes=True)
+    constraints = _constraints(forced, forbidden, dataset)
+    table = TableSearch(dataset.source)
+    with naming(dataset.names):
+        selection = _search(method, dataset, table, transform, constraints | options)
+        moments, space = table.for_fitting, Space(selection.pattern)
+        if refit == "auto" and selection.estimate is not None:
+            estimate, estimator, notes = selection.estimate, "mle" if method == "stepwise" else method, ()
+        else:
+            estimate, estimator, notes = _refit(refit, space, moments)
+    return Fit(
+        dataset.names,
+        dataset.mean,
+        Graph.from_pattern(selection.pattern, dataset.names),
+        estimator,
+        space,
+        estimate,
+        moments,
+        standardized=estimator == "sme",
+        search=selection.details,
+        notes=(*dataset.notes, *selection.notes, *notes),
+    )
+
+
+def _check_options(method: str, refit: str, options: dict[str, Any]) -> None:
+    check_choice("method", method, OPTIONS)
+    check_choice("refit", refit, ("auto", "mle", "sme"))
+    for option in options.keys() - OPTIONS[method]:
+        takers = [other for other in OPTIONS if option in OPTIONS[other]]
+        hint = f"It belongs to {listing(takers)}." if takers else f"It takes {listing(OPTIONS[method], 20)}."
+        raise InputError(f"The method {method!r} has no option {option!r}. {hint}")
+    sparsity = options.get("sparsity", 1)
+    if not isinstance(sparsity, Real) or not 0 < float(sparsity) < np.inf:
+        raise InputError(
+            f"sparsity is a positive number, above 1 for fewer edges and below for more, not {sparsity!r}."
+        )
+
+
+def _constraints(forced: Any, forbidden: Any, dataset: Dataset) -> dict[str, Any]:
+    required, barred = _pattern(forced, dataset), _pattern(forbidden, dataset)
+    for pair in required.edges[barred.locate(*required.edges.T) >= 0][:1]:
+        raise InputError(f"The edge {listing([dataset.names[k] for k in pair])} is both forced and forbidden.")
+    return {"forced": required, "forbidden": barred}
+
+
+def _pattern(edges: Any, dataset: Dataset) -> Pattern:
+    if edges is None:
+        return Pattern.from_pairs(len(dataset.names), [])
+    return as_graph(edges).space(dataset.names).pattern
+
+
+def _search(method: str, dataset: Dataset, table: TableSearch, transform: str, options: dict[str, Any]) -> Selection:
+    if method in ("glasso", "lasso-sme"):
+        from gaussgraph.search.penalized import select_penalized
+
+        table.check()
+        rows = dataset.rows if options.get("criterion") == "cv" else None
+        return select_penalized(method, table.exact, rows, **options)
+    table.check()
+    if method == "forbes-lauritzen":
+        return table.run(partial(forbes_lauritzen, **options))
+    if method == "stepwise":
+        from gaussgraph.search.stepwise import stepwise
+
+        start = options.pop("start", None)
+        if start is None:
+            constraints = {key: options[key] for key in ("forced", "forbidden")}
+            pattern = table.run(partial(calibrated_search, **constraints)).pattern
+        elif isinstance(start, str) and start in ("empty", "complete"):
+            pattern = Pattern.complete(len(dataset.names)) if start == "complete" else _pattern(None, dataset)
+        else:
+            pattern = _pattern(start, dataset)
+        return stepwise(table.exact, start=pattern, **options)
+    selection, unusual = table.run_robustly(partial(calibrated_search, **options), rank=transform == "auto")
+    if not len(unusual):
+        return selection
+    which = listing([dataset.names[k] for k in unusual], 5)
+    action = "used their normal scores" if transform == "auto" else "asked more evidence of their edges"
+    note = f"Skewed or heavy-tailed: {which}. The search {action}; the fit is to the values themselves."
+    return replace(selection, notes=(*selection.notes, note))
+
+
+def _refit(refit: str, space: Space, moments: Moments) -> tuple[Estimate, str, tuple[str, ...]]:
+    notes: tuple[str, ...] = ()
+    if refit == "auto" and (not (cost := factor_cost(space.pattern)).fits or cost.flops > _MOST_AUTOMATIC_FLOPS):
+        refit = "sme"
+        notes = (
+            f"This is the score matching estimate, because the MLE needs a factor of {format_bytes(cost.bytes)} and "
+            f'{cost.flops:.0e} operations a step. Ask for refit="mle" to compute it anyway.',
+        )
+    if refit == "sme":
+        return score_matching(space, moments, standardize=True), "sme", notes
+    return maximum_likelihood(space, moments), "mle", notes

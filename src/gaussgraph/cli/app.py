@@ -1,0 +1,57 @@
+"""The entry point. Commands import the numerics only when they run, so that help is quick."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from gaussgraph.cli import fit, learn
+from gaussgraph.cli.progress import DelayedDisplay
+from gaussgraph.errors import GaussGraphError
+from gaussgraph.runtime.progress import displaying
+
+REFUSED = 2
+INTERRUPTED = 130
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("gaussgraph")
+
+
+app = App(
+    name="gaussgraph",
+    help="Gaussian graphical models: which variables depend on each other directly?",
+    version=_version,
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+for command in (learn.learn, fit.fit):
+    app.command(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. A refusal exits with status 2 and no traceback."""
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with DelayedDisplay() as display, displaying(display):
+            app(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except (GaussGraphError, CycloptsError) as error:
+        _leave(f"gaussgraph: {error}", REFUSED)
+    except MemoryError:
+        _leave("gaussgraph: the machine ran out of memory. Try a smaller --memory, or fewer variables.", REFUSED)
+    except KeyboardInterrupt:
+        _leave("gaussgraph: interrupted.", INTERRUPTED)
+    except BrokenPipeError:
+        # The reader, such as head, has what it wants. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _leave(message: str, status: int) -> None:
+    print(message, file=sys.stderr)
+    raise SystemExit(status)

@@ -1,0 +1,75 @@
+"""Progress on standard error, shown only once the work has proved long."""
+
+import sys
+from dataclasses import dataclass, field
+from threading import Event, Thread
+from time import monotonic
+from typing import Any, Self
+
+_QUIET_SECONDS = 1.5
+_SECONDS_BETWEEN_LOG_LINES = 10.0
+
+
+@dataclass(eq=False)
+class _Task:
+    label: str
+    total: float | None
+    done: float = 0.0
+    start: float = field(default_factory=monotonic)
+
+    def __str__(self) -> str:
+        elapsed = monotonic() - self.start
+        if not (self.total and self.done):
+            return f"{self.label} ({_duration(elapsed)})"
+        share = min(self.done / self.total, 1.0)
+        return f"{self.label} {share:.0%} ({_duration(elapsed * (1 - share) / share)} left)"
+
+
+class DelayedDisplay:
+    """One line with the open tasks and their time remaining: redrawn on a terminal, and now and then in a log."""
+
+    def __init__(self) -> None:
+        self._tasks: list[_Task] = []
+        self._stop = Event()
+        self._thread = Thread(target=self._show, daemon=True)
+        self._on_terminal = sys.stderr.isatty()
+        self._width = 0
+
+    def add_task(self, description: str, *, total: float | None) -> _Task:
+        self._tasks.append(task := _Task(description, total))
+        return task
+
+    def advance(self, task_id: _Task, advance: float) -> None:
+        task_id.done += advance
+
+    def remove_task(self, task_id: _Task) -> None:
+        self._tasks.remove(task_id)
+        if not self._tasks:
+            self._draw("")
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self._stop.set()
+        self._thread.join()
+        self._draw("")
+
+    def _show(self) -> None:
+        pause = _QUIET_SECONDS
+        while not self._stop.wait(pause):
+            line = ": ".join(map(str, self._tasks[:2]))
+            pause = 0.2 if self._on_terminal or not line else _SECONDS_BETWEEN_LOG_LINES
+            self._draw(line)
+
+    def _draw(self, line: str) -> None:
+        if self._on_terminal and (line or self._width):
+            print(f"\r{line[:79]:{self._width}}\r", end="", file=sys.stderr, flush=True)
+            self._width = len(line[:79])
+        elif line:
+            print(line, file=sys.stderr, flush=True)
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
