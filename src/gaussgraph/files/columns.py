@@ -18,10 +18,11 @@ from gaussgraph.files.table import Table
 ROWS_JUDGED = 1000
 """Whether a column of numbers is an identifier or a date is judged on this many rows."""
 
+_CODES = np.array([88, 98, 99, 888, 998, 999, 9999, 99999])
 _SHORTEST_COUNT = 10
 _ROW_NAMES = re.compile(r"|unnamed: ?0(\.\d)?|\.\.\.1|__index_level_\d__|row[._ ]?names?", re.IGNORECASE)
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[\W_])?(id|identifier)|id[\W_].*|seqn|pid|(subj(ect)?|participant|respondent|patient)([\W_]?(id|n[or]\.?"
+    r"(?i:(.*[\W_])?(id|identifier)|id[\W_].*|seqn|pid|gene|probe|entrez|(subj(ect)?|participant|respondent|patient)([\W_]?(id|n[or]\.?"
     r"|num(ber)?))?|(case|record|sample|user|gene|row|person|student|response)[\W_]?(id|n[or]\.?|num(ber)?))"
     r"|.*[a-z]I[Dd]"
 )
@@ -35,7 +36,7 @@ def to_table(grid: Grid, select: Any = None, drop: Any = None, transpose: bool =
     """The variables of a grid, with notes on the columns that were set aside."""
     if transpose:
         grid, drop = _transposed(grid, as_list(drop))
-    kept, notes = choose(grid, select, drop, judge=not transpose)
+    kept, notes = choose(grid, select, drop)
     return Table(tuple(grid.names[j] for j in kept), take(grid.values, kept), notes)
 
 
@@ -45,13 +46,13 @@ def take(values: Floats, columns: list[int]) -> Floats:
     return values[:, together.start : together.stop] if columns == list(together) else values[:, columns]
 
 
-def choose(grid: Grid, select: Any, drop: Any, judge: bool = True) -> tuple[list[int], tuple[str, ...]]:
-    """The positions of the variables, and the notes. Without `judge`, only empty columns are set aside."""
+def choose(grid: Grid, select: Any, drop: Any) -> tuple[list[int], tuple[str, ...]]:
+    """The positions of the variables, and the notes."""
     if not len(grid.values):
         raise InputError("The table has no rows of data.")
     wanted = dict.fromkeys(range(len(grid.names)), False) if select is None else matches(select, grid.names, "select")
     dropped = matches(drop, grid.names, "drop")
-    reasons = _reasons(grid, judge)
+    reasons = _reasons(grid)
     aside: dict[str, list[int]] = {}
     kept = []
     for j, by_name in wanted.items():
@@ -71,7 +72,7 @@ def choose(grid: Grid, select: Any, drop: Any, judge: bool = True) -> tuple[list
             f"Column {kept[names.index('')] + 1} has numbers but no name. Name it, or leave it out with select."
         )
     check_distinct(names, "column")
-    return kept, (*grid.notes, *notes)
+    return kept, (*grid.notes, *notes, *_suspect_codes(grid, kept))
 
 
 def check_numeric(grid: Grid, j: int) -> None:
@@ -93,13 +94,13 @@ def check_numeric(grid: Grid, j: int) -> None:
     )
 
 
-def _reasons(grid: Grid, judge: bool = True) -> dict[int, str]:
+def _reasons(grid: Grid) -> dict[int, str]:
     """Why each column that is not a variable is not one."""
     head = grid.values[:ROWS_JUDGED]
     blank = np.flatnonzero(np.isnan(head[0]))
     blank = blank[np.isnan(head[:, blank]).all(axis=0)]
     reasons = {j: "empty" for j in blank.tolist() if j not in grid.words and np.isnan(grid.values[:, j]).all()}
-    if not judge:
+    if grid.only_variables:
         return reasons
     suspects = {j for j, name in enumerate(grid.names) if isinstance(name, str) and _SPECIAL.fullmatch(name)}
     for j in ({0} | suspects | set(grid.words)) - set(reasons):
@@ -128,7 +129,7 @@ def _why_words(name: str, words: Words, values: Floats) -> str | None:
 
 def _why_numbers(name: str, values: Floats) -> str | None:
     values = values[np.isfinite(values)]
-    whole, steps = bool((values == np.round(values)).all()), np.diff(values / 2) * 2 if len(values) else values
+    whole, steps = bool((values == np.round(values)).all()), np.diff(np.clip(values, -1e30, 1e30))
     ordered = len(values) > 2 and bool((steps > 0).all() or (steps < 0).all())
     if _DATE.fullmatch(name):
         return "dates or times"
@@ -156,6 +157,23 @@ def _notes(grid: Grid, aside: dict[str, list[int]]) -> list[str]:
     return notes
 
 
+def _suspect_codes(grid: Grid, kept: list[int]) -> list[str]:
+    """Notes on values such as -99 that stand far from the rest of their columns. They are left as they are."""
+    head = grid.values[: max(50, min(ROWS_JUDGED, 1_000_000 // len(grid.names)))]
+    found: dict[float, list[Name]] = {}
+    for extremes in (np.fmin.reduce(head), np.fmax.reduce(head)):
+        for j in sorted(
+            set(np.flatnonzero((np.abs(extremes)[:, None] == _CODES).any(axis=1)).tolist()).intersection(kept)
+        ):
+            others = np.abs(head[head[:, j] != extremes[j], j])
+            if 0 < np.fmax.reduce(others, initial=0) < abs(extremes[j]) / 5:
+                found.setdefault(extremes[j], []).append(grid.names[j])
+    return [
+        f"The value {code:g} in {listing(names)} was used as a number. If it marks a missing value, pass missing={code:g}."
+        for code, names in found.items()
+    ]
+
+
 def matches(wanted: Any, names: Sequence[Name], option: str) -> dict[int, bool]:
     """The columns that the items stand for, in order, and whether each was given by its own name."""
     items = as_list(wanted)
@@ -168,7 +186,8 @@ def matches(wanted: Any, names: Sequence[Name], option: str) -> dict[int, bool]:
     for item in map(str, items):
         columns = index.get(item) or _span(item, index) or [j for k in index if fnmatchcase(k, item) for j in index[k]]
         if not columns:
-            close = get_close_matches(item, list(index)[:5000], 1)
+            close = [name for name in index if name.lower() == item.lower()]
+            close = close or get_close_matches(item, list(index)[:5000], 1)
             hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listing(names)}."
             raise InputError(f"{option} names {item!r}, which is not a column. {hint}")
         found.update({j: item in index or found.get(j, False) for j in columns})
@@ -198,7 +217,9 @@ def _transposed(grid: Grid, drop: list) -> tuple[Grid, list]:
         raise InputError("The table has no column of numbers to use.")
     names = range(len(grid.values)) if label is None else row_labels(grid, label)
     note = f"Transposed: the table's {len(names):,} rows are the variables."
-    turned = Grid(names, take(grid.values, kept).T, notes=(*grid.notes, note, *_notes(grid, aside)))
+    turned = Grid(
+        names, take(grid.values, kept).T, notes=(*grid.notes, note, *_notes(grid, aside)), only_variables=True
+    )
     return turned, [item for item in drop if str(item) not in before]
 
 

@@ -94,5 +94,5 @@ def _npy(path: Path, options: Options) -> Grid:
         raise InputError(f"Data are rows of real numbers, but {path.name} has {array.dtype} in shape {array.shape}.")
     if array.dtype not in (np.float32, np.float64):
         check_cells(array.size)
-        return Grid(range(array.shape[1]), np.asarray(array, dtype=np.float64))
-    return Grid(range(array.shape[1]), array)
+    values = array if array.dtype in (np.float32, np.float64) else np.asarray(array, dtype=np.float64)
+    return Grid(range(array.shape[1]), values, only_variables=True)

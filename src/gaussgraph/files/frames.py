@@ -60,14 +60,14 @@ def _from_pandas(frame: Any, missing: Sequence[str], first_row: int) -> Grid:
     names, dtypes = frame.columns.tolist(), frame.dtypes.tolist()
     plain = {dtype for dtype in set(dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "fiub"}
     precision = np.float32 if plain == {np.dtype(np.float32)} else np.float64
-    if plain.issuperset(dtypes):
+    if names and plain.issuperset(dtypes):
         return Grid(names, frame.to_numpy(precision))
     together = [j for j, dtype in enumerate(dtypes) if dtype in plain]
     columns = dict(zip(together, frame.iloc[:, together].to_numpy(precision).T, strict=True))
     for j, dtype in enumerate(dtypes):
         if j not in columns:
-            numeric = dtype.kind in "fiub"
-            columns[j] = frame.iloc[:, j].to_numpy(float if numeric else object, na_value=np.nan if numeric else None)
+            kind = complex if dtype.kind == "c" else float if dtype.kind in "fiub" else object
+            columns[j] = frame.iloc[:, j].to_numpy(kind, na_value=None if kind is object else np.nan)
     return _from_columns(names, [columns[j] for j in range(len(names))], missing, first_row)
 
 

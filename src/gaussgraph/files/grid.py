@@ -23,7 +23,8 @@ class Words:
 class Grid:
     """Rows under a header, in which an unnamed column is called "". A word stands as NaN among the `values`.
 
-    `texts` has the cells of the columns that may label the rows.
+    `texts` has the cells of the columns that may label the rows. In a grid of `only_variables`, such as a bare array,
+    no column is taken for an identifier or a date.
     """
 
     names: Sequence[Name]
@@ -31,6 +32,7 @@ class Grid:
     words: dict[int, Words] = field(default_factory=dict)
     texts: dict[int, Sequence[Name]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    only_variables: bool = False
 
 
 def parse_column(cells: Sequence[str], lexicon: Lexicon, out: Floats, place: Callable[[int], str]) -> Words | None:

@@ -15,10 +15,12 @@ from gaussgraph.files.grid import Grid, stack
 from gaussgraph.files.layout import Row
 from gaussgraph.files.options import Options
 from gaussgraph.files.paths import PathLike, data_file
-from gaussgraph.files.spelling import Lexicon, decimal_mark, is_missing, is_number, is_word
+from gaussgraph.files.spelling import Lexicon, decimal_mark, is_missing, is_number, is_word, number
 from gaussgraph.files.table import Table
 
 _STARS = "*†‡ "
+_BRACKETED = re.compile(r"[(\[]0?[.,]\d+[)\]]")
+_TITLE = re.compile(r"table|matrix|correlation|covariance|note|source|[*=<:]", re.IGNORECASE)
 _ORDINAL = re.compile(r"\(?\d+[.)]\s+(?=\S)")
 _SUMMARY = re.compile(r"m|means?|sd|s\.d\.|std\.? ?dev\.?|standard deviations?|n|alpha|α", re.IGNORECASE)
 
@@ -51,6 +53,9 @@ def _printed(rows: list[Row], options: Options) -> tuple[Sequence[Name], Floats,
     rows = [(k, [cell.rstrip(_STARS) if cell[-1:] in _STARS else cell for cell in cells]) for k, cells in rows]
     header, body, notes = _parts(rows, options)
     labels, entries = zip(*(_label_and_entries(cells) for _, cells in body), strict=True)
+    if all(cells and _BRACKETED.fullmatch(cells[i % len(cells)]) for i, cells in enumerate(entries)):
+        entries = tuple([*cells[:i], "1", *cells[i + 1 :]] for i, cells in enumerate(entries))
+        notes.append("The diagonal is in brackets, as reliabilities are, and is taken as 1.")
     places = ((f"row {k}", cell) for (k, _), cells in zip(body, entries, strict=True) for cell in cells)
     lexicon = Lexicon(options.decimal or decimal_mark(places, points_may_group=False), options.missing_words)
     values = [np.fromiter(map(lexicon.__getitem__, cells), np.float64, len(cells)) for cells in entries]
@@ -65,7 +70,7 @@ def _printed(rows: list[Row], options: Options) -> tuple[Sequence[Name], Floats,
             values = [row[len(summaries) :] for row in values]
             header = header[:first] + header[first + len(summaries) :]
             notes.append(f"Set aside {listing(summaries)}: summaries.")
-    matrix, offset = _assembled(values, notes)
+    matrix, offset = _assembled(values, _named_count(header, labels), notes)
     return _names(header, labels, len(matrix), offset), matrix, notes
 
 
@@ -78,11 +83,10 @@ def _parts(rows: list[Row], options: Options) -> tuple[list[str], list[Row], lis
     numbered = _counts(rows[start][1]) and len(holding) > 1
     if options.header is not False and (numbered or (options.header and start == 0)):
         start += 1
-    # A row of a triangle without its diagonal may be a name alone.
     wide = [k for k in range(start) if len(rows[k][1]) > 1]
-    named = start < len(rows) and is_word(rows[start][1][0])
-    if named and start and len(rows[start - 1][1]) == 1 and _entry_count(rows[start][1]) == 1 and wide:
-        start -= 1
+    if start < stop and is_word(rows[start][1][0]):
+        start -= start > 0 and _is_bare_name(rows[start - 1][1], rows[start][1])
+        stop += stop < len(rows) and _is_bare_name(rows[stop][1], rows[stop - 1][1])
     while stop > start and _SUMMARY.fullmatch(rows[stop - 1][1][0]) and _SUMMARY.fullmatch(rows[stop - 2][1][0]):
         stop -= 2
     if start >= stop:
@@ -107,8 +111,26 @@ def _counts(cells: list[str]) -> bool:
     return len(numbers) > 1 and any(numbers == [str(k + first) for k in range(len(numbers))] for first in (0, 1))
 
 
-def _entry_count(cells: list[str]) -> int:
-    return sum(map(is_number, cells))
+def _is_bare_name(cells: list[str], neighbor: list[str]) -> bool:
+    """Whether a row is the tip of a triangle without its diagonal: a name alone, beside a single correlation."""
+    values = [number(cell.replace(",", ".")) for cell in _label_and_entries(neighbor)[1] if is_number(cell)]
+    return len(cells) == len(values) == 1 and abs(values[0] or 0) < 1 and not _TITLE.search(cells[0])
+
+
+def _named_count(header: list[str], labels: Sequence[str]) -> int | None:
+    """How many variables a header of names shows a triangle to have."""
+    names = [_ORDINAL.sub("", name, count=1) for name in header if name]
+    if not names or _counts(header):
+        return None
+    if all(labels):
+        return (
+            len(labels)
+            if names[-len(labels) :] == list(labels)
+            else len(labels) + 1
+            if len(set(names) & set(labels)) == len(labels) - 1
+            else None
+        )
+    return len(names)
 
 
 def _label_and_entries(cells: list[str]) -> tuple[str, list[str]]:
@@ -118,7 +140,7 @@ def _label_and_entries(cells: list[str]) -> tuple[str, list[str]]:
     return _ORDINAL.sub("", " ".join(cells[:count]), count=1), cells[count:]
 
 
-def _assembled(rows: list[Floats], notes: list[str]) -> tuple[Floats, int]:
+def _assembled(rows: list[Floats], named: int | None, notes: list[str]) -> tuple[Floats, int]:
     """The whole matrix, and which of its rows the file begins with."""
     if (
         len(rows) > 2
@@ -131,11 +153,11 @@ def _assembled(rows: list[Floats], notes: list[str]) -> tuple[Floats, int]:
     p = len(rows)
     if all(count == p for count in counts):
         return np.array(present), 0
-    if all(count == p - 1 and len(row) <= p for count, row in zip(counts, rows, strict=True)) and p > 1:
-        if any(i < len(row) and not np.isnan(row[i]) for i, row in enumerate(rows)):
-            raise _not_a_matrix(f"it has {p:,} rows and {p - 1:,} columns of numbers")
-        notes.append("The diagonal was not given, and is taken as 1.")
-        return np.array([np.insert(row, i, 1.0) for i, row in enumerate(present)]), 0
+    if p > 1 and all(count == p - 1 for count in counts):
+        matrix = np.array([np.insert(row, i, 1.0) for i, row in enumerate(present)])
+        if np.array_equal(matrix, matrix.T):
+            notes.append("The diagonal was not given, and is taken as 1.")
+            return matrix, 0
     lower = counts[0] <= counts[-1]
     ordered = present if lower else [row[::-1] for row in reversed(present)]
     first = len(ordered[0])
@@ -143,7 +165,9 @@ def _assembled(rows: list[Floats], notes: list[str]) -> tuple[Floats, int]:
     if wrong is not None:
         raise _not_a_matrix(f"its {p:,} rows have {listing(counts)} numbers")
     ordered = ordered[1 - first :]
-    diagonal = first == 1 and _has_diagonal(ordered)
+    if not ordered:
+        raise _not_a_matrix("it has no numbers")
+    diagonal = first == 1 and _has_diagonal(ordered, named)
     size = len(ordered) + (not diagonal)
     matrix = np.eye(size)
     for i, row in enumerate(ordered, not diagonal):
@@ -155,15 +179,17 @@ def _assembled(rows: list[Floats], notes: list[str]) -> tuple[Floats, int]:
     return (matrix, size - p) if lower else (matrix[::-1, ::-1], 0)
 
 
-def _has_diagonal(rows: list[Floats]) -> bool:
+def _has_diagonal(rows: list[Floats], named: int | None) -> bool:
     """Whether the last entries of a lower triangle's rows are variances, as opposed to more correlations."""
     ends = np.array([row[-1] for row in rows])
     if (ends == 1).all() or max(np.abs(row).max() for row in rows) > 1:
         return True
+    if named is not None:
+        return named == len(rows)
     if (ends > 0).all() and all((row[:-1] ** 2 < ends[:i] * ends[i]).all() for i, row in enumerate(rows)):
         raise InputError(
             "The triangle may be covariances with their diagonal, correlations without one, or correlations with "
-            "reliabilities on the diagonal. Give the whole matrix, or a triangle with 1 on its diagonal."
+            "reliabilities on the diagonal. Give the whole matrix, or a header that names every variable."
         )
     return False
 

@@ -72,7 +72,7 @@ class _Parser:
 
     def from_records(self, file: TextFile, records: list[tuple[int, str]]) -> Grid:
         for attempt in range(2):
-            if records and (grid := self._quickly(records, file.delimiter)):
+            if records and (grid := self._quickly(file, records)):
                 return grid
             if attempt == 0:  # the first rows teach the lexicon how this file spells a missing value
                 for cell in islice(chain.from_iterable(file.split(line) for _, line in records), 2000):
@@ -99,8 +99,8 @@ class _Parser:
             )
         return (cells + [""] * width)[:width]
 
-    def _quickly(self, records: list[tuple[int, str]], delimiter: str) -> Grid | None:
-        lines = [line for _, line in records]
+    def _quickly(self, file: TextFile, records: list[tuple[int, str]]) -> Grid | None:
+        lines, delimiter = [line for _, line in records], file.delimiter
         commas = self.lexicon.decimal == ","
         if (commas and delimiter == ",") or any(line[0] == "#" for line in lines):
             return None
@@ -124,8 +124,12 @@ class _Parser:
             return None
         if values.shape != (len(lines), len(self.names)):
             return None
-        if commas:
-            texts = {j: [cell.translate(_SWAPPED_MARKS) for cell in cells] for j, cells in texts.items()}
+        for j, cells in texts.items():  # undo, in the text, what was done for the numbers
+            for i, cell in enumerate(cells):
+                if "nan" in cell or '"' in cell:
+                    cells[i] = (file.split(records[i][1]) + [""] * j)[j]
+                elif commas:
+                    cells[i] = cell.translate(_SWAPPED_MARKS)
         return self._grid(values, texts, [k for k, _ in records])
 
     def _grid(self, values: np.ndarray, texts: dict, numbers: list[int]) -> Grid:

@@ -13,12 +13,12 @@ from typing import Any
 
 from gaussgraph.errors import InputError
 from gaussgraph.files.options import Options
-from gaussgraph.files.spelling import is_number
+from gaussgraph.files.spelling import is_word
 
 LONGEST_LINE = 1 << 27
 """Characters in a line: room for several million columns."""
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SAMPLE_BYTES = 1 << 16
 _DECLARATION = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
@@ -130,7 +130,7 @@ def _delimiter(lines: list[str]) -> str:
     def merit(mark: str) -> tuple[float, int]:
         cells = [cell for row in splits[mark] for cell in row[:50] if cell.strip()]
         widths = Counter(map(len, splits[mark]))
-        return sum(map(is_number, cells)) / max(len(cells), 1), max(widths.values())
+        return -sum(map(is_word, cells)) / max(len(cells), 1), max(widths.values())
 
-    # Of equals the first wins, so blanks separate only if that gives more numbers or rows of more even length.
+    # Of equals the first wins, so blanks separate only if that gives fewer words or rows of more even length.
     return max([*found, " "] if any(len(cells) > 1 for cells in splits[" "]) else found, key=merit)

@@ -17,7 +17,8 @@ def display_html(facts: list[tuple[str, str]], notes: tuple[str, ...], picture: 
     # This class keeps Jupyter from typesetting what stands between two dollar signs in the names.
     return (
         f'<div class="tex2jax_ignore mathjax_ignore"><p>{"<br>".join(lines)}</p>'
-        f'<div style="display:flex;flex-wrap:wrap;gap:1em;align-items:center">{picture}<div>{table}{rest}</div></div></div>'
+        '<div style="display:flex;flex-wrap:wrap;gap:1em;align-items:center">'
+        f"{picture}<div>{table}{rest}</div></div></div>"
     )
 
 
