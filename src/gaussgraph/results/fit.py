@@ -7,15 +7,22 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gaussgraph.arrays import Floats, Name
-from gaussgraph.errors import NotEstimableError
+from gaussgraph.arrays import Floats, Name, Seed
+from gaussgraph.errors import InputError, naming
+from gaussgraph.estimators.criteria import edge_penalty
 from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.estimators.fitted_covariance import definite_factor
+from gaussgraph.estimators.sampling_error import SamplingError, StandardErrors
+from gaussgraph.estimators.saturated import saturated_log_likelihood
 from gaussgraph.linalg.cholesky import Cholesky, cholesky
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
+from gaussgraph.results import comparison, distribution, estimates
+from gaussgraph.results.hypothesis import HypothesisTest
 from gaussgraph.results.summary import Summary, summarize
-from gaussgraph.results.table import ResultTable, name_column
+from gaussgraph.results.table import ResultTable
+from gaussgraph.results.validity import EFFICIENT, check_valid
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -112,12 +119,7 @@ class Fit:
     @cached_property
     def deviance(self) -> float:
         """Twice the log-likelihood lost against the complete graph; NaN if W is singular. This forms and factors W."""
-        p = len(self.names)
-        if self.moments.dof < p:
-            return np.nan
-        sign, log_determinant = np.linalg.slogdet(self.moments.dense())
-        saturated = -self.n / 2 * (log_determinant + p + p * np.log(2 * np.pi))
-        return float(2 * (saturated - self.log_likelihood)) if sign > 0 else np.nan
+        return 2 * (saturated_log_likelihood(self.moments) - self.log_likelihood)
 
     @property
     def df(self) -> int:
@@ -134,26 +136,112 @@ class Fit:
         """-2 log-likelihood, plus log n for each parameter of K."""
         return -2 * self.log_likelihood + float(np.log(self.n)) * self.space.dimension
 
+    def ebic(self, *, gamma: float = 0.5) -> float:
+        """The extended BIC: `bic` plus 4γ log p for each edge, or for each class of edges."""
+        cost = edge_penalty("ebic", gamma, self.n, len(self.names)) - float(np.log(self.n))
+        return self.bic + cost * int(estimates.off_diagonal(self.space).sum())
+
     def covariance(self) -> Floats:
         """K⁻¹, a dense p × p array."""
-        if self._factor is None:
-            raise NotEstimableError("This estimate is not positive definite, so it has no covariance. Fit the MLE.")
-        return self._factor.solve(np.eye(len(self.names)))
+        return self.factor.inverse()
 
-    def edge_table(self) -> ResultTable:
-        """One row for each edge, strongest first: source, target, partial_correlation and precision."""
-        source, target = name_column(self.names, self.space.pattern.edges.T)
-        columns = {
-            "source": source,
-            "target": target,
-            "partial_correlation": self.partial_correlations,
-            "precision": self.entries[len(self.names) :],
-        }
-        return ResultTable(columns).take(np.argsort(-np.abs(self.partial_correlations), kind="stable"))
+    def edge_table(self, *, errors: bool | None = None, level: float = 0.95) -> ResultTable:
+        """One row for each edge, strongest first: source, target, partial_correlation and precision.
+
+        With `errors`, the partial correlation also gets standard_error, lower, upper and p_value, the last three
+        through Fisher's z. By default they are shown when they are valid, which they are not for a learned graph,
+        and take under about a second.
+        """
+        return estimates.edge_table(self, errors, level)
+
+    def parameter_table(self, *, level: float = 0.95) -> ResultTable:
+        """One row for each free entry of K, or each class: estimate, standard_error, lower, upper and Wald p_value."""
+        return estimates.parameter_table(self, level)
+
+    @property
+    def standard_errors(self) -> StandardErrors:
+        """Large-sample errors of the ``parameters``, `entries` and `partial_correlations`. Refused after selection."""
+        check_valid(self)
+        with naming(self.names):
+            return self.sampling_error.standard_errors
+
+    def parameter_covariance(self) -> Floats:
+        """The dense covariance matrix of the estimates in `parameter_table`."""
+        check_valid(self)
+        with naming(self.names):
+            return self.sampling_error.covariance()
+
+    def test(self, other: "Fit | None" = None, *, bartlett: bool = False) -> HypothesisTest:
+        """The likelihood-ratio test against the complete graph, or between this and a nested fit to the same data.
+
+        `bartlett` rescales the statistic to have the mean of its χ² law, which keeps the level when n is not far
+        above p. Without it, the result has a note if it is needed.
+
+        >>> import gaussgraph as gg
+        >>> gg.fit(gg.gallery.example("marks"), "mechanics:vectors:algebra + algebra:analysis:statistics").test()
+        Likelihood-ratio test
+        Null: the model holds, against the complete graph
+        χ²(4) = 0.895712, p = 0.9252
+        """
+        if other is not None and not isinstance(other, Fit):
+            raise InputError(f"A fit is tested against another Fit, not {other!r}. Fit that model first.")
+        if other is None:
+            return comparison.deviance_test(self, bartlett)
+        return comparison.nested_test(self, other, bartlett)
+
+    def drop_tests(self) -> ResultTable:
+        """The Wald test of K_ij = 0 for each edge, or class of edges, weakest first. No p_value after selection."""
+        return comparison.drop_tests(self)
+
+    def add_tests(self, pairs: Any = None) -> ResultTable:
+        """The score test for adding each absent edge, or each of `pairs`, strongest first. No p_value if learned."""
+        return comparison.add_tests(self, pairs)
+
+    def sample(self, n: int, *, rng: Seed = None) -> Floats:
+        """Draw n rows from the fitted normal distribution, with columns in the order of `names`."""
+        return distribution.sample(self, n, rng)
+
+    def log_density(self, rows: Any) -> Floats:
+        """The log density of each new row.
+
+        A data frame, dictionary or file meets the variables by name. An array has its columns in the order of `names`.
+        """
+        return distribution.log_density(self, rows)
+
+    def score(self, rows: Any) -> float:
+        """The mean `log_density` of new rows. Higher is better."""
+        densities = self.log_density(rows)
+        if not len(densities):
+            raise InputError("There are no rows to score.")
+        return float(densities.mean())
+
+    def predict(self, rows: Any, targets: Any = None) -> distribution.Prediction:
+        """The conditional distribution of `targets` given the other variables that `rows` hold.
+
+        The default targets are the variables that the rows lack. Any values of the targets in the rows are ignored.
+
+        >>> import gaussgraph as gg
+        >>> marks = gg.fit(gg.gallery.example("marks"), "mechanics:vectors:algebra + algebra:analysis:statistics")
+        >>> guess = marks.predict({"algebra": [40, 60]}, "statistics")
+        >>> guess["statistics"].round(1), guess.variances.round(1)
+        (array([30.9, 52.5]), array([164.3]))
+        """
+        return distribution.predict(self, rows, targets)
 
     def summary(self, *, edges: int = 10) -> Summary:
         """A readable account, with the strongest `edges`."""
         return summarize(self, edges)
+
+    @cached_property
+    def sampling_error(self) -> SamplingError:
+        """The machinery behind `standard_errors`. It does not check that they are valid."""
+        deviations = self.moments.deviations if self.standardized else None
+        return SamplingError(self.space, self.entries, self.n, self.method in EFFICIENT, deviations)
+
+    @property
+    def factor(self) -> Cholesky:
+        """The sparse Cholesky factor of K. Refused if K is not positive definite."""
+        return self._factor or definite_factor(self.space.pattern, self.entries)
 
     @cached_property
     def _factor(self) -> Cholesky | None:

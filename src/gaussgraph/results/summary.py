@@ -3,9 +3,16 @@
 from textwrap import fill
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from gaussgraph.linalg.cholesky import factor_cost
+from gaussgraph.results.estimates import errors_are_cheap
+from gaussgraph.results.validity import obstacle
+
 if TYPE_CHECKING:
     from gaussgraph.results.fit import Fit
 
+_QUICK_FLOPS = 2e10
 _METHODS = {
     "mle": "maximum likelihood",
     "ips": "maximum likelihood (iterative proportional scaling)",
@@ -29,10 +36,31 @@ def summarize(fit: "Fit", edges: int) -> Summary:
         lines.append(f"Search: {fit.search}")
     method = _METHODS[fit.method] + (" on standardized variables" if fit.standardized else "")
     status = "converged" if fit.converged else "NOT CONVERGED"
-    definite = "positive definite" if fit.positive_definite else "NOT POSITIVE DEFINITE"
+    factored = fit.estimate.log_determinant is not None or factor_cost(fit.space.pattern).flops < _QUICK_FLOPS
+    if factored:
+        definite = "positive definite" if fit.positive_definite else "NOT POSITIVE DEFINITE"
+    else:
+        definite = "definiteness not checked, as the factor is large"
     lines.append(f"Fit: {method}; {status} (residual {fit.residual:.0e}); {definite}")
+    if factored and fit.positive_definite:
+        lines += _likelihood_lines(fit)
+    if fit.space.basis is not None and errors_are_cheap(fit):
+        lines += ["", "Parameters:", fit.parameter_table().text(2 * edges)]
     if len(fit.space.pattern.edges):
         lines += ["", "Strongest edges:", fit.edge_table().text(edges)]
     if fit.notes:
         lines += ["", *(fill(f"Note: {note}", 100, subsequent_indent="  ") for note in fit.notes)]
     return Summary("\n".join(lines))
+
+
+def _likelihood_lines(fit: "Fit") -> list[str]:
+    """The criteria, and the deviance test where it is valid and W is quick to form."""
+    lines = [f"Log-likelihood {fit.log_likelihood:,.2f}, AIC {fit.aic:,.2f}, BIC {fit.bic:,.2f}"]
+    p = len(fit.names)
+    if fit.df and fit.n * p * p < _QUICK_FLOPS and not obstacle(fit, likelihood=True) and np.isfinite(fit.deviance):
+        test = fit.test()
+        tail = (
+            f"{fit.test(bartlett=True).p_value:.3g} with Bartlett's correction" if test.notes else f"{test.p_value:.3g}"
+        )
+        lines.append(f"Deviance {fit.deviance:,.2f} on {fit.df:,} df, p = {tail}")
+    return lines

@@ -1,0 +1,62 @@
+"""Testing conditional independence."""
+
+from typing import Any
+
+import numpy as np
+
+from gaussgraph.api.data import prepare
+from gaussgraph.errors import InputError, listing, naming
+from gaussgraph.estimators.saturated import wilks
+from gaussgraph.models.names import positions
+from gaussgraph.results.distribution import name_list
+from gaussgraph.results.hypothesis import IndependenceTest
+
+
+def independence_test(data: Any, first: Any, second: Any, *, given: Any = None, mean: Any = None) -> IndependenceTest:
+    """Test whether variables are independent given others, assuming no graph.
+
+    For two variables this is the t test of their partial correlation, with F = t². For sets it is Wilks's Λ in Rao's
+    F form. It is exact for normal rows if either set has at most two variables, and very close otherwise.
+
+    Parameters
+    ----------
+    data
+        An array of rows, a data frame, a file's path or a `Covariance`.
+    first, second
+        A name, or a list of names.
+    given
+        A name or a list of names; ``[]`` tests marginal independence. The default is all the other variables.
+    mean
+        The known mean. It is estimated by default.
+
+    Examples
+    --------
+    >>> import gaussgraph as gg
+    >>> independence_test(gg.gallery.example("marks"), "mechanics", "statistics", given="algebra")
+    Test of conditional independence
+    Null: 'mechanics' independent of 'statistics' given 'algebra'
+    F(1, 85) = ...
+    """
+    from scipy.special import fdtrc
+
+    sets = [name_list(first), name_list(second), [] if given is None else name_list(given)]
+    named = [name for names in sets for name in names]
+    if not sets[0] or not sets[1]:
+        raise InputError("A test of independence needs at least one variable on each side.")
+    if repeated := {*sets[0]} & {*sets[1]} | {*sets[0], *sets[1]} & {*sets[2]}:
+        raise InputError(f"A variable can be in only one of first, second and given, but not so {listing(repeated)}.")
+    dataset = prepare(data, mean=mean, columns=None if given is None else named)
+    a, b, c = (positions(names, dataset.names, "The test") for names in sets)
+    if given is None:
+        c = np.setdiff1d(np.arange(len(dataset.names)), np.concatenate((a, b)))
+    with naming(dataset.names):
+        result = wilks(dataset.moments, a, b, c)
+    condition = f" given {listing([dataset.names[k] for k in c])}" if len(c) else ""
+    return IndependenceTest(
+        "Test of conditional independence" if len(c) else "Test of independence",
+        f"{listing(sets[0])} independent of {listing(sets[1])}{condition}",
+        result.statistic,
+        result.df,
+        float(fdtrc(*result.df, result.statistic)),
+        float(result.correlations[0]),
+    )

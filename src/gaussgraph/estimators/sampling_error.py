@@ -1,0 +1,107 @@
+"""Large-sample variances of an estimate: the inverse information for the MLE, and the sandwich for the SME."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gaussgraph.arrays import Floats
+from gaussgraph.estimators.inverse_information import (
+    check_affordable,
+    inversion_cost,
+    local_covariances,
+    pieces,
+)
+from gaussgraph.estimators.sandwich import sandwich_cost, sandwiches
+from gaussgraph.linalg.cholesky import factor_cost
+from gaussgraph.models.space import Space
+
+
+class StandardErrors(NamedTuple):
+    """Standard errors of the parameters θ, of K's entries (diagonal, then edges), and of the partial correlations."""
+
+    parameters: Floats
+    entries: Floats
+    partial_correlations: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class SamplingError:
+    """The sampling error, from n rows, of the estimate with these `entries`.
+
+    Attributes
+    ----------
+    efficient
+        True for the MLE and one Newton step toward it, and false for the SME.
+    deviations
+        The standard deviations by which the SME was standardized. They weight its equation, which changes the
+        sandwich. That they are estimated adds nothing: each multiplies a term whose expectation is zero.
+    """
+
+    space: Space
+    entries: Floats
+    n: int
+    efficient: bool = True
+    deviations: Floats | None = None
+
+    def costs_under(self, work: float) -> bool:
+        """Whether `standard_errors` takes less arithmetic than this. Heavy fill is ruled out before any analysis."""
+        cost = sandwich_cost if self._sandwiched else inversion_cost
+        return factor_cost(self.space.pattern).flops < work and cost(self.space)[1] < work
+
+    @cached_property
+    def standard_errors(self) -> StandardErrors:
+        pattern = self.space.pattern
+        if self.space.basis is None:
+            local = self._local_on_graph()
+            variances = local[0]
+        else:
+            covariance = self.covariance()
+            local, variances = local_covariances(self.space, covariance), covariance.diagonal()
+        # The delta method for -K_ij / √(K_ii K_jj), with each variance relative to those diagonal entries.
+        p, (own, with_first, with_second, between) = pattern.p, local
+        first, second = self.entries[pattern.rows], self.entries[pattern.columns]
+        diagonal = own[pattern.rows] / first**2 + own[pattern.columns] / second**2 + 2 * between / (first * second)
+        spread = own - self.entries * (with_first / first + with_second / second) + self.entries**2 * diagonal / 4
+        partial = (spread / (first * second))[p:]
+        return StandardErrors(*(np.sqrt(np.maximum(values, 0)) for values in (variances, own, partial)))
+
+    def covariance(self) -> Floats:
+        """The dense covariance matrix of θ."""
+        space = self.space
+        check_affordable(space.dimension, 0)
+        result = np.zeros((space.dimension, space.dimension))
+        if not self._sandwiched:
+            for piece in pieces(space, self.entries):
+                piece.add_whole(space.pattern, result)
+            result *= 2 / self.n
+            return result
+        for _, slots, covariance in sandwiches(space, self.entries * self._units):
+            if space.basis is not None:
+                return covariance / self.n
+            result[np.ix_(slots, slots)] = covariance / (self.n * np.outer(self._units[slots], self._units[slots]))
+        return result
+
+    def _local_on_graph(self) -> Floats:
+        pattern, units = self.space.pattern, self._units
+        local = np.zeros((4, pattern.size))
+        if not self._sandwiched:
+            for piece in pieces(self.space, self.entries):
+                piece.add_local(pattern, local)
+            return local * (2 / self.n)
+        for part, slots, covariance in sandwiches(self.space, self.entries * units):
+            local[:, slots] = local_covariances(part, covariance)
+        first, second = units[pattern.rows], units[pattern.columns]
+        return local / (self.n * np.array([units * units, units * first, units * second, first * second]))
+
+    @property
+    def _sandwiched(self) -> bool:
+        """On the complete graph the SME is the MLE."""
+        p = self.space.pattern.p
+        return not self.efficient and self.space.dimension < p * (p + 1) // 2
+
+    @cached_property
+    def _units(self) -> Floats:
+        pattern = self.space.pattern
+        return np.ones(pattern.size) if self.deviations is None else pattern.outer(self.deviations)

@@ -1,0 +1,127 @@
+"""Tests of a fit against larger and smaller models."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gaussgraph.arrays import Floats, Ints
+from gaussgraph.errors import InputError, NotEstimableError, listing, naming
+from gaussgraph.estimators.bartlett import expected_statistic
+from gaussgraph.estimators.nesting import entries_outside
+from gaussgraph.estimators.score_tests import check_pair_count, score_statistics
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.graph_sources import as_graph
+from gaussgraph.models.names import positions
+from gaussgraph.results.estimates import off_diagonal, parameter_labels, wald
+from gaussgraph.results.hypothesis import HypothesisTest, chi_square_tail
+from gaussgraph.results.table import ResultTable, name_column
+from gaussgraph.results.validity import check_valid
+
+if TYPE_CHECKING:
+    from gaussgraph.results.fit import Fit
+
+_SAME_DATA = 1e-6
+_HARMLESS_SHIFT = 0.15  # in standard deviations of the χ² law; it turns a level of 5% into about 7%
+
+
+def deviance_test(fit: "Fit", bartlett: bool) -> HypothesisTest:
+    check_valid(fit, likelihood=True)
+    if np.isnan(fit.deviance):
+        raise NotEstimableError(
+            f"The complete graph on {len(fit.names):,} variables has no MLE from these {fit.n:,} rows, since their "
+            "covariance is singular. Test against a smaller model that holds this one: fit.test(larger)."
+        )
+    expected = expected_statistic(fit.space, None, fit.moments)
+    return _likelihood_ratio("the model holds, against the complete graph", fit.deviance, fit.df, expected, bartlett)
+
+
+def nested_test(one: "Fit", other: "Fit", bartlett: bool) -> HypothesisTest:
+    small, large = sorted((one, other), key=lambda fit: fit.space.dimension)
+    if different := set(small.names) ^ set(large.names):
+        raise InputError(f"Both fits need the same variables, but only one has {listing(sorted(different, key=str))}.")
+    numbers = positions(small.names, large.names, "The smaller model")
+    with naming(large.names):
+        _check_same_data(small, large, numbers)
+        for pair in entries_outside(small.space, large.space, numbers)[:1]:
+            raise InputError(
+                "The models are not nested: the larger constrains the entry of {variables} and the smaller does not. "
+                "Compare their aic or bic.",
+                np.unique(pair),
+            )
+    check_valid(small, likelihood=True)
+    check_valid(large, likelihood=True)
+    sizes = small.space.dimension, large.space.dimension
+    null = f"the model of {sizes[0]:,} parameters holds, against that of {sizes[1]:,}"
+    statistic = 2 * (large.log_likelihood - small.log_likelihood)
+    expected = expected_statistic(small.space, large.space, large.moments)
+    return _likelihood_ratio(null, statistic, sizes[1] - sizes[0], expected, bartlett)
+
+
+def drop_tests(fit: "Fit") -> ResultTable:
+    check_valid(fit, selected=True)
+    droppable = off_diagonal(fit.space)
+    with naming(fit.names):
+        statistics = wald(fit.estimate.theta, fit.sampling_error.standard_errors.parameters)[droppable]
+    if fit.space.basis is None:
+        labels = _ends(fit, fit.space.pattern.edges)
+    else:
+        labels = {"parameter": parameter_labels(fit)[droppable]}
+    return _tests(fit, labels, statistics).take(np.argsort(statistics, kind="stable"))
+
+
+def add_tests(fit: "Fit", pairs: Any) -> ResultTable:
+    check_valid(fit, likelihood=True, selected=True)
+    with naming(fit.names):
+        absent = _absent_pairs(fit, pairs)
+        statistics = score_statistics(fit.space, fit.entries, fit.moments, absent)
+    return _tests(fit, _ends(fit, absent), statistics).take(np.argsort(-statistics, kind="stable"))
+
+
+def _likelihood_ratio(null: str, statistic: float, df: int, expected: float, bartlett: bool) -> HypothesisTest:
+    method, statistic = "Likelihood-ratio test", max(statistic, 0.0)
+    if not df:
+        return HypothesisTest(method, null, 0.0, 0, 1.0)
+    notes: tuple[str, ...] = ()
+    if bartlett:
+        if not expected > 0:
+            raise NotEstimableError("There are too few rows for Bartlett's correction on these models.")
+        method, statistic = f"{method} with Bartlett's correction", statistic * df / expected
+    elif not expected - df <= _HARMLESS_SHIFT * np.sqrt(2 * df):
+        notes = ("With so few rows for a model of this size, this p-value is too small. Pass bartlett=True.",)
+    return HypothesisTest(method, null, statistic, df, float(chi_square_tail(statistic, df)), notes=notes)
+
+
+def _check_same_data(small: "Fit", large: "Fit", numbers: Ints) -> None:
+    if small.n != large.n:
+        raise InputError(f"Both fits need the same data, but one has {small.n:,} rows and the other {large.n:,}.")
+    if small.moments.dof != large.moments.dof:
+        raise InputError("One fit estimated the mean and the other was given it. Use the same mean= for both.")
+    pattern = large.space.pattern
+    ours, theirs = large.moments.on(pattern), small.moments.subset(np.argsort(numbers)).on(pattern)
+    for k in np.flatnonzero(np.abs(ours - theirs) > _SAME_DATA * pattern.outer(large.moments.deviations))[:1]:
+        raise InputError(
+            "Both fits need the same data, but their sample covariances differ on {variables}.",
+            np.unique([pattern.rows[k], pattern.columns[k]]),
+        )
+
+
+def _absent_pairs(fit: "Fit", pairs: Any) -> Ints:
+    pattern = fit.space.pattern
+    if pairs is None:
+        check_pair_count(fit.space, pattern.p * (pattern.p + 1) // 2 - pattern.size)
+        every = Pattern.complete(pattern.p).edges
+        return every[pattern.locate(*every.T) < 0]
+    chosen = as_graph(pairs).space(fit.names).pattern.edges
+    for pair in chosen[pattern.locate(*chosen.T) >= 0][:1]:
+        raise InputError("The model already joins {variables}. drop_tests() tests the edges that it has.", pair)
+    return chosen
+
+
+def _ends(fit: "Fit", pairs: Ints) -> dict[str, Any]:
+    return dict(zip(("source", "target"), name_column(fit.names, pairs.T), strict=True))
+
+
+def _tests(fit: "Fit", labels: dict[str, Any], statistics: Floats) -> ResultTable:
+    """After selection the statistics still rank the edges, but they are not χ², so they get no p-values."""
+    tails = {"p_value": chi_square_tail(statistics)} if fit.search is None else {}
+    return ResultTable(labels | {"statistic": statistics} | tails)

@@ -1,0 +1,115 @@
+"""The normal distribution that a fit defines: its draws, its density and its conditionals."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gaussgraph.arrays import Floats, Ints, Name, Seed
+from gaussgraph.errors import InputError, check_distinct, listing
+from gaussgraph.estimators.fitted_covariance import definite_factor
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.names import positions
+from gaussgraph.results.hypothesis import normal_multiple
+from gaussgraph.results.new_rows import known_values
+from gaussgraph.results.table import ResultTable
+from gaussgraph.runtime.memory import fits_in_memory, format_bytes
+
+if TYPE_CHECKING:
+    from gaussgraph.results.fit import Fit
+
+_VALUES_PER_CHUNK = 1 << 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prediction:
+    """The distribution of some variables given others. It converts to the array `mean`, and is indexed by name.
+
+    Attributes
+    ----------
+    names
+        The predicted variables.
+    mean
+        Their conditional means, with a row for each row given.
+    """
+
+    names: tuple[Name, ...]
+    mean: Floats
+    _pattern: Pattern = field()
+    _entries: Floats = field()
+    _places: Ints = field()
+
+    @cached_property
+    def variances(self) -> Floats:
+        """The conditional variance of each variable, which is the same for every row. It takes the fit as exact."""
+        return definite_factor(self._pattern, self._entries).selected_inverse()[self._places]
+
+    def interval(self, *, level: float = 0.95) -> tuple[Floats, Floats]:
+        """The lower and upper ends of prediction intervals, each shaped like `mean`."""
+        margin = normal_multiple(level) * np.sqrt(self.variances)
+        return self.mean - margin, self.mean + margin
+
+    def __getitem__(self, name: Name) -> Floats:
+        return self.mean[:, positions([name], self.names, "The index", "the predicted variables")[0]]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.mean, dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        shown = ResultTable(dict(zip(map(str, self.names[:8]), self.mean.T, strict=False)))
+        return f"Conditional means of {listing(self.names)}:\n{shown.text(10)}"
+
+
+def sample(fit: "Fit", n: int, rng: Seed) -> Floats:
+    if not isinstance(n, Integral) or n < 0:
+        raise InputError(f"n is the number of rows to draw, not {n!r}.")
+    p, factor, rng = len(fit.names), fit.factor, np.random.default_rng(rng)
+    if not fits_in_memory(8 * int(n) * p):
+        raise InputError(f"{n:,} rows take {format_bytes(8 * int(n) * p)}, more than is free. Draw them in batches.")
+    rows = np.empty((n, p))
+    for chunk in _chunks(rows):
+        np.add(factor.color(rng.standard_normal(chunk.shape)), fit.mean, out=chunk)
+    return rows
+
+
+def log_density(fit: "Fit", rows: Any) -> Floats:
+    p, factor = len(fit.names), fit.factor
+    known, values = known_values(rows, fit.names)
+    if len(known) < p:
+        absent = [fit.names[k] for k in np.setdiff1d(np.arange(p), known)]
+        raise InputError(f"Scoring needs every variable of the fit, but the rows have no {listing(absent)}.")
+    squares = []
+    for chunk in _chunks(values):
+        centered = np.subtract(chunk.T, fit.mean[:, None], order="C")
+        squares.append(np.einsum("ij,ij->j", centered, fit.precision @ centered))
+    return (factor.log_determinant - p * np.log(2 * np.pi) - np.concatenate(squares)) / 2
+
+
+def predict(fit: "Fit", rows: Any, targets: Any) -> Prediction:
+    fit.factor  # noqa: B018 - refuses an indefinite estimate, whose blocks may still be definite
+    wanted = None if targets is None else name_list(targets)
+    known, values = known_values(rows, fit.names, set(wanted or ()))
+    hidden = np.setdiff1d(np.arange(len(fit.names)), known)
+    chosen = hidden if wanted is None else positions(wanted, fit.names, "targets", "the fit's variables")
+    if not len(chosen):
+        raise InputError("There is nothing to predict. Name variables with targets=, or leave their columns out.")
+    pattern = fit.space.pattern.induced(hidden)
+    entries = fit.entries[fit.space.pattern.locate(hidden[pattern.rows], hidden[pattern.columns])]
+    pull = fit.precision[hidden][:, known] @ (values - fit.mean[known]).T
+    places = np.searchsorted(hidden, chosen)
+    mean = fit.mean[chosen] - definite_factor(pattern, entries).solve(pull)[places].T
+    return Prediction(tuple(fit.names[k] for k in chosen), mean, pattern, entries, places)
+
+
+def name_list(names: Any) -> list[Name]:
+    """One name, or several, as a list."""
+    listed = [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
+    check_distinct(listed, "variable")
+    return listed
+
+
+def _chunks(rows: Floats) -> list[Floats]:
+    return np.array_split(rows, max(1, min(len(rows), rows.size // _VALUES_PER_CHUNK)))

@@ -1,0 +1,92 @@
+"""Tables of a fit's edges and parameters, with their errors."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from gaussgraph.arrays import Bools, Floats
+from gaussgraph.errors import NotEstimableError
+from gaussgraph.models.space import Space
+from gaussgraph.results.hypothesis import chi_square_tail, normal_multiple
+from gaussgraph.results.table import ResultTable, name_column
+from gaussgraph.results.validity import obstacle
+
+if TYPE_CHECKING:
+    from gaussgraph.results.fit import Fit
+
+_CHEAP_WORK = 1e10
+_CHEAP_ENTRIES = 100_000
+_ENTRIES_IN_A_LABEL = 3
+
+
+def edge_table(fit: "Fit", errors: bool | None, level: float) -> ResultTable:
+    multiple = normal_multiple(level)
+    source, target = name_column(fit.names, fit.space.pattern.edges.T)
+    correlations = fit.partial_correlations
+    columns = {
+        "source": source,
+        "target": target,
+        "partial_correlation": correlations,
+        "precision": fit.entries[len(fit.names) :],
+    }
+    if errors or (errors is None and errors_are_cheap(fit)):
+        # Fisher's z keeps the interval inside (-1, 1), and is nearer to normal.
+        error = fit.standard_errors.partial_correlations
+        center, spread = np.arctanh(correlations), error / (1 - correlations**2)
+        columns["standard_error"] = error
+        columns["lower"], columns["upper"] = np.tanh(center - multiple * spread), np.tanh(center + multiple * spread)
+        columns["p_value"] = chi_square_tail(wald(center, spread))
+    return ResultTable(columns).take(np.argsort(-np.abs(correlations), kind="stable"))
+
+
+def parameter_table(fit: "Fit", level: float) -> ResultTable:
+    multiple = normal_multiple(level)
+    theta, error = fit.estimate.theta, fit.standard_errors.parameters
+    columns = {
+        "parameter": parameter_labels(fit),
+        "estimate": theta,
+        "standard_error": error,
+        "lower": theta - multiple * error,
+        "upper": theta + multiple * error,
+        "p_value": np.where(off_diagonal(fit.space), chi_square_tail(wald(theta, error)), np.nan),
+    }
+    return ResultTable(columns)
+
+
+def wald(estimates: Floats, errors: Floats) -> Floats:
+    return (estimates / np.where(errors > 0, errors, np.nan)) ** 2
+
+
+def off_diagonal(space: Space) -> Bools:
+    """Which parameters touch only edges. The others cannot in general be zero."""
+    if space.basis is None:
+        return np.arange(space.dimension) >= space.pattern.p
+    return abs(space.basis[: space.pattern.p]).sum(axis=0) == 0
+
+
+def parameter_labels(fit: "Fit") -> np.ndarray[Any, Any]:
+    """The entries that each parameter sets, written as in a formula: ``a``, ``a:b``, or ``a:b + c:d`` for a class."""
+    pattern, names = fit.space.pattern, fit.names
+    rows, columns = pattern.rows.tolist(), pattern.columns.tolist()
+
+    def entry(k: int) -> str:
+        return str(names[k]) if k < pattern.p else f"{names[rows[k]]}:{names[columns[k]]}"
+
+    if fit.space.basis is None:
+        return np.array([entry(k) for k in range(pattern.size)], dtype=object)
+    basis = sparse.csc_array(fit.space.basis)
+    labels = []
+    for members in np.split(basis.indices, basis.indptr[1:-1]):
+        label, more = " + ".join(map(entry, members[:_ENTRIES_IN_A_LABEL])), len(members) - _ENTRIES_IN_A_LABEL
+        labels.append(f"{label} + {more:,} more" if more > 0 else label)
+    return np.array(labels, dtype=object)
+
+
+def errors_are_cheap(fit: "Fit") -> bool:
+    if fit.space.pattern.size > _CHEAP_ENTRIES or obstacle(fit) or not fit.sampling_error.costs_under(_CHEAP_WORK):
+        return False
+    try:
+        return fit.standard_errors is not None
+    except NotEstimableError:  # nearly collinear; errors=True says so
+        return False

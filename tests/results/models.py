@@ -1,0 +1,39 @@
+"""Fits on spaces given by their dense basis matrices, and slow dense formulas for their errors."""
+
+import numpy as np
+from scipy import sparse
+
+import gaussgraph as gg
+from gaussgraph.api.data import prepare
+from gaussgraph.api import estimation
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.space import Space
+
+MARKS = gg.gallery.example("marks")
+BUTTERFLY = "mechanics:vectors:algebra + algebra:analysis:statistics"
+
+
+def fit_space(data, space, method="mle"):
+    return estimation.fit_space(prepare(data), None, space, method)
+
+
+def colored(pattern, classes):
+    """The space in which entry k belongs to class ``classes[k]``."""
+    return Space(pattern, sparse.csr_array((np.ones(pattern.size), (np.arange(pattern.size), classes))))
+
+
+def two_colors(pattern):
+    return colored(pattern, 1 * (pattern.multiplicity == 2))
+
+
+def cycle(p):
+    return Pattern.from_pairs(p, [(k, (k + 1) % p) for k in range(p)])
+
+
+def basis_matrices(space):
+    return np.array([space.pattern.dense(space.expand(unit)) for unit in np.eye(space.dimension)])
+
+
+def traces(E, A, B):
+    """tr(e_u A e_v B)"""
+    return np.einsum("uij,vji->uv", E @ A, E @ B)
