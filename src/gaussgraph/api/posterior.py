@@ -1,0 +1,142 @@
+"""The posterior over graphs."""
+
+from typing import Any
+
+import numpy as np
+
+from gaussgraph.api.data import prepare
+from gaussgraph.api.law_inputs import count_from, matrix_entries, real_above
+from gaussgraph.api.prior import Setting
+from gaussgraph.arrays import Floats, Name, Seed
+from gaussgraph.bayes import over_graphs
+from gaussgraph.bayes.enumeration import MOST_VERTICES
+from gaussgraph.bayes.problem import Problem, default_edge_prior
+from gaussgraph.bayes.runs import LEAST_SWEEPS
+from gaussgraph.errors import InputError, check_choice, naming
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.results.posterior import Posterior
+
+METHODS = ("auto", "enumerate", "mcmc")
+
+
+def posterior(
+    data: Any,
+    *,
+    method: str = "auto",
+    decomposable: bool = False,
+    delta: float = 3.0,
+    D: Any = None,
+    edge_prior: Any = None,
+    standardize: bool = True,
+    mean: Any = None,
+    chains: int = 4,
+    sweeps: int | None = None,
+    tolerance: float | None = None,
+    draws: int = 1000,
+    rng: Seed = None,
+) -> Posterior:
+    """The posterior over graphs: how probable each edge is, and K averaged over graphs.
+
+    Edges are independent beforehand, and K given the graph is `GWishart` (δ, D). The data are centered and
+    standardized, so their scatter matrix is n - 1 times their correlations, with n - 1 degrees of freedom.
+
+    Parameters
+    ----------
+    data
+        An array of rows, a data frame, a file's path or a `Covariance`, with up to 1,000 variables.
+    method
+        ``"enumerate"`` weighs every graph, for up to six variables. ``"mcmc"`` runs chains from the learned graph.
+        ``"auto"`` enumerates up to five variables, or six if `decomposable`.
+    decomposable
+        Allow only decomposable graphs.
+    delta, D
+        The prior of K. D is a positive definite matrix, a diagonal, or a multiple of the identity. The default is
+        diagonal: δ - 2 times each variable's residual variance on the learned graph.
+    edge_prior
+        The prior probability of an edge, or a p × p matrix of them. The default is 2 / (p - 1), and at most 1/2.
+    standardize
+        If false, D and the marginal likelihoods refer to the data's own units. It changes nothing else.
+    mean
+        The known mean, which gives n degrees of freedom.
+    chains, sweeps
+        The number of chains, and the most sweeps for each. A sweep visits every pair. The default budget falls from
+        about 700,000 at five variables to 5,000 at 100 and 144 from 500 on.
+    tolerance
+        The chains stop once no edge's Monte Carlo standard error is above this, and R-hat is at most 1.01.
+        The default is 0.002 up to six variables, 0.005 up to 30, and then 0.01.
+    draws
+        How many draws of the graph and K to keep; fewer if the chains make fewer sweeps.
+
+    Examples
+    --------
+    >>> import gaussgraph as gg
+    >>> result = posterior(gg.gallery.example("frets"), D=1)
+    >>> result.edge_probabilities[0].round(3)
+    array([0.   , 0.91 , 0.629, 0.512])
+    """
+    check_choice("method", method, METHODS)
+    chains, draws = count_from("chains", chains, 2), count_from("draws", draws, 1)
+    dataset = prepare(data, mean=mean)
+    p = len(dataset.names)
+    method = _chosen_method(method, p, decomposable)
+    sweeps = (
+        over_graphs.default_sweeps(p, decomposable) if sweeps is None else count_from("sweeps", sweeps, LEAST_SWEEPS)
+    )
+    tolerance = over_graphs.default_tolerance(p) if tolerance is None else real_above("tolerance", tolerance, 0)
+    odds = _odds(edge_prior, dataset.names)
+    setting = Setting(dataset, delta, D, standardize)
+    problem = Problem(setting.delta, setting.dense_D(), odds, setting.f, setting.dense_U())
+    generator, notes = np.random.default_rng(rng), dataset.notes
+    with naming(dataset.names):
+        if method == "enumerate":
+            outcome, chains = over_graphs.enumerate_graphs(problem, decomposable, draws, generator), 0
+        else:
+            outcome = over_graphs.sample_graphs(
+                problem, setting.learned, decomposable, chains, sweeps, tolerance, draws, generator
+            )
+    if not outcome.converged:
+        notes += (
+            f"The budget of {sweeps:,} sweeps a chain ended before the Monte Carlo error fell to {tolerance:g} and "
+            "R-hat to 1.01. Allow more sweeps, or rely only on the edges whose error is small.",
+        )
+    return Posterior(
+        dataset.names,
+        setting.moments.n,
+        method,
+        decomposable,
+        chains,
+        notes,
+        outcome,
+        setting.scale,
+        standardize,
+        setting.log_jacobian,
+    )
+
+
+def _chosen_method(method: str, p: int, decomposable: bool) -> str:
+    if not 2 <= p <= over_graphs.MOST_VARIABLES:
+        raise InputError(
+            f"A posterior over graphs takes from 2 to {over_graphs.MOST_VARIABLES:,} variables, not {p:,}. "
+            "learn finds a single graph on any number."
+        )
+    if method == "enumerate" and p > MOST_VERTICES:
+        raise InputError(
+            f"Enumeration takes up to {MOST_VERTICES} variables, and {p:,} have 2^{p * (p - 1) // 2} graphs. "
+            "Use method='mcmc'."
+        )
+    if method == "auto":
+        return "enumerate" if p < MOST_VERTICES + decomposable else "mcmc"
+    return method
+
+
+def _odds(edge_prior: Any, names: tuple[Name, ...]) -> Floats:
+    p = len(names)
+    pairs = Pattern.complete(p)
+    given = default_edge_prior(p) if edge_prior is None else edge_prior
+    if np.ndim(given) == 2:
+        probabilities = matrix_entries("edge_prior", given, names, pairs)[p:]
+    else:
+        probabilities = np.full(len(pairs.edges), real_above("edge_prior", given, 0))
+    for wrong in probabilities[(probabilities <= 0) | (probabilities >= 1)][:1]:
+        raise InputError(f"edge_prior must be above 0 and below 1, not {wrong:g}.")
+    return pairs.dense(np.concatenate((np.ones(p), probabilities / (1 - probabilities))))

@@ -1,0 +1,79 @@
+"""Data and a G-Wishart prior on one scale: what every Bayesian function starts from."""
+
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from gaussgraph.api.data import Dataset
+from gaussgraph.api.law_inputs import matrix_entries, real_above
+from gaussgraph.arrays import Floats
+from gaussgraph.bayes.problem import residual_variances
+from gaussgraph.errors import GaussGraphError, InputError, naming
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.search.calibrated import calibrated_search
+from gaussgraph.search.table_search import TableSearch
+
+
+class Setting:
+    """The numbers are always those of the standardized variables, which are the data times `scale`.
+
+    `standardize` says whether the user's D, and the marginal likelihoods shown, refer to those or to the data's units.
+    """
+
+    def __init__(self, dataset: Dataset, delta: float, D: Any, standardize: bool) -> None:
+        self.dataset, self.names, self.given_D, self.standardize = dataset, dataset.names, D, standardize
+        self.delta = real_above("delta", delta, 2)
+        moments = dataset.moments
+        with naming(self.names):
+            if not moments.variances.all():
+                raise InputError("Remove the constant columns: {variables}.", np.flatnonzero(moments.variances == 0))
+        self.f = moments.dof
+        self.scale = np.sqrt(moments.dof / moments.n) / moments.deviations
+        self.moments = moments.scaled(self.scale)
+
+    @cached_property
+    def learned(self) -> Pattern:
+        """The graph of the default search. A given D needs it only as a start, and can do with no edges."""
+        none, table = Pattern.from_pairs(len(self.names), []), TableSearch(self.dataset.source)
+        try:
+            with naming(self.names):
+                table.check()
+                return table.run(partial(calibrated_search, forced=none, forbidden=none)).pattern
+        except GaussGraphError:
+            if self.given_D is None:
+                raise
+            return none
+
+    @property
+    def log_jacobian(self) -> float:
+        """What turns a log marginal likelihood of the standardized variables into the one to show."""
+        return 0.0 if self.standardize else float(self.f * np.log(self.scale).sum())
+
+    def D(self, pattern: Pattern) -> Floats:
+        if self.given_D is None:
+            return np.concatenate((self._default_diagonal, np.zeros(len(pattern.edges))))
+        entries = matrix_entries("D", self.given_D, self.names, pattern)
+        return entries if self.standardize else entries * pattern.outer(self.scale)
+
+    def U(self, pattern: Pattern) -> Floats:
+        return self.moments.n * self.moments.on(pattern)
+
+    def dense_D(self) -> Floats:
+        """All of D, which must be positive definite."""
+        pairs = Pattern.complete(len(self.names))
+        D = pairs.dense(self.D(pairs))
+        try:
+            np.linalg.cholesky(D)
+        except np.linalg.LinAlgError:
+            raise InputError("D must be positive definite. Leave it out for a prior scaled to the data.") from None
+        return D
+
+    def dense_U(self) -> Floats:
+        U = self.moments.dense()
+        return self.moments.n / 2 * (U + U.T)
+
+    @cached_property
+    def _default_diagonal(self) -> Floats:
+        with naming(self.names):
+            return (self.delta - 2) * residual_variances(self.moments, self.learned)

@@ -1,0 +1,200 @@
+"""The Gibbs step on one column of K and on the edges at its vertex.
+
+Fix K outside column j, with inverse Ω there. The column's entries k on the neighbors N are then normal with precision
+Q_NN, where Q = D_jj Ω, and K_jj - kᵀΩk is an independent gamma. Both integrate out, so choosing N is choosing the
+variables of a linear regression: every edge at j is drawn from its exact conditional odds, in O(p |N|²) for all of
+them. Σ = K⁻¹ follows by a change of rank two. Only its lower triangle is kept.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gaussgraph.arrays import Bools, Floats, Ints
+from gaussgraph.bayes.prior_ratio import (
+    CALIBRATING,
+    FIXED,
+    ROOT_2PI,
+    EdgePrior,
+    exchange_accepts,
+    tabulated_ratio,
+)
+from gaussgraph.bayes.small import invert_triangle
+from gaussgraph.runtime.compiled import kernel
+
+LARGEST_BLOCK = 12
+
+
+class State(NamedTuple):
+    """A point of the chain, and the parameters of its law."""
+
+    K: Floats
+    Sigma: Floats
+    joined: Bools
+    D: Floats
+    delta: float
+
+
+class Work(NamedTuple):
+    """Room for one column: Q_NN = L Lᵀ, Z = L⁻¹ Q_N·, and y = L⁻¹ D_Nj."""
+
+    members: Ints
+    Z: Floats
+    L: Floats
+    y: Floats
+    column: Floats  # of Σ, before the step
+    variances: Floats  # the diagonal of Q
+    precisions: Floats  # of each K_ij if its edge is there, with the rest of the column integrated out
+    scores: Floats  # its mean times that precision, up to sign
+    common: Ints
+    blocks: Floats  # for the clique step
+
+
+def make_work(p: int) -> Work:
+    members, common = np.empty((2, p), np.int64)
+    y, column, variances, precisions, scores = np.empty((5, p))
+    blocks = np.empty((5, LARGEST_BLOCK, LARGEST_BLOCK))
+    return Work(members, np.empty((p, p)), np.empty((p, p)), y, column, variances, precisions, scores, common, blocks)
+
+
+@kernel
+def move_column(
+    state: State, j: int, mode: int, prior: EdgePrior, tally: Floats, work: Work, rng: np.random.Generator
+) -> None:
+    read_row(state.Sigma, j, work.column)
+    k = _regress(state, j, work) if mode == FIXED else _visit_edges(state, j, mode, prior, tally, work, rng)
+    _redraw(state, j, k, work, rng)
+
+
+@kernel(inline=True)
+def read_row(Sigma: Floats, a: int, out: Floats) -> None:
+    for i in range(a):
+        out[i] = Sigma[a, i]
+    for i in range(a, len(Sigma)):
+        out[i] = Sigma[i, a]
+
+
+@kernel(vectorize=True)
+def add_two_products(Sigma: Floats, a: Floats, b: Floats, c: Floats, d: Floats, of_ab: float, of_cd: float) -> None:
+    """Add ``of_ab · a bᵀ + of_cd · c dᵀ`` to the lower triangle. Rows run a little further, to whole vectors."""
+    p = len(Sigma)
+    for i in range(p):
+        first, second = of_ab * a[i], of_cd * c[i]
+        for t in range(min(p, (i | 15) + 1)):
+            Sigma[i, t] += first * b[t] + second * d[t]
+
+
+@kernel(vectorize=True)
+def _regress(state: State, j: int, work: Work) -> int:
+    """Fill the members, Z, L and y for the present neighbors, and count them."""
+    _, Sigma, joined, D, _ = state
+    members, Z, L, y, column = work[:5]
+    p, k = len(D), 0
+    for v in range(p):
+        if joined[j, v]:
+            members[k] = v
+            k += 1
+    for a in range(k):
+        v, row = members[a], Z[a]
+        read_row(Sigma, v, row)
+        slope, scale, y[a] = column[v] / column[j], D[j, j], D[j, v]
+        for i in range(p):
+            row[i] = scale * (row[i] - slope * column[i])
+        for b in range(a):
+            L[a, b] = weight = Z[b, v]
+            y[a] -= weight * y[b]
+            for i in range(p):
+                row[i] -= weight * Z[b, i]
+        L[a, a] = np.sqrt(row[v])
+        scale = 1 / L[a, a]
+        y[a] *= scale
+        for i in range(p):
+            row[i] *= scale
+    invert_triangle(L, k)
+    return k
+
+
+@kernel(vectorize=True)
+def _weigh_edges(state: State, j: int, work: Work) -> int:
+    """Regress, and fill the precisions, scores and counts of common neighbors. `work.L` holds L⁻¹."""
+    k = _regress(state, j, work)
+    members, Z, inverse, y, _, variances, precisions, scores, common, _ = work
+    D, joined = state.D, state.joined
+    for i in range(len(D)):
+        precisions[i], scores[i], common[i] = variances[i], D[j, i], 0
+    for a in range(k):
+        v, weight = members[a], y[a]
+        for i in range(len(D)):
+            precisions[i] -= Z[a, i] * Z[a, i]
+            scores[i] -= Z[a, i] * weight
+        for i in range(len(D)):
+            common[i] += joined[v, i]
+    for a in range(k):
+        variance, mean = 0.0, 0.0
+        for b in range(a, k):
+            variance += inverse[b, a] ** 2
+            mean += inverse[b, a] * y[b]
+        precisions[members[a]], scores[members[a]] = 1 / variance, mean / variance
+    return k
+
+
+@kernel
+def _visit_edges(
+    state: State, j: int, mode: int, prior: EdgePrior, tally: Floats, work: Work, rng: np.random.Generator
+) -> int:
+    """Draw each edge at j in turn, and add its chance of being there afterwards to ``tally[0, j]``."""
+    _, Sigma, joined, D, _ = state
+    column, variances, precisions, scores, common = work[4:9]
+    odds, ratios, table, exchange = prior[:4]
+    for i in range(len(D)):
+        variances[i] = D[j, j] * (Sigma[i, i] - column[i] ** 2 / column[j])
+    k = _weigh_edges(state, j, work)
+    # One uniform serves until an edge flips: given no flip, the rest of it is again uniform on [0, span).
+    uniform, span = rng.random(), 1.0
+    for i in range(len(D)):
+        if i == j:
+            continue
+        ratio = tabulated_ratio(table, joined, i, j) if len(table) else ratios[common[i]]
+        against = ratio * np.sqrt(precisions[i]) * np.exp(-0.5 * scores[i] ** 2 / precisions[i]) / ROOT_2PI
+        present = joined[j, i]
+        if mode == CALIBRATING:
+            tally[0, j, i] += 1.0 if present else 1 / against
+            tally[1, j, i] += against if present else 1.0
+            continue
+        chance = odds[j, i] / (odds[j, i] + against)
+        tally[0, j, i] += chance
+        span *= chance if present else 1 - chance
+        if uniform >= span:
+            if not exchange or exchange_accepts(joined, i, j, prior, ratio, rng):
+                joined[i, j] = joined[j, i] = not present
+                k = _weigh_edges(state, j, work)
+            else:
+                tally[0, j, i] += 1.0 if present else -1.0
+            uniform, span = rng.random(), 1.0
+    return k
+
+
+@kernel(vectorize=True)
+def _redraw(state: State, j: int, k: int, work: Work, rng: np.random.Generator) -> None:
+    K, Sigma, _, D, delta = state
+    members, Z, inverse, y, column, product = work[:6]
+    p, form = len(D), 0.0
+    for i in range(p):
+        product[i] = K[j, i] = K[i, j] = 0.0
+    for a in range(k):
+        y[a] = rng.standard_normal() - y[a]
+        form += y[a] ** 2
+        weight = y[a] / D[j, j]
+        for i in range(p):
+            product[i] += weight * Z[a, i]
+    for a in range(k):
+        value = 0.0
+        for b in range(a, k):
+            value += inverse[b, a] * y[b]
+        K[j, members[a]] = K[members[a], j] = value
+    gamma = 2 * rng.standard_gamma(delta / 2) / D[j, j]
+    K[j, j] = gamma + form / D[j, j]
+    product[j] = -1.0
+    add_two_products(Sigma, product, product, column, column, 1 / gamma, -1 / column[j])
+    for i in range(p):
+        Sigma[max(i, j), min(i, j)] = -product[i] / gamma

@@ -1,0 +1,170 @@
+"""The Gibbs sampler over decomposable graphs, with K integrated out.
+
+Flipping (i, j) keeps a graph decomposable exactly when the common neighbors S are complete, for a removal, or separate
+i from j, for an addition. The Bayes factor then depends only on the block of i, j and S.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gaussgraph.arrays import Bools, Floats, Ints
+from gaussgraph.bayes.gibbs import graph_hash
+from gaussgraph.bayes.laplace import log_edge_ratio
+from gaussgraph.bayes.problem import Problem
+from gaussgraph.bayes.small import factor_corner, without_reference_counts
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.runtime.compiled import kernel, never_small
+
+
+class _Graph(NamedTuple):
+    """Vertex v has the neighbors ``lists[v, :degrees[v]]``."""
+
+    joined: Bools
+    lists: Ints
+    degrees: Ints
+
+
+class _Weights(NamedTuple):
+    D: Floats
+    delta: float
+    posterior_D: Floats
+    posterior_delta: float
+    log_odds: Floats
+    log_ratios: Floats  # the part of the log Bayes factor that depends only on |S|
+    alone: Floats  # each edge's conditional probability if S is empty; NaN until it is needed
+
+
+class DecomposableChain:
+    """A chain that starts from a decomposable subgraph of `start`, chosen at random in favor of strong edges."""
+
+    K = None
+
+    def __init__(self, problem: Problem, start: Pattern, rng: np.random.Generator) -> None:
+        p, sizes, D = problem.p, np.arange(problem.p), problem.posterior_D
+        self.rng, self.joined = rng, np.zeros((p, p), dtype=bool)
+        self.graph = _Graph(self.joined, np.zeros((p, p), np.int64), np.zeros(p, np.int64))
+        ratios = log_edge_ratio(problem.posterior_delta, sizes) - log_edge_ratio(problem.delta, sizes)
+        self.weights = _Weights(
+            problem.D, problem.delta, D, problem.posterior_delta, np.log(problem.odds), ratios, np.full((p, p), np.nan)
+        )
+        self.work = np.empty(p, np.int64), np.empty(p, np.int64), np.zeros(p, dtype=bool), np.empty((p, p))
+        strengths = np.abs(start.entries(D) / start.outer(np.sqrt(D.diagonal())))[p:]
+        order = np.argsort(-strengths * rng.uniform(0.7, 1, len(strengths)))
+        _add_if_possible(self.graph, np.tile(start.edges[order], (2, 1)), self.work)
+
+    def run(self, sweeps: int, tally: Floats) -> Ints:
+        hashes = np.empty(sweeps, np.int64)
+        _sweep(self.graph, self.weights, tally[0], hashes, self.work, self.rng)
+        return hashes
+
+
+@without_reference_counts
+@kernel(steps=never_small)
+def _add_if_possible(graph: _Graph, edges: Ints, work: tuple) -> None:
+    members, queue, seen, _ = work
+    for e in range(len(edges)):
+        i, j = edges[e, 0], edges[e, 1]
+        s = _common_neighbors(graph.joined, graph.lists, graph.degrees, i, j, members)
+        if not graph.joined[i, j] and _separates(graph, i, j, members, s, queue, seen):
+            _flip(graph, i, j)
+
+
+@without_reference_counts
+@kernel(steps=never_small)
+def _sweep(
+    graph: _Graph, weights: _Weights, tally: Floats, hashes: Ints, work: tuple, rng: np.random.Generator
+) -> None:
+    joined, lists, degrees = graph
+    p, alone = len(joined), weights.alone
+    members, queue, seen, block = work
+    for turn in range(len(hashes)):
+        for i in range(p):
+            for j in range(i):
+                s = _common_neighbors(joined, lists, degrees, i, j, members)
+                if s:
+                    chance = _chance(weights, i, j, members, s, block)
+                else:
+                    if np.isnan(alone[i, j]):
+                        alone[i, j] = _chance(weights, i, j, members, s, block)
+                    chance = alone[i, j]
+                if (rng.random() < chance) != joined[i, j] and (
+                    _is_complete(joined, members, s)
+                    if joined[i, j]
+                    else _separates(graph, i, j, members, s, queue, seen)
+                ):
+                    _flip(graph, i, j)
+        for i in range(p):
+            for a in range(degrees[i]):
+                tally[i, lists[i, a]] += 1.0
+        hashes[turn] = graph_hash(joined)
+
+
+@kernel(inline=True)
+def _common_neighbors(joined: Bools, lists: Ints, degrees: Ints, i: int, j: int, members: Ints) -> int:
+    s = 0
+    for a in range(degrees[i]):
+        members[s] = lists[i, a]
+        s += joined[lists[i, a], j]
+    return s
+
+
+@kernel
+def _chance(weights: _Weights, i: int, j: int, members: Ints, s: int, block: Floats) -> float:
+    members[s], members[s + 1] = i, j
+    log_odds = weights.log_odds[i, j] + weights.log_ratios[s]
+    log_odds += _log_gain(weights.posterior_D, weights.posterior_delta, members, s, block)
+    return 1 / (1 + np.exp(_log_gain(weights.D, weights.delta, members, s, block) - log_odds))
+
+
+@kernel
+def _log_gain(D: Floats, delta: float, members: Ints, s: int, block: Floats) -> float:
+    """What D contributes to the ratio of constants: the variances and correlation of the last two given the rest."""
+    for a in range(s + 2):
+        for b in range(a + 1):
+            block[a, b] = D[members[a], members[b]]
+    factor_corner(block, s + 2)
+    slope = block[s + 1, s] / block[s + 1, s + 1]
+    return (delta + s) / 2 * np.log1p(slope**2) - np.log(block[s, s] * block[s + 1, s + 1])
+
+
+@kernel
+def _is_complete(joined: Bools, members: Ints, s: int) -> bool:
+    for a in range(s):
+        for b in range(a):
+            if not joined[members[a], members[b]]:
+                return False
+    return True
+
+
+@kernel
+def _separates(graph: _Graph, i: int, j: int, members: Ints, s: int, queue: Ints, seen: Bools) -> bool:
+    _, lists, degrees = graph
+    for v in range(len(seen)):
+        seen[v] = False
+    for a in range(s):
+        seen[members[a]] = True
+    queue[0], seen[i], head, tail = i, True, 0, 1
+    while head < tail and not seen[j]:
+        for a in range(degrees[queue[head]]):
+            w = lists[queue[head], a]
+            if not seen[w]:
+                queue[tail], seen[w] = w, True
+                tail += 1
+        head += 1
+    return not seen[j]
+
+
+@kernel
+def _flip(graph: _Graph, i: int, j: int) -> None:
+    joined, lists, degrees = graph
+    for v, w in ((i, j), (j, i)):
+        if joined[v, w]:
+            degrees[v] -= 1
+            for a in range(degrees[v]):
+                if lists[v, a] == w:
+                    lists[v, a] = lists[v, degrees[v]]
+        else:
+            lists[v, degrees[v]] = w
+            degrees[v] += 1
+        joined[v, w] = not joined[v, w]

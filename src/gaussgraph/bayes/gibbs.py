@@ -1,0 +1,116 @@
+"""The Gibbs sampler for K, on a fixed graph or together with the graph."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from gaussgraph.arrays import Bools, Floats, Ints
+from gaussgraph.bayes.clique_move import move_clique
+from gaussgraph.bayes.column_move import State, Work, make_work, move_column
+from gaussgraph.bayes.prior_ratio import FIXED, MOVING, NO_PRIOR, EdgePrior
+from gaussgraph.bayes.small import without_reference_counts
+from gaussgraph.errors import NotEstimableError
+from gaussgraph.runtime.compiled import kernel, never_small
+
+_SWEEPS_BETWEEN_INVERSIONS = 32
+_STEPS_BETWEEN_INVERSIONS = 2e5
+
+
+class Gibbs:
+    """One chain for the density det(K)^((δ-2)/2) exp(-tr(KD)/2), from a dense K on the graph `joined`."""
+
+    def __init__(self, K: Floats, joined: Bools, delta: float, D: Floats, rng: np.random.Generator) -> None:
+        self.K, self.joined, self.rng = K.copy(), joined.copy(), rng
+        self.state = State(self.K, np.empty_like(self.K), self.joined, np.ascontiguousarray(D), float(delta))
+        self.rates, self.work = clique_rates(D), make_work(len(K))
+        # Rounding errors gather in the updated Σ, so it is computed afresh whenever that costs little by comparison.
+        self.period = int(max(_SWEEPS_BETWEEN_INVERSIONS, _STEPS_BETWEEN_INVERSIONS / (len(K) + 5) ** 3))
+        self.due = 0
+
+    def advance(self, sweeps: int, mode: int = FIXED, prior: EdgePrior = NO_PRIOR, tally: Floats | None = None) -> Ints:
+        """Run sweeps, and return a hash of the graph after each.
+
+        Moving, ``tally[0]`` gains the conditional probability of each edge and ``tally[1]`` gains K.
+        """
+        hashes = np.zeros(sweeps, np.int64)
+        tally = np.empty((2, 0, 0)) if tally is None else tally
+        done = 0
+        while done < sweeps:
+            if not self.due:
+                self.state.Sigma[:] = inverse_triangle(self.K)
+                self.due = self.period
+            count = min(sweeps - done, self.due)
+            sweep(
+                self.state,
+                self.rates,
+                len(self.K),
+                mode,
+                prior,
+                tally,
+                hashes[done : done + count],
+                self.work,
+                self.rng,
+            )
+            done, self.due = done + count, self.due - count
+        check_finite(self.K)
+        return hashes
+
+
+def clique_rates(D: Floats) -> Floats:
+    """How often a sweep makes a clique step at each vertex: the square of its strongest correlation in D."""
+    squares = D**2 / np.outer(D.diagonal(), D.diagonal())
+    np.fill_diagonal(squares, 0)
+    return squares.max(axis=1)
+
+
+def inverse_triangle(K: Floats) -> Floats:
+    """The lower triangle of K⁻¹."""
+    factor, failed = lapack.dpotrf(K.T)
+    check_finite(np.nan if failed else 0.0)
+    return lapack.dpotri(factor, overwrite_c=1)[0].T
+
+
+def check_finite(values: Floats | float) -> None:
+    if not np.isfinite(values).all():
+        raise NotEstimableError(
+            "The Markov chain lost its precision, because some variables are almost exact functions of others. "
+            "Remove one of them, or give D a larger diagonal."
+        )
+
+
+@without_reference_counts
+@kernel(steps=never_small)
+def sweep(
+    state: State,
+    rates: Floats,
+    columns: int,
+    mode: int,
+    prior: EdgePrior,
+    tally: Floats,
+    hashes: Ints,
+    work: Work,
+    rng: np.random.Generator,
+) -> None:
+    """Visit the first `columns` vertices once for each element of `hashes`."""
+    K = state.K
+    for turn in range(len(hashes)):
+        for j in range(columns):
+            move_column(state, j, mode, prior, tally, work, rng)
+            if rng.random() < rates[j]:
+                move_clique(state, j, mode, prior, work, rng)
+        if mode == MOVING:
+            hashes[turn] = graph_hash(state.joined)
+            for i in range(len(K)):
+                for j in range(len(K)):
+                    tally[1, i, j] += K[i, j]
+
+
+@kernel
+def graph_hash(joined: Bools) -> int:
+    """62 bits by which to count visits to a graph: two polynomial hashes of its edges."""
+    first, second = 0, 0
+    for i in range(len(joined)):
+        for j in range(i):
+            if joined[i, j]:
+                first = (first * 1103515245 + i * len(joined) + j) % 2147483647
+                second = (second * 1664525013 + i * len(joined) + j) % 2147483629
+    return first << 31 | second

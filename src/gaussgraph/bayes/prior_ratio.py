@@ -1,0 +1,119 @@
+"""What the prior says about one edge: its odds, divided by the ratio C_{G+e}(δ, D) / C_G(δ, D)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gaussgraph.arrays import Bools, Floats, Ints
+from gaussgraph.runtime.compiled import kernel
+
+ROOT_2PI = float(np.sqrt(2 * np.pi))
+
+FIXED, MOVING, CALIBRATING = range(3)
+"""What a sweep does to the graph: nothing; move it; or measure the ratios on it, given the prior for a law."""
+
+
+class EdgePrior(NamedTuple):
+    """The prior factor for the edge (i, j) is ``odds[i, j] / ratios[number of common neighbors]``.
+
+    That is only a proposal if `exchange` is set. If there is a `table`, which holds the log constant of every graph
+    by its bits, it takes the place of `ratios`.
+    """
+
+    odds: Floats
+    ratios: Floats
+    table: Floats
+    exchange: bool
+    delta: float
+    numbers: Floats  # room for the exchange step, shape (p + 1, p)
+    indices: Ints  # likewise, shape (3, p)
+
+
+def edge_prior(odds: Floats, ratios: Floats, table: Floats, exchange: bool, delta: float) -> EdgePrior:
+    """An `EdgePrior` for one chain."""
+    p = len(odds) * exchange
+    return EdgePrior(odds, ratios, table, exchange, float(delta), np.empty((p + 1, p)), np.empty((3, p), np.int64))
+
+
+NO_PRIOR = edge_prior(np.empty((0, 0)), np.empty(0), np.empty(0), False, 3)
+
+
+@kernel
+def tabulated_ratio(table: Floats, joined: Bools, i: int, j: int) -> float:
+    graph, bit, own = 0, 1, 0
+    for a in range(len(joined)):
+        for b in range(a + 1, len(joined)):
+            if a == min(i, j) and b == max(i, j):
+                own = bit
+            elif joined[a, b]:
+                graph += bit
+            bit *= 2
+    return np.exp(table[graph + own] - table[graph])
+
+
+@kernel
+def exchange_accepts(joined: Bools, i: int, j: int, prior: EdgePrior, assumed: float, rng: np.random.Generator) -> bool:
+    """Whether a flip of (i, j), proposed as if the ratio were `assumed`, stands under the true ratio.
+
+    This is the exchange algorithm as the second stage of a delayed acceptance. An exact draw from the prior on the
+    proposed graph gives odds for the edge whose use in place of the ratio keeps detailed balance.
+    """
+    p, adding, delta = len(joined), not joined[i, j], prior.delta
+    sums, row = prior.numbers, prior.numbers[p]
+    order, families, members = prior.indices[0, : p - 2], prior.indices[1], prior.indices[2]
+    _eliminate_others(joined, i, j, order, families)
+    while True:
+        for v in range(p):
+            for w in range(v):
+                sums[v, w] = 0.0
+        allowance = 2 * rng.standard_exponential()
+        for v in order:
+            count, free = 0, 0
+            for w in range(p):
+                if families[v] >> w & 1:
+                    members[count] = w
+                    count += 1
+                    free += joined[v, w]
+            diagonal = np.sqrt(2 * rng.standard_gamma((delta + free) / 2))
+            for a in range(count):
+                w = members[a]
+                if joined[v, w]:
+                    row[a] = rng.standard_normal()
+                else:
+                    row[a] = -sums[max(v, w), min(v, w)] / diagonal
+                    allowance -= row[a] ** 2
+                for b in range(a):
+                    sums[w, members[b]] += row[a] * row[b]
+            if allowance < 0:
+                break
+        diagonal = np.sqrt(2 * rng.standard_gamma((delta + adding) / 2))
+        square = (sums[max(i, j), min(i, j)] / diagonal) ** 2
+        if allowance >= (0.0 if adding else square):
+            odds = ROOT_2PI * diagonal * np.exp(square / 2)
+            return rng.random() < (assumed / odds if adding else odds / assumed)
+
+
+@kernel
+def _eliminate_others(joined: Bools, i: int, j: int, order: Ints, families: Ints) -> None:
+    """Write a minimum degree order of all vertices but i and j, and the later neighbors of each as bits."""
+    p = len(joined)
+    for v in range(p):
+        families[v] = 0
+        for w in range(p):
+            families[v] |= np.int64(joined[v, w]) << w
+    left = (1 << p) - 1 - (1 << i) - (1 << j)
+    for step in range(p - 2):
+        best, least = 0, p
+        for v in range(p):
+            if left >> v & 1:
+                degree, bits = 0, families[v]
+                while bits:
+                    bits &= bits - 1
+                    degree += 1
+                if degree < least:
+                    best, least = v, degree
+        order[step] = best
+        left -= 1 << best
+        for w in range(p):
+            if families[best] >> w & 1:
+                families[w] = (families[w] | families[best]) & ~(1 << w | 1 << best)

@@ -1,0 +1,57 @@
+"""Kernels on the leading k × k corner of small work arrays."""
+
+import numpy as np
+
+from gaussgraph.arrays import Floats
+from gaussgraph.runtime.compiled import Kernel, kernel
+
+
+def without_reference_counts(function: Kernel) -> Kernel:
+    """Compile a kernel and its callees without counting references to arrays. None of them may then allocate.
+
+    The counts are atomic, and take most of the time of a step that passes a dozen small arrays around.
+    """
+    function.options = function.options | {"_nrt": False}
+    return function
+
+
+@kernel
+def factor_corner(matrix: Floats, k: int) -> None:
+    """Overwrite the lower triangle with its Cholesky factor."""
+    for a in range(k):
+        for b in range(a + 1):
+            value = matrix[a, b]
+            for c in range(b):
+                value -= matrix[a, c] * matrix[b, c]
+            matrix[a, b] = np.sqrt(value) if a == b else value / matrix[b, b]
+
+
+@kernel
+def invert_triangle(lower: Floats, k: int) -> None:
+    """Overwrite a lower triangle with its inverse."""
+    for a in range(k):
+        lower[a, a] = 1 / lower[a, a]
+        for b in range(a):
+            value = 0.0
+            for c in range(b, a):
+                value -= lower[a, c] * lower[c, b]
+            lower[a, b] = value * lower[a, a]
+
+
+@kernel
+def triangle_gram(lower: Floats, k: int, out: Floats) -> None:
+    """Write all of LᵀL, for a lower triangle L."""
+    for a in range(k):
+        for b in range(a + 1):
+            value = 0.0
+            for c in range(a, k):
+                value += lower[c, a] * lower[c, b]
+            out[a, b] = out[b, a] = value
+
+
+@kernel
+def invert_corner(matrix: Floats, k: int, out: Floats) -> None:
+    """Write the inverse of a positive definite matrix, whose lower triangle is destroyed."""
+    factor_corner(matrix, k)
+    invert_triangle(matrix, k)
+    triangle_gram(matrix, k, out)

@@ -1,0 +1,73 @@
+"""The posterior of the precision matrix on one graph."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gaussgraph.arrays import Floats, Name
+from gaussgraph.models.graph import Graph
+from gaussgraph.results.draws import Draws
+from gaussgraph.results.hypothesis import normal_multiple
+from gaussgraph.results.summary import Summary
+from gaussgraph.results.table import ResultTable, name_column
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PrecisionPosterior:
+    """What `precision_posterior` returns.
+
+    Attributes
+    ----------
+    law
+        The posterior `GWishart`, in the data's units. It gives the mode, the mean and more draws.
+    draws
+        One row for each draw of K: the diagonal, and then the entries of ``graph.edges``. It has a `method` and an
+        `effective_size`.
+    """
+
+    law: Any
+    graph: Graph
+    n: int
+    draws: Draws
+    notes: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[Name, ...]:
+        return self.graph.vertices
+
+    @property
+    def precision(self) -> sparse.csr_array:
+        """The average of the draws of K."""
+        return self.graph.pattern.matrix(self.draws.mean(axis=0))
+
+    def partial_correlation_draws(self) -> Floats:
+        """One row for each draw, and one column for each of ``graph.edges``."""
+        pattern = self.graph.pattern
+        roots = np.sqrt(self.draws[:, : pattern.p])
+        return -self.draws[:, pattern.p :] / (roots[:, pattern.edges[:, 0]] * roots[:, pattern.edges[:, 1]])
+
+    def edge_table(self, *, level: float = 0.95) -> ResultTable:
+        """Each edge's posterior mean partial correlation, strongest first, with an equal-tailed credible interval."""
+        normal_multiple(level)  # checks the level
+        draws = self.partial_correlation_draws()
+        source, target = name_column(self.names, self.graph.pattern.edges.T)
+        lower, upper = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0)
+        columns = {"source": source, "target": target, "partial_correlation": draws.mean(axis=0)}
+        columns |= {"standard_deviation": draws.std(axis=0, ddof=1), "lower": lower, "upper": upper}
+        return ResultTable(columns).take(np.argsort(-np.abs(columns["partial_correlation"]), kind="stable"))
+
+    def summary(self, edges: int = 10) -> Summary:
+        chain = f"draws from a Markov chain, effective size {self.draws.effective_size:,.0f}"
+        lines = [
+            f"{len(self.names):,} variables, {self.n:,} rows, {len(self.graph.pattern.edges):,} edges",
+            f"Posterior of K: {len(self.draws):,} {'exact draws' if self.draws.method == 'exact' else chain}",
+            "",
+            "Strongest edges, with 95% credible intervals:",
+            self.edge_table().text(edges),
+        ]
+        return Summary("\n".join(lines + [f"Note: {note}" for note in self.notes]))
+
+    def __repr__(self) -> str:
+        return str(self.summary())
