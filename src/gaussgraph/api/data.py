@@ -45,7 +45,8 @@ def prepare(
     *,
     mean: Any = None,
     columns: Sequence[Name] | None = None,
-    memory: int = DEFAULT_MEMORY,
+    transform: str = "none",
+    memory: Any = DEFAULT_MEMORY,
     with_shapes: bool = False,
 ) -> Dataset:
     """Check an array, data frame, file, `Table` or `Covariance`.

@@ -13,6 +13,7 @@ def fit(
     graph: str,
     method: Literal["mle", "sme", "one-step", "ips"] = "mle",
     standardize: bool = False,
+    transform: Literal["none", "normal-scores", "polychoric"] = "none",
     mean: float | None = None,
     reading: Reading = Reading(),
     writing: Writing = Writing(),
@@ -29,10 +30,14 @@ def fit(
         The estimator.
     standardize
         For sme: solve for the correlations and scale back.
+    transform
+        Fit to normal scores or polychoric correlations.
     mean
         The known mean of every column, such as 0.
     """
     from gaussgraph.api.fit import fit
 
     writing.check(reading.path(file), graph)
-    writing.write(fit(reading.read(file), graph, method=method, mean=mean, standardize=standardize))
+    writing.write(
+        fit(reading.read(file), graph, method=method, mean=mean, standardize=standardize, transform=transform)
+    )
