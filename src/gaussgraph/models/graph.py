@@ -1,5 +1,6 @@
 """Undirected graphs on named vertices."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from os import PathLike
@@ -10,6 +11,7 @@ from scipy import sparse
 
 from gaussgraph.arrays import Ints, Name
 from gaussgraph.errors import InputError, check_distinct, listing
+from gaussgraph.files.spelling import tidy_name
 from gaussgraph.graphs.chordal import clique_tree
 from gaussgraph.graphs.cliques import maximal_cliques
 from gaussgraph.graphs.decomposition import Groups
@@ -201,9 +203,11 @@ class Graph:
         known = set(names)
         if known.issuperset(self.vertices):
             return positions(self.vertices, names, "The graph")
-        # Text cannot tell the column number 7 from a column headed "7".
-        spelled = {str(name): name for name in names if name not in self._index}
-        wanted = [v if v in known else spelled.pop(str(v), v) for v in self.vertices]
+        # A file cannot tell the column number 7 from a column headed "7", and it tidies spaces and accents.
+        spellings = [tidy_name(str(name)) for name in names]
+        counts = Counter(spellings)
+        spelled = {text: name for text, name in zip(spellings, names, strict=True) if name not in self._index}
+        wanted = [v if v in known or counts[str(v)] > 1 else spelled.pop(str(v), v) for v in self.vertices]
         if self.vertices == tuple(range(len(names))) and known.isdisjoint(wanted):
             raise InputError(
                 f"The graph's vertices are numbered, but the data's columns are named {listing(names, 3)}. Variables "

@@ -1,5 +1,6 @@
 """Files that give a graph: one edge to a row, or a labeled adjacency matrix."""
 
+import re
 from os import PathLike
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError, listing
+from gaussgraph.files.cells import read_cells
+from gaussgraph.files.spelling import tidy_name
 from gaussgraph.models.adjacency import labeled_matrix
 from gaussgraph.models.edge_list import end_columns
 from gaussgraph.models.formula import is_column_number
@@ -14,21 +17,13 @@ from gaussgraph.models.formula import is_column_number
 Rows = list[list[str]]
 
 _MOST_TITLE_ROWS = 20
+_GUARDED = re.compile(r"'\s*[=+@-]")
 _TRUTHS = {"true": 1.0, "false": 0.0}
 
 
 def read_rows(path: str | PathLike) -> Rows:
-    """The file's cells, without blank rows, comment lines or the padding at the end of a row."""
-    from gaussgraph.files.cells import read_cells
-
-    rows = []
-    for cells in read_cells(Path(path)):
-        row = [cell.strip() for cell in cells]
-        while row and not row[-1]:
-            row.pop()
-        if row and not (row[0] == "#" or row[0].startswith("# ")):
-            rows.append(row)
-    return rows
+    """The file's cells, without blank rows or comments."""
+    return [row for row in read_cells(Path(path)) if not (row[0] == "#" or (len(row) == 1 and row[0].startswith("#")))]
 
 
 def matrix_in(rows: Rows) -> tuple[np.ndarray, list[Name] | None] | None:
@@ -79,6 +74,8 @@ def _layout(rows: Rows, header: bool | None) -> tuple[int, tuple[int, int]]:
             shift = shift and [cells[0] for cells in body] == [str(n + 1) for n in range(len(body))]
             return k + 1, (columns[0] + shift, columns[1] + shift)
     top = rows[0]
+    if header is None and "partial_correlation" in top:
+        raise InputError(f"A file of edges needs the columns 'source' and 'target', but this has {listing(top)}.")
     if not top[0] and len(top) > 2:  # the heading of R's and pandas's row names
         return 1, (1, 2)
     worded = [_number(cell) is None for cell in top]
@@ -94,8 +91,8 @@ def _names(cells: list[str]) -> list[Name]:
     if all(map(is_column_number, distinct)):
         return list(map(int, cells))
     # A spreadsheet-safe writer puts an apostrophe before text that would start a formula.
-    guarded = {cell: cell[1:] for cell in distinct if cell[0] == "'" and cell.lstrip("'")[:1] in ("=", "+", "-", "@")}
-    return [guarded.get(cell, cell) for cell in cells]
+    names = {cell: tidy_name(cell[1:] if _GUARDED.match(cell) else cell) for cell in distinct}
+    return list(map(names.__getitem__, cells))
 
 
 def _number(cell: str) -> float | None:
