@@ -67,7 +67,7 @@ def pairwise_lasso(
     start: EdgeEstimate | None = None,
     when_slow: Callable[[], None] = lambda: None,
 ) -> EdgeEstimate:
-    """Minimize the penalized loss. `rho` broadcasts to p × p. `when_slow` may raise if it can prove there is no minimum."""
+    """Minimize the penalized loss. `rho` broadcasts to p × p. `when_slow` may raise, if it finds no minimum exists."""
     p, rho = loss.p, np.broadcast_to(rho, (loss.p, loss.p))
     found = start or EdgeEstimate(Pattern.from_pairs(p, []), np.zeros((0, loss.width)))
     pattern, theta, passes, residual = found.pattern, found.theta, 0, np.inf
