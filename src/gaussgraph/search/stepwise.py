@@ -1,0 +1,147 @@
+"""Stepwise search by AIC, BIC or EBIC, on the exact likelihood."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gaussgraph.errors import InputError, NotEstimableError, check_choice
+from gaussgraph.estimators.criteria import edge_penalty
+from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
+from gaussgraph.graphs.chordal import clique_tree, perfect_order
+from gaussgraph.graphs.triangulation import triangulate
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.space import Space
+from gaussgraph.moments.base import Moments
+from gaussgraph.moments.matrix import MatrixMoments
+from gaussgraph.search.selection import Selection
+from gaussgraph.search.stepwise_decomposable import chordal_value, search_chordal_graphs
+from gaussgraph.search.stepwise_problem import Outcome, Problem, mask, pattern_of
+from gaussgraph.search.stepwise_unrestricted import search_all_graphs
+
+MOST_VARIABLES = 2000
+_LARGEST_FILLED_CLIQUE = 40
+
+
+@dataclass(frozen=True)
+class StepwiseSearch:
+    """How a stepwise search went.
+
+    Attributes
+    ----------
+    value
+        The criterion of the chosen graph, as `Fit` reports it for the MLE.
+    added, dropped
+        The numbers of edges by which it differs from the starting graph.
+    proved
+        Whether every single move that is allowed from it was shown not to help, by a bound or by refitting.
+        If not, the closest calls were refitted and the rest were judged by their Wald or score statistics.
+    """
+
+    criterion: str
+    gamma: float | None
+    direction: str
+    decomposable: bool
+    value: float
+    added: int
+    dropped: int
+    proved: bool
+
+    def __str__(self) -> str:
+        criterion = self.criterion.upper() + ("" if self.gamma is None else f" (γ = {self.gamma:g})")
+        direction = "both directions" if self.direction == "both" else self.direction
+        graphs = "decomposable graphs" if self.decomposable else "all graphs"
+        return f"stepwise by {criterion}, {direction}, over {graphs}; added {self.added:,}, dropped {self.dropped:,}"
+
+
+def stepwise(
+    moments: Moments,
+    *,
+    start: Pattern,
+    criterion: str = "bic",
+    gamma: float = 0.5,
+    direction: str = "both",
+    decomposable: bool = False,
+    forced: Pattern,
+    forbidden: Pattern,
+) -> Selection:
+    """Add and drop edges while the criterion falls. The selection carries the MLE on its graph."""
+    p, n = moments.p, moments.n
+    penalty = edge_penalty(criterion, gamma, n, p)
+    _check(moments, direction, decomposable)
+    required, barred, diagonal = mask(forced), mask(forbidden), np.eye(p, dtype=bool)
+    for pair in np.argwhere(required & barred)[:1]:
+        raise InputError("The edge {variables} is both forced and forbidden.", pair)
+    problem = Problem(
+        MatrixMoments(moments.standardized().dense(), n, moments.dof),
+        penalty,
+        may_add=~barred & ~diagonal & (direction != "backward"),
+        may_drop=~required & ~diagonal & (direction != "forward"),
+    )
+    start = pattern_of((mask(start) | required) & ~barred)
+    notes: tuple[str, ...] = ()
+    if not decomposable:
+        outcome = search_all_graphs(problem, start)
+    elif perfect_order(start) is not None:
+        if chordal_value(problem, start) == np.inf:
+            maximum_likelihood(Space(start), moments)  # raises, and names the clique
+        outcome = search_chordal_graphs(problem, start)
+    else:
+        outcome, notes = _from_chordal_neighbors(problem, start, forced, forbidden)
+    if moments.dof < p and criterion != "ebic":
+        notes += (f"With more variables than rows, {criterion.upper()} keeps many false edges. Try criterion='ebic'.",)
+    pattern = outcome.pattern
+    theta = None if outcome.theta is None else outcome.theta / pattern.outer(moments.deviations)
+    constant = n * (p * np.log(2 * np.pi) + np.log(moments.variances).sum())
+    shared = len(np.intersect1d(start.keys, pattern.keys, assume_unique=True))
+    details = StepwiseSearch(
+        criterion,
+        gamma if criterion == "ebic" else None,
+        direction,
+        bool(decomposable),
+        value=float(outcome.value + constant + p * (2 if criterion == "aic" else np.log(n))),
+        added=len(pattern.edges) - shared,
+        dropped=len(start.edges) - shared,
+        proved=outcome.proved,
+    )
+    return Selection(pattern, details, maximum_likelihood(Space(pattern), moments, theta), notes)
+
+
+def _check(moments: Moments, direction: str, decomposable: bool) -> None:
+    check_choice("direction", direction, ("both", "forward", "backward"))
+    check_choice("decomposable", decomposable, (False, True))
+    if moments.p > MOST_VARIABLES:
+        raise InputError(
+            f"Stepwise search handles {MOST_VARIABLES:,} variables, not {moments.p:,}. The default search has no limit."
+        )
+    if not (moments.variances > 0).all():
+        raise NotEstimableError(
+            "Stepwise search compares likelihoods, and there is none while {variables} is constant. Leave it out.",
+            np.flatnonzero(~(moments.variances > 0)),
+        )
+
+
+def _from_chordal_neighbors(
+    problem: Problem, start: Pattern, forced: Pattern, forbidden: Pattern
+) -> tuple[Outcome, tuple[str, ...]]:
+    """Search from a chordal graph inside `start` and from one around it, and keep the better result."""
+    starts = {}
+    base, cover = triangulate(forced), triangulate(start)
+    if _is_usable(problem, base, forbidden):
+        within = replace(problem, may_add=mask(start), may_drop=np.zeros_like(problem.may_drop))
+        starts["a chordal part of it"] = search_chordal_graphs(within, base).pattern
+    tree = clique_tree(cover)
+    assert tree is not None
+    if (not starts or tree.parts.sizes.max() <= _LARGEST_FILLED_CLIQUE) and _is_usable(problem, cover, forbidden):
+        starts["its triangulation"] = cover
+    if not starts:
+        raise InputError(
+            "The forced edges are not chordal, and the edges tried to make them so are forbidden or need more rows. "
+            "Force a chord for each cycle, or set decomposable=False."
+        )
+    outcomes = {origin: search_chordal_graphs(problem, pattern) for origin, pattern in starts.items()}
+    origin = min(outcomes, key=lambda origin: outcomes[origin].value)
+    return outcomes[origin], (f"The starting graph is not decomposable, so the search began from {origin}.",)
+
+
+def _is_usable(problem: Problem, chordal: Pattern, forbidden: Pattern) -> bool:
+    return not np.isin(chordal.keys, forbidden.keys).any() and chordal_value(problem, chordal) < np.inf

@@ -1,0 +1,222 @@
+"""Stepwise search over chordal graphs, where every move's likelihood ratio is a partial correlation.
+
+With S the common neighbors of i and j, toggling their edge changes twice the log-likelihood by n log(1 - r²_ij·S).
+The graph stays chordal if S is complete (to drop), or separates i from j (to add).
+"""
+
+import numpy as np
+
+from gaussgraph.arrays import Bools, Floats, Ints
+from gaussgraph.graphs.chordal import clique_tree
+from gaussgraph.linalg.blocks import SINGULAR, invert_factor
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.runtime.compiled import kernel
+from gaussgraph.runtime.progress import task
+from gaussgraph.search.stepwise_moves import tenure
+from gaussgraph.search.stepwise_problem import NEGLIGIBLE, Outcome, Problem, mask, pattern_of
+
+_PATIENCE = 300
+
+
+def search_chordal_graphs(problem: Problem, start: Pattern) -> Outcome:
+    """Descend by the best legal move; where moves are reversible, then go on by tabu search and keep the best."""
+    walk = _Walk(problem, start)
+    with task("Stepwise search") as advance:
+        while walk.descend():
+            advance(1)
+        best, lowest, waited = walk.joined.copy(), walk.total, 0
+        while problem.reversible and waited < _PATIENCE and walk.move(np.inf, lowest - walk.total - NEGLIGIBLE):
+            waited += 1
+            if walk.total < lowest - NEGLIGIBLE:
+                best, lowest, waited = walk.joined.copy(), walk.total, 0
+            advance(1)
+    if problem.reversible:
+        walk = _Walk(problem, pattern_of(best))
+        while walk.descend():
+            pass
+    pattern = pattern_of(walk.joined)
+    return Outcome(pattern, chordal_value(problem, pattern), True)
+
+
+def chordal_value(problem: Problem, pattern: Pattern) -> float:
+    """The criterion of a chordal graph; infinite if the block of a clique is singular."""
+    tree = clique_tree(pattern)
+    assert tree is not None
+    loss = _chordal_loss(problem.R, problem.moments.dof, tree.indptr, tree.members, tree.separator_sizes)
+    return problem.moments.n * (pattern.p + loss) + problem.penalty * len(pattern.edges)
+
+
+class _Walk:
+    """A chordal graph, and the change in the criterion from toggling each pair (i < j).
+
+    Legality is checked only for the move about to be made. A pair that fails is `barred` until its common neighbors
+    change. A distant move can also free it, so the bars are lifted before a descent is declared over.
+    """
+
+    def __init__(self, problem: Problem, start: Pattern) -> None:
+        p = start.p
+        self.problem, self.joined, self.total, self.steps = problem, mask(start), 0.0, 0
+        self.degrees, self.neighbors = start.degrees.copy(), np.empty((p, p), np.int64)
+        self.neighbors[np.arange(p) < self.degrees[:, None]] = start.neighbors.indices
+        self.changes, self.barred = np.full((p, p), np.inf), np.zeros((p, p), bool)
+        self.free_at = np.zeros((p, p), np.int64)
+        self.unbarred = True
+        everyone = np.arange(p)
+        for i in range(p):
+            self._rescore(i, everyone[i + 1 :])
+
+    def descend(self) -> bool:
+        """Make the best move if it helps."""
+        if self.move(-NEGLIGIBLE, np.inf):
+            return True
+        if self.unbarred:
+            return False
+        self.barred[:], self.unbarred = False, True
+        return self.move(-NEGLIGIBLE, np.inf)
+
+    def move(self, worst: float, aspiration: float) -> bool:
+        """Make the best legal move whose change is below `worst`. A tabu pair must also be below `aspiration`."""
+        i, j = _best_move(
+            self.changes,
+            self.barred,
+            self.free_at,
+            self.steps,
+            worst,
+            aspiration,
+            self.joined,
+            self.neighbors,
+            self.degrees,
+        )
+        if i < 0:
+            return False
+        self.total, self.steps, self.unbarred = self.total + self.changes[i, j], self.steps + 1, False
+        self.free_at[i, j] = self.steps + tenure(self.steps, len(self.joined) ** 2 // 2)
+        self.joined[i, j] = self.joined[j, i] = not self.joined[i, j]
+        for v in i, j:
+            around = np.flatnonzero(self.joined[v])
+            self.degrees[v], self.neighbors[v, : len(around)] = len(around), around
+        self._rescore(i, np.append(self.neighbors[j, : self.degrees[j]], j))
+        self._rescore(j, self.neighbors[i, : self.degrees[i]].copy())
+        if self.problem.reversible:
+            near = np.flatnonzero(self.joined[i] | self.joined[j])
+            self.barred[np.ix_(near, near)] = False
+        return True
+
+    def _rescore(self, i: int, others: Ints) -> None:
+        problem, others = self.problem, others[others != i]
+        present = self.joined[i, others]
+        allowed = np.where(present, problem.may_drop[i, others], problem.may_add[i, others])
+        around = self.neighbors[i, : self.degrees[i]]
+        ratios = problem.moments.n * _log_shares(
+            problem.R, problem.moments.dof, self.joined, i, around, others, allowed
+        )
+        changes = np.where(present, -1, 1) * (ratios + problem.penalty)
+        place = np.minimum(i, others), np.maximum(i, others)
+        self.changes[place], self.barred[place] = np.where(np.isnan(changes), np.inf, changes), False
+
+
+@kernel(steps=lambda R, dof, joined, i, around, others, allowed: len(others) * (10 + len(around) ** 3))
+def _log_shares(R: Floats, dof: int, joined: Bools, i: int, around: Ints, others: Ints, allowed: Bools) -> Floats:
+    """log(1 - r²) between i and each of the others given their common neighbors; NaN if singular or not allowed."""
+    result = np.full(len(others), np.nan)
+    members, block = np.empty(len(around) + 2, np.int64), np.empty((len(around) + 2, len(around) + 2))
+    for k in range(len(others)):
+        size = 0
+        for v in around[: len(around) * allowed[k]]:
+            if joined[others[k], v]:
+                members[size] = v
+                size += 1
+        members[size], members[size + 1] = i, others[k]
+        if allowed[k] and _inverse_root(R, dof, members[: size + 2], block):
+            # The last row of L⁻¹ holds the regression on i, and with it r²/(1 - r²).
+            result[k] = -np.log1p((block[size + 1, size] / block[size, size]) ** 2)
+    return result
+
+
+@kernel(steps=lambda R, dof, indptr, *_: (np.diff(indptr) ** 3).sum())
+def _chordal_loss(R: Floats, dof: int, indptr: Ints, members: Ints, separator_sizes: Ints) -> float:
+    """log det of the fitted Σ: the log residual variance of each vertex given the earlier ones of its first clique."""
+    total = 0.0
+    for k in range(len(separator_sizes)):
+        size = indptr[k + 1] - indptr[k]
+        block = np.empty((size, size))
+        if not _inverse_root(R, dof, members[indptr[k] : indptr[k + 1]], block):
+            return np.inf
+        for a in range(separator_sizes[k], size):
+            total -= 2 * np.log(block[a, a])
+    return total
+
+
+@kernel
+def _inverse_root(R: Floats, dof: int, members: Ints, block: Floats) -> bool:
+    """Put L⁻¹ for these variables in `block`, and say whether they can be a clique."""
+    for a in range(len(members)):
+        for b in range(a + 1):
+            block[a, b] = R[members[a], members[b]]
+    return len(members) <= dof and invert_factor(block, len(members), SINGULAR) < 0
+
+
+@kernel
+def _best_move(
+    changes: Floats,
+    barred: Bools,
+    free_at: Ints,
+    step: int,
+    worst: float,
+    aspiration: float,
+    joined: Bools,
+    neighbors: Ints,
+    degrees: Ints,
+) -> tuple[int, int]:
+    """The legal pair of least change, or (-1, -1). Each pair that would have led so far is checked, and maybe barred."""
+    best_i, best_j = -1, -1
+    for i in range(len(changes)):
+        labeled = False
+        for j in range(i + 1, len(changes)):
+            if changes[i, j] < worst and not barred[i, j] and (free_at[i, j] <= step or changes[i, j] < aspiration):
+                if joined[i, j]:
+                    barred[i, j] = not _share_a_clique(joined, neighbors[i, : degrees[i]], j)
+                elif not labeled:
+                    _bar_additions(joined, neighbors, degrees, i, barred)
+                    labeled = True
+                if not barred[i, j]:
+                    best_i, best_j, worst = i, j, changes[i, j]
+    return best_i, best_j
+
+
+@kernel
+def _share_a_clique(joined: Bools, around: Ints, j: int) -> bool:
+    """Whether those of `around` that are joined to j are all joined to each other."""
+    for a in range(len(around)):
+        for b in range(a if joined[j, around[a]] else 0):
+            if joined[j, around[b]] and not joined[around[a], around[b]]:
+                return False
+    return True
+
+
+@kernel
+def _bar_additions(joined: Bools, neighbors: Ints, degrees: Ints, i: int, barred: Bools) -> None:
+    """Bar the edges to i that would leave a cycle without a chord.
+
+    Remove i and its neighbors. A vertex may join i if it meets every one of those that its component meets.
+    """
+    p = len(degrees)
+    seen, queue, meets = np.full(p, -1), np.empty(p, np.int64), np.zeros(p, np.int64)
+    for root in range(p):
+        if root == i or joined[i, root] or seen[root] >= 0:
+            continue
+        queue[0], seen[root], done, size, border = root, root, 0, 1, 0
+        while done < size:
+            v = queue[done]
+            done += 1
+            for w in neighbors[v, : degrees[v]]:
+                meets[v] += joined[i, w]
+                if seen[w] != root:
+                    seen[w] = root
+                    if joined[i, w]:
+                        border += 1
+                    else:
+                        queue[size] = w
+                        size += 1
+        for v in queue[:size]:
+            barred[min(i, v), max(i, v)] = meets[v] < border
