@@ -51,6 +51,7 @@ def test_every_layout(matrix, shape, header, labels, delimiter, gap):
         "Table 2\nVariable,M,SD,1,2,3\n1. age,41.5,9.1,—\n2. mood,3.2,1.1,.50**,—\n3. pain,2,1,−.30*,.20,—\n"
         "4. sleep,7,1.5,.10,.25,.40**\n\n*p < .05,,\n",
         ",1,2,3,4\nage,(.81)\nmood,.5,(.7)\npain,-.3,.2,(.9)\nsleep,.1,.25,.4,(.66)\n",
+        "v,age,mood,pain,sleep\n,-,-,-,-\nage,1\nmood,.5,1\npain,−.3,.2,1\nsleep,.1,.25,.4,1\n",
         ",age,mood,pain\nmood,.5\npain,-.3,.2\nsleep,.1,.25,.4\n",
         ",mood,pain,sleep\nage,.5,-.3,.1\nmood,,.2,.25\npain,,,.4\n",
         "1 age 1\n2 mood .5 1\n3 pain -.3 .2 1\n4 sleep .1 .25 .4 1\nMean 4 3 2 7\nSD 9 1 1 2\n",

@@ -46,6 +46,8 @@ SILENT = {
     "clean": CLEAN,
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", "   "),
+    "tabs and spaced thousands": CLEAN.replace(",", "\t").replace("2000", "2 000"),
+    "aligned with tabs": CLEAN.replace(",", "\t").replace("-3\t", "-3\t\t"),
     "pipes": CLEAN.replace(",", "|"),
     "space after comma": CLEAN.replace(",", ", "),
     "semicolons": CLEAN.replace(",", ";"),
@@ -83,6 +85,8 @@ NOTED = {
     "write.csv": (prefixed('"",', ['"7"', '"2"', '"9"', '"4"']), "row names"),
     "write.table": (prefixed("", "abcd").replace(",", " "), "row names"),
     "pandas": (prefixed(",", range(4)), "row names"),
+    "numbered": (prefixed("#,", range(1, 5)), "row names"),
+    "two headers": (lines("Close,Close,Close", CLEAN), "line 1 above"),
     "pandas twice": (prefixed("Unnamed: 0,", range(4)), "row names"),
     "id": (prefixed("SubjectID,", [17, 4, 17, 8]), "'SubjectID': identifiers"),
     "mixed id": (prefixed("id,", [17, "4b", 12, 8]), "'id': identifiers"),
@@ -198,7 +202,7 @@ def test_genes_in_rows(read):
 
 
 @pytest.mark.parametrize(
-    "name", ["é", "µg/m³", "°C", "Größe", "身長", "рост", "😀", "±→≥", "price £", "cost (€)", "a b", "Ã"]
+    "name", ["é", "µg/m³", "°C", "Größe", "身長", "рост", "😀", "±→≥", "£€", "−", "cost (€)", "a b", "Ã"]
 )
 def test_short_files_keep_their_letters(read, name):
     expected = (" ".join(name.split()), "b")

@@ -169,7 +169,7 @@ def _suspect_codes(grid: Grid, kept: list[int]) -> list[str]:
             if 0 < np.fmax.reduce(others, initial=0) < abs(extremes[j]) / 5:
                 found.setdefault(extremes[j], []).append(grid.names[j])
     return [
-        f"The value {code:g} in {listing(names)} was used as a number. If it marks a missing value, pass missing={code:g}."
+        f"The value {code:g} in {listing(names)} was used as a number. If it means missing, pass missing={code:g}."
         for code, names in found.items()
     ]
 

@@ -94,7 +94,7 @@ def _array(column: Any) -> np.ndarray:
         return np.asarray(column, dtype=object)
 
 
-def _from_columns(names: list[Name], columns: list[np.ndarray], missing: Sequence[str], first_row: int) -> Grid:
+def _from_columns(names: Sequence[Name], columns: list[np.ndarray], missing: Sequence[str], first_row: int) -> Grid:
     if not names:
         raise InputError("The table has no columns.")
     for name, column in zip(names, columns, strict=True):

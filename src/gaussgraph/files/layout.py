@@ -32,6 +32,8 @@ def find_layout(rows: list[Row], options: Options, unit: str, delimiter: str | N
     """Judge the first rows that are not blank. `unit` is "line" or "row", for messages."""
     if not rows:
         raise InputError("The file is empty.")
+    if delimiter != " ":  # "#" over the row numbers is no comment
+        rows = [(k, ["", *cells[1:]] if cells[0] == "#" and _filled(cells) > 1 else cells) for k, cells in rows]
     later = [cells for _, cells in rows[len(rows) // 2 :] if not is_comment(cells)] or [rows[-1][1]]
     widths = Counter(len(cells) for cells in later if _filled(cells) > 1) or Counter(map(len, later))
     width = widths.most_common(1)[0][0]
@@ -92,7 +94,9 @@ def _header_and_start(rows: list[Row], numeric: list[int], width: int, header: b
     }
     fullness = {k: v for k, v in fullness.items() if 2 * sum(tallies[k]) > len(numeric) or v[0] >= max(width - 1, 2)}
     if fullness and header is not False:
-        best = max(fullness, key=lambda k: (fullness[k][1], min(fullness[k][0], len(numeric)), -k))
+        best = max(
+            fullness, key=lambda k: (fullness[k][1], min(fullness[k][0], len(numeric)), _is_distinct(rows[k][1]), -k)
+        )
         return best, next((k for k in plain if k > best and not _is_units(rows[k][1], tallies[k])), len(rows))
     start = next((k for k in plain if tallies[k][0] or not (tallies[k][1] or _filled(rows[k][1]) == 1)), first)
     start = first if len(rows[start % len(rows)][1]) < width - 1 else start
@@ -103,7 +107,8 @@ def _header_and_start(rows: list[Row], numeric: list[int], width: int, header: b
 
 def _is_units(cells: list[str], tally: tuple[int, int]) -> bool:
     """Whether a row has words in place of numbers, or only the dashes that stand for "no unit"."""
-    return not tally[0] and (tally[1] > 0 or not "".join(cells).strip("-–— "))
+    gaps = sum(is_missing(cell) for cell in cells if cell.strip("-–— "))
+    return not tally[0] and (tally[1] > gaps or not "".join(cells).strip("-–— "))
 
 
 def _names_in_numbers(rows: list[Row], numeric: list[int], width: int) -> bool:
@@ -167,6 +172,10 @@ def _has_words(rows: list[Row], j: int) -> bool:
 
 def _filled(cells: list[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
+
+
+def _is_distinct(cells: list[str]) -> bool:
+    return 2 * len(set(cells) - {""}) > _filled(cells) + 1
 
 
 def _span(rows: list[Row], unit: str) -> str:

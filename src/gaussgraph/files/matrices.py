@@ -32,6 +32,8 @@ def read_matrix(path: PathLike, *, select: object = None, drop: object = None, *
         names, matrix, notes = _printed(numbered_cells(path, settings), settings)
     else:
         names, matrix, notes = _stored(path, settings)
+    if len(names) < 2:
+        raise _not_a_matrix("it has fewer than two variables")
     check_distinct(names, "variable")
     dropped = matches(drop, names, "drop")
     kept = [j for j in (range(len(names)) if select is None else matches(select, names, "select")) if j not in dropped]
@@ -61,7 +63,9 @@ def _printed(rows: list[Row], options: Options) -> tuple[Sequence[Name], Floats,
     values = [np.fromiter(map(lexicon.__getitem__, cells), np.float64, len(cells)) for cells in entries]
     for (k, _), cells, row in zip(body, entries, values, strict=True):
         if (row == Lexicon.WORD).any():
-            raise InputError(f"A matrix needs numbers, but row {k} has {cells[int(np.argmin(row))][:40]!r}.")
+            raise InputError(
+                f"A matrix needs numbers, but row {k} has {cells[int(np.argmax(row == Lexicon.WORD))][:40]!r}."
+            )
     summaries = [name for name in header if _SUMMARY.fullmatch(name) and name not in labels]
     if len(summaries) > 1 and all(labels):
         # Tables in the style of the APA have columns of means and deviations before the correlations.
@@ -91,6 +95,7 @@ def _parts(rows: list[Row], options: Options) -> tuple[list[str], list[Row], lis
         stop -= 2
     if start >= stop:
         raise _not_a_matrix("it has no rows of numbers")
+    start += stop - start > 1 and all(map(is_missing, rows[start][1])) and is_word(rows[start + 1][1][0])  # no units
     header = max(wide, key=lambda k: (len(rows[k][1]), k)) if wide and options.header is not False else None
     skipped = [rows[k][0] for k in (*range(start), *range(stop, len(rows))) if k != header]
     notes = [f"Skipped what stands around the matrix, in rows {listing(skipped)}."] if skipped else []
@@ -136,11 +141,13 @@ def _named_count(header: list[str], labels: Sequence[str]) -> int | None:
 def _label_and_entries(cells: list[str]) -> tuple[str, list[str]]:
     """A row's name, which blanks may have split into words, and the cells after it."""
     cells = cells[1:] if len(cells) > 1 and re.fullmatch(r"\d+\.?", cells[0]) and is_word(cells[1]) else cells
-    count = next((j for j, cell in enumerate(cells[:8]) if not is_word(cell)), min(len(cells), 8))
+    count = next(
+        (j for j, cell in enumerate(cells[:8]) if not is_word(cell) or (j and not cell.isalpha())), min(len(cells), 8)
+    )
     return _ORDINAL.sub("", " ".join(cells[:count]), count=1), cells[count:]
 
 
-def _assembled(rows: list[Floats], named: int | None, notes: list[str]) -> tuple[Floats, int]:
+def _assembled(rows: Sequence[Floats], named: int | None, notes: list[str]) -> tuple[Floats, int]:
     """The whole matrix, and which of its rows the file begins with."""
     if (
         len(rows) > 2

@@ -77,7 +77,10 @@ class TextFile:
             start = file.read(_SAMPLE_BYTES)
         if len(start) == _SAMPLE_BYTES:
             start = start.rstrip(bytes(range(128, 256)))  # the sample may end inside a character
-        match = from_bytes(start, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+        # Tables are not prose, so the library's statistics of letters are given next to nothing to judge.
+        match = from_bytes(
+            start, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        ).best()
         if match is None:
             raise UnicodeError
         return match.encoding
@@ -127,10 +130,12 @@ def _delimiter(lines: list[str]) -> str:
     if not found:
         return " " if any(len(cells) > 1 for cells in splits[" "]) else ","
 
-    def merit(mark: str) -> tuple[float, int]:
-        cells = [cell for row in splits[mark] for cell in row[:50] if cell.strip()]
-        widths = Counter(map(len, splits[mark]))
-        return -sum(map(is_word, cells)) / max(len(cells), 1), max(widths.values())
-
-    # Of equals the first wins, so blanks separate only if that gives fewer words or rows of more even length.
-    return max([*found, " "] if any(len(cells) > 1 for cells in splits[" "]) else found, key=merit)
+    cells = {mark: [cell for row in splits[mark] for cell in row[:50] if cell.strip()] for mark in (*found, " ")}
+    words = {mark: sum(is_word(cell.rstrip("*")) for cell in cells[mark]) for mark in cells}
+    unevenness = {mark: -max(Counter(map(len, splits[mark])).values()) for mark in cells}
+    best = min(found, key=lambda mark: (words[mark] / max(len(cells[mark]), 1), unevenness[mark]))
+    # Blanks also stand inside names and numbers, so they must split no worse in any way, and better in one.
+    if unevenness[" "] > unevenness[best] or any(len(row) < 2 for row in splits[" "]):
+        return best
+    aligned_with_tabs = best == "\t" and words[" "] == words[best] and unevenness[" "] < unevenness[best]
+    return " " if words[" "] < words[best] or aligned_with_tabs else best

@@ -42,14 +42,12 @@ def as_network(fit: "Fit", *, described: bool = False) -> Network:
 
 
 def describe(fit: "Fit") -> list[tuple[str, str]]:
-    """The first paragraph of the summary and the criteria, as labels and texts."""
+    """The first paragraph of the summary, as labels and texts."""
     size, *lines = takewhile(bool, fit.summary(edges=1).splitlines())
     facts = [("Data", size)]
     for line in lines:
-        label, colon, text = line.partition(": ")
-        facts.append((label, text) if colon else ("", line))
-    if fit.positive_definite and not any("BIC" in line and "AIC" in line for line in lines):
-        facts.append(("Criteria", f"log-likelihood {fit.log_likelihood:,.2f}; AIC {fit.aic:,.2f}; BIC {fit.bic:,.2f}"))
+        label, _, text = line.partition(": " if ": " in line[:30] else " ")
+        facts.append((label, text))
     return facts
 
 

@@ -1,0 +1,58 @@
+"""A fit's model as plain values, and back. The pattern and the basis are saved apart, with the fit."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+import gaussgraph
+from gaussgraph.arrays import Name
+from gaussgraph.models.graph import Graph
+from gaussgraph.models.names import positions
+from gaussgraph.models.space import Space
+
+
+def model_fields(model: Any, names: Sequence[Name]) -> dict[str, Any]:
+    """The kind of the model, and what it has beyond its space. Variables are given by number."""
+    if hasattr(model, "vertex_classes"):
+        ends = [name for pairs in model.edge_classes for pair in pairs for name in pair]
+        return {
+            "kind": "colored graph",
+            "vertices": positions([name for group in model.vertex_classes for name in group], names, "The model"),
+            "vertex_class_sizes": np.array(list(map(len, model.vertex_classes)), dtype=np.int64),
+            "edges": positions(ends, names, "The model").reshape(-1, 2),
+            "edge_class_sizes": np.array(list(map(len, model.edge_classes)), dtype=np.int64),
+        }
+    if isinstance(model, Graph):
+        vertices = positions(model.vertices, names, "The model")
+        return {"kind": "graph", "vertices": vertices, "lists_vertices": model.lists_vertices}
+    return {"kind": "linear"}
+
+
+def rebuilt_model(saved: dict[str, Any], names: tuple[Name, ...], space: Space) -> Any:
+    if saved["kind"] == "linear":
+        return _public("LinearModel")(_basis_matrices(space), names)
+    vertices = [names[k] for k in saved["vertices"].tolist()]
+    if saved["kind"] == "graph":
+        graph = Graph.from_pattern(space.pattern.induced(saved["vertices"]), vertices)
+        graph.lists_vertices = bool(saved["lists_vertices"])
+        return graph
+    edges = [(names[i], names[j]) for i, j in saved["edges"].tolist()]
+    return _public("ColoredGraph")(_cut(vertices, saved["vertex_class_sizes"]), _cut(edges, saved["edge_class_sizes"]))
+
+
+def _public(name: str) -> Any:
+    return getattr(gaussgraph, name)
+
+
+def _cut(items: list, sizes: np.ndarray) -> list[list]:
+    return [items[stop - size : stop] for size, stop in zip(sizes.tolist(), np.cumsum(sizes).tolist(), strict=True)]
+
+
+def _basis_matrices(space: Space) -> list[sparse.csr_array]:
+    matrices = []
+    for u in range(space.dimension):
+        matrices.append(space.pattern.matrix(space.expand(np.eye(1, space.dimension, u)[0])))
+        matrices[-1].eliminate_zeros()
+    return matrices

@@ -1,0 +1,186 @@
+"""Saving and loading a fit. docs/format.md defines the file."""
+
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gaussgraph.arrays import Name
+from gaussgraph.errors import InputError, check_distinct
+from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.files.paths import PathLike, existing, reading
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.space import Space
+from gaussgraph.moments.base import Moments
+from gaussgraph.moments.matrix import MatrixMoments
+from gaussgraph.output.archive import read_archive, write_archive
+from gaussgraph.output.atomic import atomic_write
+from gaussgraph.results.fit import Fit
+from gaussgraph.results.saved import PatternMoments, SavedRecord
+from gaussgraph.results.saved_models import model_fields, rebuilt_model
+from gaussgraph.results.table import ResultTable
+
+FORMAT, VERSION = "gaussgraph fit", 1
+
+WHOLE_UP_TO = 1000
+"""Up to this many variables the whole sample covariance is saved; beyond, its entries on the graph."""
+
+_QUICK_FLOPS = 1e11
+_CORE = ("names", "mean", "model", "method", "space", "estimate", "moments", "standardized", "search", "notes")
+
+
+def save(fit: Fit, path: PathLike) -> None:
+    """Write a fit to one file, which `load` reads. It holds moments of the data, and none of the rows."""
+    with atomic_write(path, binary=True) as file:
+        basis = None if fit.space.basis is None else sparse.coo_array(fit.space.basis)
+        document = {
+            "format": FORMAT,
+            "version": VERSION,
+            "summary": str(fit.summary()),
+            "names": list(fit.names),
+            "mean": fit.mean,
+            "method": fit.method,
+            "standardized": fit.standardized,
+            "notes": list(fit.notes),
+            "edges": fit.space.pattern.edges,
+            "basis": None if basis is None else {"entry": basis.row, "parameter": basis.col, "value": basis.data},
+            "estimate": {field.name: getattr(fit.estimate, field.name) for field in fields(Estimate)},
+            "moments": _moment_fields(fit.moments, fit.space.pattern),
+            "deviance": _deviance(fit),
+            "model": model_fields(fit.model, fit.names),
+            "search": _recorded(fit.search),
+            "more": {
+                field.name: _recorded(getattr(fit, field.name)) for field in fields(fit) if field.name not in _CORE
+            },
+        }
+        write_archive(document, file)
+
+
+def load(path: PathLike) -> Fit:
+    """Read a fit that `Fit.save` wrote. Nothing in the file is executed.
+
+    Examples
+    --------
+    >>> import gaussgraph as gg
+    >>> path = getfixture("tmp_path") / "marks.ggfit"
+    >>> save(gg.fit(gg.gallery.example("marks"), "mechanics:vectors:algebra + algebra:analysis:statistics"), path)
+    >>> load(path)
+    <Fit by mle: 5 variables, 6 edges, 88 rows>
+    """
+    path = existing(path)
+    with reading(path, "a saved fit"):
+        document = read_archive(path)
+        _require(document.get("format") == FORMAT, "format")
+        if document["version"] != VERSION:
+            raise InputError(
+                f"{path.name} has version {document['version']} of the format, and this gaussgraph reads version "
+                f"{VERSION}. Upgrade gaussgraph."
+            )
+        return _rebuilt(document)
+
+
+def _rebuilt(document: dict[str, Any]) -> Fit:
+    names: tuple[Name, ...] = tuple(document["names"])
+    check_distinct(names, "variable")
+    theta = _floats(document["estimate"]["theta"], None, "estimate")
+    space = _space(document, len(names), len(theta))
+    estimate = Estimate(**document["estimate"] | {"theta": theta})
+    known = {field.name for field in fields(Fit)}.difference(_CORE)
+    fit = Fit(
+        names=names,
+        mean=_floats(document["mean"], len(names), "mean"),
+        model=rebuilt_model(document["model"], names, space),
+        method=str(document["method"]),
+        space=space,
+        estimate=estimate,
+        moments=_moments(document["moments"], space.pattern),
+        standardized=bool(document["standardized"]),
+        search=_restored(document["search"]),
+        notes=tuple(map(str, document["notes"])),
+        **{name: _restored(value) for name, value in document["more"].items() if name in known},
+    )
+    if document["deviance"] is not None:
+        vars(fit)["deviance"] = float(document["deviance"])
+    return fit
+
+
+def _space(document: dict[str, Any], p: int, dimension: int) -> Space:
+    # Compiled code trusts these numbers, so they are checked before anything uses them.
+    edges = document["edges"]
+    _require(p > 0 and edges.dtype.kind in "iu" and edges.shape[1:] == (2,), "list of edges")
+    pattern = Pattern(p, np.ascontiguousarray(edges, dtype=np.int64))
+    low, high = pattern.edges.T
+    _require(((low >= 0) & (low < high) & (high < p)).all() and (np.diff(pattern.keys) > 0).all(), "list of edges")
+    if (basis := document["basis"]) is None:
+        _require(dimension == pattern.size, "estimate")
+        return Space(pattern)
+    triplets = _floats(basis["value"], None, "basis"), (basis["entry"], basis["parameter"])
+    return Space(pattern, sparse.coo_array(triplets, shape=(pattern.size, dimension)).tocsr())
+
+
+def _deviance(fit: Fit) -> float | None:
+    """The deviance needs all of W, so it is found before W is lost, if that is quick."""
+    p = len(fit.names)
+    quick = p <= fit.moments.dof and fit.n * p * p < _QUICK_FLOPS and not isinstance(fit.moments, PatternMoments)
+    return fit.deviance if quick else vars(fit).get("deviance")
+
+
+def _moment_fields(moments: Moments, pattern: Pattern) -> dict[str, Any]:
+    sizes = {"n": moments.n, "dof": moments.dof}
+    if pattern.p <= WHOLE_UP_TO and not isinstance(moments, PatternMoments):
+        return sizes | {"upper": moments.dense()[np.triu_indices(pattern.p)]}
+    return sizes | {"entries": moments.on(pattern)}
+
+
+def _moments(saved: dict[str, Any], pattern: Pattern) -> Moments:
+    n, dof, p = saved["n"], saved["dof"], pattern.p
+    _require(isinstance(n, int) and isinstance(dof, int) and 0 < dof <= n, "number of rows")
+    if "upper" not in saved:
+        return PatternMoments(pattern, _floats(saved["entries"], pattern.size, "covariance"), n, dof)
+    upper = _floats(saved["upper"], p * (p + 1) // 2, "covariance")
+    matrix, (i, j) = np.empty((p, p)), np.triu_indices(p)
+    matrix[i, j] = matrix[j, i] = upper
+    return MatrixMoments(matrix, n, dof)
+
+
+def _recorded(value: Any) -> Any:
+    """A record as plain values. Parts that are not plain, which could be the data themselves, are left out."""
+    if isinstance(value, SavedRecord):
+        kind, attributes = value.kind, value.attributes
+    elif isinstance(value, ResultTable):
+        return {"table": dict(value)}
+    elif is_dataclass(value) and not type(value).__module__.startswith(("gaussgraph.moments", "gaussgraph.api")):
+        shown = [name for name, member in vars(type(value)).items() if isinstance(member, property)]
+        shown += [field.name for field in fields(value)]
+        kind, attributes = type(value).__name__, {name: getattr(value, name) for name in shown if name[0] != "_"}
+    elif isinstance(value, list | tuple):
+        return tuple(map(_recorded, value))
+    else:
+        return value if isinstance(value, str | int | float | np.ndarray | np.generic) else None
+    return {
+        "kind": kind,
+        "text": str(value),
+        "attributes": {name: _recorded(item) for name, item in attributes.items()},
+    }
+
+
+def _restored(saved: Any) -> Any:
+    if isinstance(saved, tuple):
+        return tuple(map(_restored, saved))
+    if not isinstance(saved, dict):
+        return saved
+    if "table" in saved:
+        return ResultTable(saved["table"])
+    attributes = {name: _restored(item) for name, item in saved["attributes"].items()}
+    return SavedRecord(str(saved["kind"]), str(saved["text"]), attributes)
+
+
+def _floats(array: Any, length: int | None, part: str) -> np.ndarray:
+    _require(isinstance(array, np.ndarray) and array.ndim == 1 and length in (None, len(array)), part)
+    return np.ascontiguousarray(array, dtype=np.float64)
+
+
+def _require(condition: Any, part: str) -> None:
+    if not condition:
+        raise ValueError(f"its {part} is not valid")

@@ -1,0 +1,47 @@
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist, squareform
+
+from gaussgraph.errors import InputError
+from gaussgraph.output.placement import place
+
+GRAPHS = {
+    "one": nx.empty_graph(1),
+    "empty": nx.empty_graph(30),
+    "pair": nx.path_graph(2),
+    "path": nx.path_graph(3),
+    "complete": nx.complete_graph(12),
+    "star": nx.star_graph(500),
+    "tree": nx.barabasi_albert_graph(600, 1, seed=0),
+    "pieces": nx.gnm_random_graph(300, 160, seed=0),
+}
+
+
+def placed(graph):
+    edges = np.array(graph.edges, dtype=np.int64).reshape(-1, 2)
+    return place(len(graph), edges, np.ones(len(edges)))
+
+
+@pytest.mark.parametrize("graph", GRAPHS.values(), ids=GRAPHS)
+def test_vertices_stand_apart_and_always_in_the_same_place(graph):
+    points = placed(graph)
+    assert np.isfinite(points).all() and pdist(points).min(initial=1) > 0.4
+    np.testing.assert_array_equal(points, placed(graph))
+
+
+@pytest.mark.parametrize("side", [8, 20])
+def test_a_lattice_unfolds(side):
+    graph = nx.convert_node_labels_to_integers(nx.grid_2d_graph(side, side))
+    paths = squareform(nx.floyd_warshall_numpy(graph))
+    assert np.corrcoef(pdist(placed(graph)), paths)[0, 1] > 0.95
+
+
+def test_strong_edges_are_short(interpreted):
+    points = place(3, np.array([[0, 1], [1, 2]]), np.array([1.0, 0.2]))
+    assert np.linalg.norm(points[0] - points[1]) < 0.6 * np.linalg.norm(points[1] - points[2])
+
+
+def test_the_limit():
+    with pytest.raises(InputError, match="Export it"):
+        place(1_000_000, np.zeros((0, 2), int), np.zeros(0))
