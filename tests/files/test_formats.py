@@ -30,6 +30,7 @@ WRITERS = {
     "parquet": lambda frame, path: frame.to_parquet(path),
     "sav": pyreadstat.write_sav,
     "dta": pyreadstat.write_dta,
+    "xpt": pyreadstat.write_xport,
 }
 
 
@@ -114,6 +115,12 @@ def test_npy_is_mapped_and_never_unpickled(tmp_path):
     np.save(tmp_path / "b.npy", np.array([[{}]], dtype=object))
     with pytest.raises(InputError, match="Cannot read"):
         read_table(tmp_path / "b.npy")
+
+
+def test_spss_labels_keep_their_codes_and_declared_missing_is_missing(tmp_path):
+    frame, labels = pd.DataFrame({"a": [1, 9, 2]}), {"a": {1: "never", 2: "often", 9: "refused"}}
+    pyreadstat.write_sav(frame, str(tmp_path / "a.sav"), variable_value_labels=labels, missing_ranges={"a": [9]})
+    np.testing.assert_array_equal(read_table(tmp_path / "a.sav").values, [[1], [np.nan], [2]])
 
 
 def test_sheets(tmp_path, monkeypatch):

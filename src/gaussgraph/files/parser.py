@@ -1,7 +1,9 @@
 """From the rows of a text file or a sheet to grids of numbers."""
 
+import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
+from math import isnan
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +19,7 @@ from gaussgraph.runtime.progress import task
 _FIRST_ROWS = 200
 _LAST_ROWS = 10
 _BLOCK_CHARACTERS = 1 << 20
+_PLAIN = re.compile(r" *[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)? *")
 _SWAPPED_MARKS = str.maketrans(",.", ".,")
 
 
@@ -69,15 +72,20 @@ class _Parser:
         self.lexicon = Lexicon(layout.decimal, options.missing_words)
         self.labels = sorted({0, *layout.worded})
         self.worded = layout.worded
+        self.unusual = set(layout.worded)
 
     def from_records(self, file: TextFile, records: list[tuple[int, str]]) -> Grid:
-        for attempt in range(2):
-            if records and (grid := self._quickly(file, records)):
-                return grid
-            if attempt == 0:  # the first rows teach the lexicon how this file spells a missing value
-                for cell in islice(chain.from_iterable(file.split(line) for _, line in records), 2000):
-                    self.lexicon[cell]
-        return self.from_rows(_split(file, records))
+        if not records or not (grid := self._quickly(file, records)):
+            self._study(_split(file, sample(iter(records), 20, lambda record: len(record[1]), 0)))
+            grid = self._quickly(file, records) if records else None
+        return grid or self.from_rows(_split(file, records))
+
+    def _study(self, rows: list[Row]) -> None:
+        """Learn how this file spells a missing value, and which columns NumPy cannot read, such as TRUE or 45%."""
+        for _, cells in rows:
+            for j, cell in enumerate(cells[: len(self.names)]):
+                if not _PLAIN.fullmatch(cell) and not isnan(self.lexicon[cell]):
+                    self.unusual.add(j)
 
     def from_rows(self, rows: list[Row]) -> Grid:
         width = len(self.names)
@@ -110,7 +118,7 @@ class _Parser:
                 lines = [f"{delimiter}{line}{delimiter}".replace(old, new).replace(old, new)[1:-1] for line in lines]
         if commas:
             lines = [line.translate(_SWAPPED_MARKS) for line in lines]
-        texts: dict[int, list[str]] = {j: [] for j in self.worded}
+        texts: dict[int, list[str]] = {j: [] for j in sorted(self.unusual)}
         try:
             values = np.loadtxt(
                 lines,
