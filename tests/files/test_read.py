@@ -240,7 +240,7 @@ def test_limits(read, monkeypatch, tmp_path):
 
 
 def test_cells(tmp_path):
-    (tmp_path / "edges.csv").write_text(';from;to;\n\n; Ann Lee ;"a;b"\n;lone;;\n')
+    (tmp_path / "edges.csv").write_text(';from;to;\n\n; Ann  Lee ;"a;b"\n;lone;;\n')
     assert read_cells(tmp_path / "edges.csv") == [["from", "to"], ["Ann Lee", "a;b"], ["lone"]]
     (tmp_path / "edges.txt").write_text("Ann Lee,Bo Ek\nBo Ek,Cy Po\n")
     assert read_cells(tmp_path / "edges.txt") == [["Ann Lee", "Bo Ek"], ["Bo Ek", "Cy Po"]]

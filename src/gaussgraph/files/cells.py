@@ -5,13 +5,14 @@ from gaussgraph.files import sheets
 from gaussgraph.files.layout import Row
 from gaussgraph.files.options import Options
 from gaussgraph.files.paths import PathLike, existing
+from gaussgraph.files.spelling import tidy_name
 from gaussgraph.files.text import TextFile
 
 MOST_TEXT_CELLS = 50_000_000
 
 
 def read_cells(path: PathLike, options: Options | None = None) -> list[list[str]]:
-    """The rows of a text file or a sheet, as stripped text.
+    """The rows of a text file or a sheet, as text that is tidied like the names in a header.
 
     Empty rows and columns are left out, and so are the empty cells that end a row. Titles and comments are kept.
     """
@@ -33,7 +34,7 @@ def numbered_cells(path: PathLike, options: Options) -> list[Row]:
     used = sorted({j for _, cells in rows for j, cell in enumerate(cells) if cell.strip()})
     kept = []
     for number, cells in rows:
-        cells = [cells[j].strip() for j in used[: len(cells)] if j < len(cells)]
+        cells = [tidy_name(cells[j]) for j in used[: len(cells)] if j < len(cells)]
         while cells and not cells[-1]:
             cells.pop()
         if cells:

@@ -76,7 +76,7 @@ def draw(network: Network, style: Style, ax: Any = None) -> Any:
     classes, class_names = _groups(network, style.groups)
     ax = new_axes() if ax is None else ax
     spacing = _frame(ax, points)
-    diameter, thickest = float(np.clip(0.5 * spacing, 1, 26)), float(np.clip(0.11 * spacing, 0.7, 5))
+    diameter, thickest = float(np.clip(0.5 * spacing, 1, 26)), float(np.clip(0.17 * spacing, 0.7, 5))
     sizes = np.abs(np.nan_to_num(network.weights))
     maximum = style.maximum or float(sizes.max(initial=0)) or 1.0
     _draw_edges(ax, network, points, np.minimum(sizes / maximum, 1), thickest, by_class)
@@ -125,7 +125,7 @@ def _draw_edges(ax: Any, network: Network, points: Floats, sizes: Floats, thicke
 
     colors = to_rgba_array(network.edge_colors(by_class))
     if not by_class:  # paler, not transparent, since EPS has no transparency
-        colors[:, :3] = 1 - (1 - colors[:, :3]) * (0.3 + 0.7 * sizes[:, None])
+        colors[:, :3] = 1 - (1 - colors[:, :3]) * (0.4 + 0.6 * sizes[:, None])
     dashed = (network.weights < 0) & by_class
     for style, chosen in (("-", ~dashed), ((0, (2.5, 1.5)), dashed)):
         order = np.flatnonzero(chosen)[np.argsort(sizes[chosen], kind="stable")]

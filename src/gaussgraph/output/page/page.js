@@ -88,3 +88,6 @@ picture.byClass = byId("by-class").checked = data.edgeClass.some((k) => k >= 0);
 byId("coloring").hidden = !picture.byClass;
 drawLegend();
 update();
+// The panel keeps the width that the first rows gave it, so that the picture stays put as the table changes.
+const panel = document.querySelector("aside");
+if (panel.offsetLeft) panel.parentElement.style.gridTemplateColumns = `minmax(0, 1fr) min(52%, ${panel.offsetWidth}px)`;

@@ -140,7 +140,7 @@ class Picture {
     }
     // A crowd is drawn faintly and in hairlines, which are also many times quicker.
     const crowding = Math.max(1, (2.5 * ink) / (this.width * this.height));
-    const thickest = ink > 2e5 ? 1 / window.devicePixelRatio : Math.min(Math.max(this.scale * 0.12, 1), 7);
+    const thickest = ink > 2e5 ? 1 / window.devicePixelRatio : Math.min(Math.max(this.scale * 0.2, 1), 7);
     for (const key of [...groups.keys()].sort((a, b) => (a & 31) - (b & 31))) {
       const ends = groups.get(key), negative = key & 1, strength = ((key >> 1) & 15) / 15;
       const bySign = negative ? data.colors.negative : data.colors.positive;
@@ -178,7 +178,8 @@ class Picture {
 
   /** A label that would cover an earlier one is left out until the reader zooms in. */
   drawLabels(pen, vertices) {
-    Object.assign(pen, { globalAlpha: 1, font: "13px system-ui, sans-serif", textAlign: "center", lineJoin: "round" });
+    const font = `${vertices.length > 40 ? 10 : 13}px system-ui, sans-serif`;
+    Object.assign(pen, { globalAlpha: 1, font, textAlign: "center", lineJoin: "round" });
     Object.assign(pen, { fillStyle: "#1c2430", strokeStyle: "#ffffffdd", lineWidth: 3.5 });
     const placed = [];
     for (const v of vertices.slice(0, 400)) {

@@ -7,7 +7,7 @@ function element(tag, properties, ...children) {
 
 function format(value) {
   if (typeof value !== "number" || (Number.isInteger(value) && Math.abs(value) < 1e9)) return String(value ?? "");
-  return Math.abs(value) < 0.001 || Math.abs(value) >= 1e6 ? value.toExponential(2) : value.toFixed(3);
+  return Math.abs(value) < 0.001 || Math.abs(value) >= 1e6 ? value.toExponential(2) : value.toFixed(Math.abs(value) < 0.01 ? 4 : 3);
 }
 
 /** A sortable table that holds only as many rows as have been asked for. A column with `ends` names vertices. */
