@@ -10,7 +10,7 @@ import numpy as np
 from gaussgraph.api.data import prepare
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import InputError, NotEstimableError, check_choice, naming
-from gaussgraph.estimators.pairwise_lasso import EdgeEstimate, minimize_on, pairwise_lasso
+from gaussgraph.estimators.pairwise_lasso import EdgeEstimate, UnboundedError, minimize_on, pairwise_lasso
 from gaussgraph.estimators.penalty import checked_penalty, default_tolerance
 from gaussgraph.families.exponential import WeightFunction
 from gaussgraph.families.nonnegative import NonNegativeGaussian
@@ -49,7 +49,7 @@ def learn_family(
     family
         ``"nonnegative"`` for `families.NonNegativeGaussian`, or ``"torus"`` for `families.TorusGraph`.
     false_discovery_rate
-        The share of false edges to aim below. On independent columns it is about the chance of finding any edge.
+        The share of false edges to aim for. The tests are asymptotic, and can exceed it somewhat with few rows.
     penalty
         A number or a p × p array λ. If given there are no tests: the estimate minimizes the loss plus
         Σ_{j≠k} λ_jk |K_jk|, or the same with the Frobenius norm of a pair of angles' four parameters.
@@ -107,7 +107,11 @@ def _by_tests(loss: RowLoss, rate: float) -> _Choice:
         raise NotEstimableError(f"{loss.n} rows are too few to test an edge of this family. Add rows.")
     pattern, statistics, threshold, crowded = search_graph(loss, rate)
     count = len(pattern.edges)
-    found = minimize_on(loss, pattern, np.zeros(count), default_tolerance(loss.p), np.zeros((count, loss.width)))
+    try:
+        found = minimize_on(loss, pattern, np.zeros(count), default_tolerance(loss.p), np.zeros((count, loss.width)))
+    except UnboundedError as error:
+        message = "One of the columns {variables} is determined by the others, so they have no density. Leave one out."
+        raise NotEstimableError(message, error.variables) from None
     search = f"score tests at a false discovery rate of {rate:g} (χ² above {threshold:.1f}, {loss.width} df)"
     limit = f"{loss.n:,} rows allow {most_neighbors(loss)} neighbors for a variable, and {crowded} reached that limit."
     return found, statistics, search, (limit,) if crowded else ()

@@ -39,7 +39,8 @@ def score_match(x: Any, family: Family) -> ScoreMatch:
     """
     if not isinstance(family, Family):
         raise InputError(f"family is an ExponentialFamily, or one such as families.Gamma(), not {family!r}.")
-    columns, notes = getattr(family, "variables", None), ()
+    columns = getattr(family, "variables", None)
+    notes: tuple[str, ...] = ()
     if has_names(x):
         x = as_table(x, columns)
         columns, notes = columns or x.names, x.notes

@@ -56,7 +56,8 @@ class GraphicalLasso:
         """K from the regressions. Both ends estimate an edge, and agree at convergence."""
         p = len(self.R)
         own = 1 / (self.R.diagonal() + diagonal)
-        keys, values = [np.arange(0)], [np.zeros(0)]
+        keys: list[Ints] = [np.arange(0)]
+        values = [np.zeros(0)]
         for part in self.parts.values():
             own[part.variables] = 1 / part.variances
             rows = np.repeat(np.arange(len(part.counts)), part.counts)

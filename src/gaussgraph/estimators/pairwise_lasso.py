@@ -33,7 +33,7 @@ UNBOUNDED = (
 
 
 class UnboundedError(NotEstimableError):
-    """The penalized loss has no minimum."""
+    """The penalized loss has no minimum. `variables`, if known, are those whose edges grow without bound."""
 
 
 class PairwiseLoss(Protocol):
@@ -148,7 +148,8 @@ class _Problem:
         sizes, within = np.diff(self.starts)[self.ends], self.places - self.starts[self.ends]
         corners, span = self.offsets[self.ends] + within * (sizes + 1), np.arange(width)
         own = self.blocks[corners[..., None, None] + sizes[..., None, None] * span[:, None] + span].sum(axis=1)
-        values, self.axes = (own[:, 0], np.ones_like(own)) if width == 1 else np.linalg.eigh(own)
+        values, axes = (own[:, 0], np.ones_like(own)) if width == 1 else np.linalg.eigh(own)
+        self.axes: Floats = np.ascontiguousarray(axes)
         self.curvatures = np.maximum(values, 1e-14)
 
     def state(self, theta: Floats) -> Floats:
@@ -181,7 +182,8 @@ class _Problem:
         move = self._split(step)[0]
         slope, length = np.vdot(self.linear, move) - self.rho @ _norms(move), np.vdot(move, move)
         if slope > 0 and length > 1e-10 and slope**2 > _BOTTOMLESS * self._curvature(step):
-            raise UnboundedError(UNBOUNDED)
+            sizes = _norms(move)
+            raise UnboundedError(UNBOUNDED, np.unique(self.ends[sizes > 0.1 * sizes.max()]))
 
     def _split(self, state: Floats) -> tuple[Floats, Floats]:
         return state[: self.linear.size].reshape(self.linear.shape), state[self.linear.size :]

@@ -25,7 +25,7 @@ def family_rows(x: Any, names: Sequence[Name] | None = None) -> Floats:
     """
     values = by_name(x, names)
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(np.float64).filled(np.nan)
+        values = np.where(np.ma.getmaskarray(values), np.nan, values.data)
     try:
         values = values if hasattr(values, "chunks") else np.asarray(values)
         values = (

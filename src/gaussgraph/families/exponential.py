@@ -135,12 +135,13 @@ class ExponentialFamily(Family):
         from gaussgraph.families.symbolic import Derivatives
 
         t, b = Derivatives(statistics, variables), Derivatives([base], variables)
+        options.setdefault("names", t.names)
         family = cls(
             t.first,
             t.second,
             base_gradient=b.first_of_one,
             base_laplacian=b.second_of_one,
-            **{"names": t.names} | options,
+            **options,
         )
         family.p = t.p
         return family
@@ -149,7 +150,7 @@ class ExponentialFamily(Family):
         n, p = x.shape
         slopes = _returned("gradient", self.gradient(x), {"(n, d, p)": (n, self.names and len(self.names), p)})
         d = slopes.shape[1]
-        shapes = {"(n, d, p)": (n, d, p)}
+        shapes: dict[str, tuple] = {"(n, d, p)": (n, d, p)}
         if self.weight is None or p == 1:
             shapes = {"(n, d)": (n, d)} | shapes
         bends = _returned("laplacian", self.laplacian(x), shapes).reshape(n, d, -1)

@@ -85,9 +85,9 @@ class Gamma(SampledFamily):
     p, names = 1, ("shape", "rate")
 
     def __init__(self, *, power: float = 2.0) -> None:
-        if not (isinstance(power, Real) and 0 <= power < np.inf):
+        if not (isinstance(power, int | float | np.integer) and 0 <= power < np.inf):
             raise InputError(f"power is a number of at least 0, not {power!r}.")
-        self.power = float(power)
+        self.power: float = float(power)
 
     def terms(self, x: Floats) -> Iterator[Terms]:
         # With t = (log x, -x) and b = -log x; the powers of x are joined so that zeros do no harm.

@@ -122,8 +122,11 @@ def _negative_components(pattern: Pattern, entries: Floats) -> list[Floats]:
 
 def _copositive(K: Floats) -> bool | None:
     """Strictly so unless a principal block has a positive eigenvector with eigenvalue ≤ 0. None if too large to say."""
-    if np.linalg.eigvalsh(K)[0] > 0:
+    values, vectors = np.linalg.eigh(K)
+    if values[0] > 0:
         return True
+    if any(x.any() and x @ K @ x <= 0 for x in (np.maximum(vectors[:, 0], 0), np.maximum(-vectors[:, 0], 0))):
+        return False
     if len(K) > _MOST_FOR_EXACT_TEST:
         return None
     for size in range(2, len(K) + 1):

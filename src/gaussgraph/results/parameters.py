@@ -49,7 +49,11 @@ class ParameterFit:
     def table(self, *, level: float = 0.95) -> ResultTable:
         """One row for each parameter: its name, estimate, standard error and interval."""
         lower, upper = self.intervals(level=level).T
-        columns = {"parameter": self.names, "estimate": self.theta, "standard_error": self.standard_errors}
+        columns: dict[str, Any] = {
+            "parameter": self.names,
+            "estimate": self.theta,
+            "standard_error": self.standard_errors,
+        }
         return ResultTable(columns | {"lower": lower, "upper": upper})
 
     def summary(self) -> Summary:

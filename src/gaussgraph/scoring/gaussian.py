@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import sparse
 
-from gaussgraph.arrays import Floats, Name
+from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import InputError, NotEstimableError
 from gaussgraph.files.frames import frame_table, is_frame
 from gaussgraph.files.read import read_table
@@ -108,7 +108,7 @@ class GaussianPair:
     """Means under `truth` of functions of `quote`'s density q. They take dense p × p matrices."""
 
     def __init__(self, truth: Gaussian, quote: Gaussian) -> None:
-        order = np.arange(truth.p)
+        order: Ints = np.arange(truth.p)
         if truth.names is not None and quote.names is not None:
             order = positions(quote.names, truth.names, "The quoted fit", "the variables of the true one")
         self.quote, self.shift = quote, truth.mean[order] - quote.mean
