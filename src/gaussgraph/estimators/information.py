@@ -43,3 +43,17 @@ def _between_entries(pattern: Pattern, covariance: Floats, strip: slice) -> Floa
     low, high = pattern.edges.T
     columns[pattern.p :] += first.take(high, axis=0) * second.take(low, axis=0)
     return columns
+
+
+def information_root(space: Space, covariance: Floats) -> Floats:
+    """A lower triangular R with R Rᵀ = `information`, from a QR factorization that takes p² d numbers.
+
+    The information's condition number is the square of Σ's. This never forms it, and so keeps twice the digits.
+    """
+    pattern, deviations = space.pattern, np.sqrt(covariance.diagonal())
+    values, vectors = np.linalg.eigh(covariance / np.outer(deviations, deviations))
+    root = deviations[:, None] * vectors * np.sqrt(np.maximum(values, 1e-16))
+    a, b = np.triu_indices(pattern.p)
+    first, second = root[pattern.rows] * pattern.multiplicity[:, None], root[pattern.columns]
+    whitened = (first[:, a] * second[:, b] + first[:, b] * second[:, a]) * np.where(a == b, 0.5, 0.5**0.5)
+    return np.linalg.qr(space.collect(whitened).T, mode="r").T

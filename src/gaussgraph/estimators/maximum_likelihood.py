@@ -1,47 +1,189 @@
-"""The maximum likelihood estimator."""
+"""The maximum likelihood estimator (MLE): the positive definite K in a space with tr(e_u K⁻¹) = tr(e_u W) for all u."""
+
+from dataclasses import replace
 
 import numpy as np
-from scipy import linalg
 
-from gaussgraph.arrays import Floats
-from gaussgraph.errors import InputError, NotEstimableError
+from gaussgraph.arrays import Floats, Ints
+from gaussgraph.errors import GaussGraphError, renumbering
+from gaussgraph.estimators.curvature import Point
+from gaussgraph.estimators.decomposable import disjoint_union, lauritzen_map, split
+from gaussgraph.estimators.divergence import constant_columns, singular_clique, suspects, unbounded
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.information import information
-from gaussgraph.linalg.cholesky import cholesky
+from gaussgraph.estimators.quasi_newton import Descent, minimize
+from gaussgraph.estimators.starting_points import definite_member, graph_start, likeliest
+from gaussgraph.graphs.chordal import clique_tree
+from gaussgraph.linalg.blocks import SINGULAR
+from gaussgraph.linalg.cholesky import check_fits, cholesky
+from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 
+TOLERANCE = 1e-6
+
+_LEAST_WORTH_SPLITTING = 500
+_SHARE_WORTH_SPLITTING = 0.2
+_STEPS_BETWEEN_INQUIRIES = 30
+_MOST_SUSPECTS = 30
+
 
 def maximum_likelihood(
-    space: Space, moments: Moments, start: Floats | None = None, tolerance: float = 1e-6
+    space: Space, moments: Moments, start: Floats | None = None, tolerance: float = TOLERANCE
 ) -> Estimate:
-    """Solve tr(e_u K⁻¹) = tr(e_u W) by damped Newton steps."""
+    """Fit any space, in closed form where the graph allows and by iteration elsewhere.
+
+    Parameters
+    ----------
+    start
+        Parameters near the answer. They are ignored unless they are positive definite and beat the usual start.
+    tolerance
+        A bound on the error of each K_ij relative to √(K_ii K_jj). Where W is so nearly singular that its own rounding
+        moves K further, the error is within that.
+
+    Raises
+    ------
+    NotEstimableError
+        If the MLE does not exist, or would leave some variable less than 1e-11 of its variance unexplained.
+    InputError
+        If the space has no positive definite member, or its factor will not fit in memory.
+
+    Examples
+    --------
+    >>> from gaussgraph.moments.matrix import MatrixMoments
+    >>> W = MatrixMoments(np.array([[1, 0.5, 1], [0.5, 2, 2], [1, 2, 3]]), n=10, dof=10)
+    >>> maximum_likelihood(Space(Pattern.from_pairs(3, [(0, 2), (1, 2)])), W).theta.round(4)
+    array([ 1.5   ,  1.5   ,  1.1667, -0.5   , -1.    ])
+    """
+    if space.basis is not None:
+        return _fit_linear(space, moments, start, tolerance)
     pattern = space.pattern
+    correlations, scale = correlations_on(pattern, moments.on(pattern))
+    guess = None if start is None else start * scale
+    return rescaled(match_correlations(pattern, correlations, moments.dof, guess, tolerance, moments), scale, pattern.p)
+
+
+def correlations_on(pattern: Pattern, covariances: Floats) -> tuple[Floats, Floats]:
+    """The correlations on a pattern, and the products of deviations that they were divided by."""
+    variances = covariances[: pattern.p]
+    if not variances.all():
+        raise constant_columns(np.flatnonzero(variances == 0))
+    scale = pattern.outer(np.sqrt(variances))
+    return covariances / scale, scale
+
+
+def rescaled(estimate: Estimate, scale: Floats, p: int) -> Estimate:
+    """An estimate for the correlations, taken back to the data's units."""
+    assert estimate.log_determinant is not None
+    log_determinant = estimate.log_determinant - float(np.log(scale[:p]).sum())
+    return replace(estimate, theta=estimate.theta / scale, log_determinant=log_determinant)
+
+
+def match_correlations(
+    pattern: Pattern,
+    R: Floats,
+    dof: int,
+    start: Floats | None = None,
+    tolerance: float = TOLERANCE,
+    moments: Moments | None = None,
+) -> Estimate:
+    """The K on a pattern whose inverse has the entries R there. No clique may have more than `dof` vertices.
+
+    The `moments` behind R, if there are any, give a better start.
+    """
+    if (tree := clique_tree(pattern)) is not None:
+        return _appraise(pattern, R, lauritzen_map(pattern, R, tree.parts, tree.separator_sizes, dof), dof)
+    check_fits(pattern)
+    if pattern.size < _LEAST_WORTH_SPLITTING:
+        return _iterate(pattern, R, dof, start, tolerance, moments)
+    pieces, complete = split(pattern)
+    sizes, given = pieces.parts.sizes[complete], pieces.separator_sizes[complete]
+    if (sizes * (sizes + 1) - given * (given + 1)).sum() / 2 < _SHARE_WORTH_SPLITTING * pattern.size:
+        return _iterate(pattern, R, dof, start, tolerance, moments)
+    K = lauritzen_map(pattern, R, pieces.parts.select(complete), given, dof)
+    K -= lauritzen_map(pattern, R, pieces.separators.select(~complete), 0 * pieces.separator_sizes[~complete], dof)
+    union, origins = disjoint_union(pattern, pieces, ~complete)
+    with renumbering(origins):
+        part = moments.subset(origins[: union.p]) if moments else None
+        rest = _iterate(union, R[origins], dof, None if start is None else start[origins], tolerance, part)
+    whole = _appraise(pattern, R, K + np.bincount(origins, rest.theta, pattern.size), dof)
+    return replace(whole, converged=rest.converged, iterations=rest.iterations)
+
+
+def _appraise(pattern: Pattern, R: Floats, K: Floats, dof: int) -> Estimate:
+    """Measure how well an assembled K solves the equation."""
+    factor = cholesky(pattern, K)
+    if factor is None or K[: pattern.p].max() > 1 / SINGULAR:
+        raise _diagnose(pattern, R, suspects(K[: pattern.p]), dof, certain=True)
+    return Estimate(K, True, float(np.abs(factor.selected_inverse() - R).max()), 0, factor.log_determinant)
+
+
+def _iterate(
+    pattern: Pattern, R: Floats, dof: int, start: Floats | None, tolerance: float, moments: Moments | None
+) -> Estimate:
+    space = Space(pattern)
+    target = space.traces(R)
+
+    def diverged(point: Point, iteration: int) -> bool:
+        inflation = point.entries[: pattern.p]
+        if (iteration + 1) % _STEPS_BETWEEN_INQUIRIES == 0 and pattern.p > _MOST_SUSPECTS and inflation.max() > 1e4:
+            _refuse_by_subgraph(pattern, R, dof, _surroundings(pattern, inflation))
+        return bool(inflation.max() > 1 / SINGULAR)
+
+    descent = minimize(space, target, graph_start(pattern, R, dof, start, moments), tolerance, diverged)
+    if not descent.decrement < 1:
+        growing = suspects(descent.point.entries[: pattern.p])
+        raise _diagnose(pattern, R, growing, dof, certain=descent.decrement == np.inf)
+    return _estimate(descent, pattern.multiplicity)
+
+
+def _fit_linear(space: Space, moments: Moments, start: Floats | None, tolerance: float) -> Estimate:
+    pattern, variances = space.pattern, moments.variances
+    check_fits(pattern)
+    if not variances.any():
+        raise constant_columns(np.arange(pattern.p))
+    units = np.where(variances > 0, variances, variances[variances > 0].min())
     target = space.traces(moments.on(pattern))
-    theta = start
-    if theta is None or cholesky(pattern, space.expand(theta)) is None:
-        theta = np.concatenate((moments.deviations**-2, np.zeros(len(pattern.edges))))
-        if space.basis is not None:
-            theta = np.linalg.lstsq(space.basis.toarray(), 1.0 * (theta > 0))[0] / moments.variances.mean()
-    factor = cholesky(pattern, space.expand(theta))
-    if factor is None:
-        raise InputError("The model has no positive definite member.")
-    decrement = np.inf
-    for iteration in range(500):
-        covariance = factor.solve(np.eye(pattern.p))
-        gradient = target - space.traces(pattern.entries(covariance))
-        if decrement < tolerance:
-            scale = abs(space.traces(pattern.outer(moments.deviations))) + 1e-300
-            return Estimate(theta, True, float(abs(gradient / scale).max()), iteration, factor.log_determinant)
-        try:
-            step = -linalg.cho_solve(linalg.cho_factor(information(space, covariance)), gradient)
-        except linalg.LinAlgError:
-            break
-        decrement, length = np.sqrt(max(-step @ gradient, 0)), 1.0
-        while (trial := cholesky(pattern, space.expand(theta + length * step))) is None or (
-            decrement > 0.1 and length * target @ step > trial.log_determinant - factor.log_determinant
-        ):
-            length /= 2
-        theta, factor = theta + length * step, trial
-    size = space.expand(theta)[: pattern.p] * moments.deviations**2
-    raise NotEstimableError("No MLE exists: it diverges on {variables}.", np.flatnonzero(size > np.sqrt(size.max())))
+    first = likeliest(space, target, definite_member(space, units), start)
+    if (trace := float(target @ first)) > 0:
+        first = first * (pattern.p / trace)
+
+    def inflation(point: Point) -> Floats:
+        return point.entries[: pattern.p] * np.maximum(units, point.covariance[: pattern.p])
+
+    descent = minimize(space, target, first, tolerance, lambda point, _: bool(inflation(point).max() > 1 / SINGULAR))
+    if not descent.decrement < 1:
+        growing = suspects(inflation(descent.point))
+        if not variances[growing].any():
+            raise constant_columns(growing)
+        raise unbounded(growing, moments.dof, certain=descent.decrement == np.inf)
+    return _estimate(descent, descent.point.gradient_units(space))
+
+
+def _refuse_by_subgraph(pattern: Pattern, R: Floats, dof: int, members: Ints) -> None:
+    """If a subgraph has no MLE, neither has the graph, and Newton's method settles a small one quickly."""
+    part = pattern.induced(members)
+    with renumbering(members):
+        match_correlations(part, R[pattern.locate(members[part.rows], members[part.columns])], dof, tolerance=0.1)
+
+
+def _estimate(descent: Descent, sizes: Floats) -> Estimate:
+    point, residual = descent.point, float(np.abs(descent.gradient / sizes).max())
+    return Estimate(point.theta, descent.converged, residual, descent.iterations, point.log_determinant)
+
+
+def _surroundings(pattern: Pattern, inflation: Floats) -> Ints:
+    """A few connected vertices, grown from the most inflated by always adding the most inflated neighbor."""
+    indptr, indices, _ = pattern.neighbors
+    members, frontier = [], np.array([inflation.argmax()])
+    while len(frontier) and len(members) < _MOST_SUSPECTS:
+        members.append(v := frontier[inflation[frontier].argmax()])
+        frontier = np.setdiff1d(np.concatenate((frontier, indices[indptr[v] : indptr[v + 1]])), members)
+    return np.array(members)
+
+
+def _diagnose(pattern: Pattern, R: Floats, growing: Ints, dof: int, certain: bool) -> GaussGraphError:
+    """Blame a clique if the growing variables form one."""
+    part = pattern.induced(growing)
+    if 1 < part.p and len(part.edges) == part.p * (part.p - 1) // 2:
+        return singular_clique(growing, R[pattern.locate(growing[:, None], growing)], dof)
+    return unbounded(growing, dof, certain)

@@ -10,10 +10,11 @@ from scipy.linalg import blas, lapack
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError
+from gaussgraph.linalg.blocks import block_places
 from gaussgraph.linalg.elimination import per_pattern
 from gaussgraph.linalg.panels import factor_panels, invert_panels, substitute, workspace_size
-from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.linalg.supernodes import VALUES, Layout, layout, supernodes
+from gaussgraph.linalg.pattern import Pattern, pair_keys
+from gaussgraph.linalg.supernodes import VALUES, Layout, block_values, layout, supernodes
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes, free_memory
 
 _ALWAYS_DENSE = 64
@@ -51,8 +52,12 @@ class Cholesky(ABC):
         """Turn rows of white noise, shape (n, p), into rows with covariance K⁻¹."""
 
     @abstractmethod
+    def filled_inverse(self) -> Floats:
+        """K⁻¹ wherever the factor has a nonzero. `entry_places` and `clique_places` find things in it."""
+
     def selected_inverse(self) -> Floats:
         """The entries of K⁻¹ on the pattern."""
+        return self.filled_inverse()[entry_places(self.pattern)]
 
     def inverse(self) -> Floats:
         """All of K⁻¹."""
@@ -96,6 +101,36 @@ def factor_cost(pattern: Pattern) -> FactorCost:
     return FactorCost(8 * int(numbers), float(_flops(widths, heights).sum()))
 
 
+def elimination_order(pattern: Pattern) -> Ints:
+    """An order in which the later neighbors of every vertex form a clique of the filled graph."""
+    return np.argsort(pattern.degrees, kind="stable") if is_dense(pattern) else supernodes(pattern).order
+
+
+@per_pattern
+def entry_places(pattern: Pattern) -> Ints:
+    """Where the pattern's entries lie in `Cholesky.filled_inverse`."""
+    return pattern.rows * pattern.p + pattern.columns if is_dense(pattern) else layout(pattern).slots
+
+
+def clique_places(pattern: Pattern, indptr: Ints, members: Ints) -> Ints:
+    """Where the raveled blocks on some cliques of the filled graph lie in `Cholesky.filled_inverse`."""
+    if not is_dense(pattern):
+        return block_values(pattern, indptr, members)
+    rows, columns = block_places(indptr)
+    return pair_keys(pattern.p, members[rows], members[columns])
+
+
+def check_fits(pattern: Pattern) -> None:
+    """Refuse a pattern whose factor would not fit in the free memory."""
+    cost = factor_cost(pattern)
+    if not cost.fits:
+        raise InputError(
+            f"Factoring a matrix on this graph of {pattern.p:,} vertices and {len(pattern.edges):,} edges needs "
+            f"{format_bytes(cost.bytes)} of memory, but {format_bytes(free_memory())} is free. "
+            "Use a sparser graph, or score matching (method='sme'), which needs no factor."
+        )
+
+
 def _flops(widths: Ints, heights: Ints) -> Floats:
     return (heights**3.0 - (heights - widths) ** 3.0) / 3
 
@@ -110,18 +145,13 @@ class _Dense(Cholesky):
     def color(self, noise: Floats) -> Floats:
         return blas.dtrsm(1.0, self.lower, noise.T, lower=1, trans_a=1).T if noise.size else np.zeros(noise.shape)
 
-    def selected_inverse(self) -> Floats:
-        return lapack.dpotri(self.lower, lower=1)[0].T.take(_dense_slots(self.pattern))
-
-
-@per_pattern
-def _dense_slots(pattern: Pattern) -> Ints:
-    return pattern.rows * pattern.p + pattern.columns
+    def filled_inverse(self) -> Floats:
+        return lapack.dpotri(self.lower, lower=1)[0].ravel("F")
 
 
 def _factor_dense(pattern: Pattern, entries: Floats) -> Cholesky | None:
     matrix = np.zeros(pattern.p**2)
-    matrix[_dense_slots(pattern)] = entries
+    matrix[entry_places(pattern)] = entries
     lower, failed = lapack.dpotrf(matrix.reshape(pattern.p, pattern.p).T, lower=1, clean=0, overwrite_a=1)
     log_determinant = np.nan if failed else 2 * float(np.log(lower.diagonal()).sum())
     return _Dense(pattern, log_determinant, lower) if abs(log_determinant) < np.inf else None
@@ -136,13 +166,7 @@ class _Plan(NamedTuple):
 
 @per_pattern
 def _plan(pattern: Pattern) -> _Plan:
-    cost = factor_cost(pattern)
-    if not cost.fits:
-        raise InputError(
-            f"Factoring a matrix on this graph of {pattern.p:,} vertices and {len(pattern.edges):,} edges needs "
-            f"{format_bytes(cost.bytes)} of memory, but {format_bytes(free_memory())} is free. "
-            "Use a sparser graph, or score matching (method='sme'), which needs no factor."
-        )
+    check_fits(pattern)
     _, widths, heights = supernodes(pattern)
     cuts = np.flatnonzero(np.diff(_flops(widths, heights).cumsum() // _FLOPS_PER_CALL)) + 1
     stages = list(pairwise([0, *cuts.tolist(), len(widths)]))
@@ -160,12 +184,12 @@ class _Sparse(Cholesky):
     def color(self, noise: Floats) -> Floats:
         return self._substitute(np.array(noise.T, order="C"), (False,)).T
 
-    def selected_inverse(self) -> Floats:
-        _, panels, _, links, slots = self.plan.layout
+    def filled_inverse(self) -> Floats:
+        _, panels, _, links, _ = self.plan.layout
         values, work = self.values.copy(), np.empty(self.plan.workspace)
         for start, stop in reversed(self.plan.stages):
             invert_panels(panels, links, values, work, start, stop)
-        return values[slots]
+        return values
 
     def _substitute(self, right: Floats, directions: tuple[bool, ...]) -> Floats:
         """Overwrite `right`, which is in the factor's order, and return the result in the pattern's."""

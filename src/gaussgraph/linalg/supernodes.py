@@ -7,6 +7,7 @@ import numpy as np
 from gaussgraph.arrays import Ints
 from gaussgraph.linalg.elimination import elimination_tree, inverse_permutation, per_pattern
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.linalg.submatrices import bisect
 from gaussgraph.runtime.compiled import kernel
 
 # Columns of the table of panels: the first column, the shape, and where its values, rows and links start.
@@ -47,31 +48,58 @@ class Layout(NamedTuple):
 @per_pattern
 def supernodes(pattern: Pattern) -> Supernodes:
     """Group the columns. Nothing as large as the factor is made."""
+    return _group(pattern, relax=True)
+
+
+@per_pattern
+def layout(pattern: Pattern) -> Layout:
+    order, widths, _ = groups = supernodes(pattern)
+    panels, rows, slots, _ = _arrange(pattern, groups)
+    return Layout(order, panels, rows, _link(panels, rows, np.repeat(np.arange(len(widths)), widths)), slots)
+
+
+def fronts(pattern: Pattern) -> tuple[Ints, Ints, Ints, Ints]:
+    """The cliques of the filled graph, as `indptr`, `members`, `separator_sizes` and `parents`.
+
+    Parents come before their children, and a separator comes first among the members.
+    """
+    order, widths, heights = groups = _group(pattern, relax=False)
+    panels, rows, _, parent = _arrange(pattern, groups)
+    parents = np.where(parent < 0, -1, len(parent) - 1 - parent)
+    return len(rows) - panels[::-1, ROWS], order[rows[::-1]], (heights - widths)[::-1].copy(), parents[::-1].copy()
+
+
+def block_values(pattern: Pattern, indptr: Ints, members: Ints) -> Ints:
+    """The value that holds each pair in each group, raveled. The groups must be cliques of the filled graph."""
+    order, panels, rows, _, _ = layout(pattern)
+    owner = np.repeat(np.arange(len(panels)), panels[:, WIDTH])
+    out = np.empty((np.diff(indptr) ** 2).sum(), np.int64)
+    _block_values(panels, rows, owner, indptr, inverse_permutation(order)[members], out)
+    return out
+
+
+def _group(pattern: Pattern, relax: bool) -> Supernodes:
     order, parent, counts = elimination_tree(pattern)
-    top = _amalgamate(parent, counts)
+    top = _amalgamate(parent, counts, relax)
     sizes = np.bincount(top, minlength=pattern.p)
     tops = np.flatnonzero(sizes)
     return Supernodes(order[np.argsort(top, kind="stable")], sizes[tops], sizes[tops] + counts[tops] - 1)
 
 
-@per_pattern
-def layout(pattern: Pattern) -> Layout:
-    order, widths, heights = supernodes(pattern)
+def _arrange(pattern: Pattern, groups: Supernodes) -> tuple[Ints, Ints, Ints, Ints]:
+    """The panels, rows and slots of a `Layout`, and each panel's parent."""
+    order, widths, heights = groups
     panels = np.zeros((len(widths) + 1, 6), np.int64)
     panels[:-1, WIDTH], panels[:-1, HEIGHT] = widths, heights
     for column, sizes in ((FIRST, widths), (VALUES, widths * heights), (ROWS, heights)):
         panels[1:, column] = sizes.cumsum()
-    owner = np.repeat(np.arange(len(widths)), widths)
-    rows, slots = np.empty(panels[-1, ROWS], np.int64), np.empty(pattern.size, np.int64)
-    parent = _panel_parents(pattern, order, owner, panels)
-    _list_rows(*pattern.neighborhoods, order, inverse_permutation(order), owner, parent, panels, rows, slots)
-    return Layout(order, panels, rows, _link(panels, rows, owner), slots)
-
-
-def _panel_parents(pattern: Pattern, order: Ints, owner: Ints, panels: Ints) -> Ints:
+    owner, position = np.repeat(np.arange(len(widths)), widths), inverse_permutation(order)
     tree = elimination_tree(pattern)
     above = tree.parent[inverse_permutation(tree.order)[order[panels[1:, FIRST] - 1]]]
-    return np.where(above < 0, -1, owner[inverse_permutation(order)[tree.order[above]]])
+    parent = np.where(above < 0, -1, owner[position[tree.order[above]]])
+    rows, slots = np.empty(panels[-1, ROWS], np.int64), np.empty(pattern.size, np.int64)
+    _list_rows(*pattern.neighborhoods, order, position, owner, parent, panels, rows, slots)
+    return panels, rows, slots, parent
 
 
 @kernel(inline=True)
@@ -89,10 +117,10 @@ def _nanoseconds(width: int, border: int) -> float:
 
 
 @kernel
-def _amalgamate(parent: Ints, counts: Ints) -> Ints:
+def _amalgamate(parent: Ints, counts: Ints, relax: bool) -> Ints:
     """The last column of each column's supernode.
 
-    Columns with nested rows join first. Then a supernode joins its parent if the added zeros cost less than it saves.
+    Columns with nested rows join first. With `relax`, a supernode then joins its parent if that repays the zeros.
     """
     p = len(parent)
     top, width, heir = np.empty(p, np.int64), np.zeros(p, np.int64), np.zeros(p, np.int64)
@@ -102,7 +130,7 @@ def _amalgamate(parent: Ints, counts: Ints) -> Ints:
             top[k], heir[parent[k]] = top[parent[k]], 1
         width[top[k]] += 1
     for k in range(p):
-        if top[k] == k and parent[k] >= 0:
+        if relax and top[k] == k and parent[k] >= 0:
             above = top[parent[k]]
             apart = _nanoseconds(width[k], counts[k] - 1) + _nanoseconds(width[above], counts[above] - 1)
             if _nanoseconds(width[k] + width[above], counts[above] - 1) < apart:
@@ -161,13 +189,28 @@ def _link(panels: Ints, rows: Ints, owner: Ints) -> Ints:
                 if rows[a] < panels[t + 1, FIRST]:
                     columns += 1
                     place = panels[t, ROWS] + rows[a] - panels[t, FIRST]
-                high = panels[t + 1, ROWS] - 1
-                while rows[place] != rows[a]:
-                    middle = (place + high + 1) // 2
-                    place, high = (middle, high) if rows[middle] <= rows[a] else (place, middle - 1)
+                elif rows[place] != rows[a]:
+                    place = bisect(rows, place, panels[t + 1, ROWS], rows[a])
                 links[at + 3 + a - b] = place - panels[t, ROWS]
                 place += 1
             links[at], links[at + 1], links[at + 2] = panels[t, VALUES], panels[t, HEIGHT], columns
             at += 3 + end - b
             b += columns
     return links
+
+
+@kernel(steps=lambda *arguments: 4 * len(arguments[-1]))
+def _block_values(panels: Ints, rows: Ints, owner: Ints, indptr: Ints, members: Ints, out: Ints) -> None:
+    at = 0
+    for group in range(len(indptr) - 1):
+        first, size = indptr[group], indptr[group + 1] - indptr[group]
+        for a in range(size):
+            for b in range(a + 1):
+                j, i = min(members[first + a], members[first + b]), max(members[first + a], members[first + b])
+                s = owner[j]
+                place = i - panels[s, FIRST]
+                if place >= panels[s, WIDTH]:
+                    place = bisect(rows, panels[s, ROWS] + panels[s, WIDTH], panels[s + 1, ROWS], i) - panels[s, ROWS]
+                place += panels[s, VALUES] + (j - panels[s, FIRST]) * panels[s, HEIGHT]
+                out[at + a * size + b] = out[at + b * size + a] = place
+        at += size * size

@@ -1,0 +1,159 @@
+"""Minimize tr(KW) - log det K over a space, by L-BFGS around a stand-in for the inverse Hessian.
+
+The function is self-concordant. So if its Newton decrement λ is below one anywhere, a minimum exists,
+and the entries of K there differ by at most λ/(1 - λ) times √(K_ii K_jj).
+"""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.blas import daxpy, ddot, idamax
+
+from gaussgraph.arrays import Floats
+from gaussgraph.estimators.curvature import EXACT, SANDWICH, Curvature, Operator, Point
+from gaussgraph.linalg.cholesky import Cholesky, cholesky
+from gaussgraph.models.space import Space
+from gaussgraph.runtime.progress import task
+
+_MOST_STEPS = 5000
+_PATIENCE = 100
+_STEPS_PER_SETUP = 5
+_LARGEST_DRIFT = 0.4  # in the logarithm of a diagonal entry of K or its inverse
+_REMEMBERED_VALUES = 2e7
+_OLDEST_SETUP = 40
+
+
+class Descent(NamedTuple):
+    """Where the iteration ended. `decrement` is an upper bound, and infinite if none was found."""
+
+    point: Point
+    gradient: Floats
+    decrement: float
+    converged: bool
+    iterations: int
+
+
+def minimize(
+    space: Space, target: Floats, start: Floats, tolerance: float, abandon: Callable[[Point, int], bool]
+) -> Descent:
+    """Descend from a positive definite `start` until the decrement is within `tolerance`, or within rounding.
+
+    `target` holds tr(e_u W). ``abandon(point, iteration)`` may end the search after any step.
+    """
+    search = _Search(space, target, start)
+    best, progress, looseness = np.inf, 0, 2.0
+    with task("Maximizing the likelihood" if search.curvature.step_nanoseconds > 2e7 else None) as advance:
+        for iteration in range(_MOST_STEPS):
+            direction, estimate = search.direction()
+            goal = max(tolerance * (1e-4 if search.newton else 1), search.rounding)
+            # On nearly singular data the bound magnifies rounding, and once it is down to that the estimate decides.
+            at_floor = estimate <= max(tolerance / 100, search.rounding)
+            if at_floor or estimate * (1 if search.newton else looseness) <= goal:
+                decrement = estimate if search.newton else search.bound()
+                if decrement <= goal or (at_floor and not search.newton and decrement <= search.bound_floor):
+                    return Descent(search.point, search.gradient, decrement, True, iteration)
+                looseness = min(0.5 * decrement / max(estimate, 1e-300), 1e2 * looseness)
+            if estimate < 0.7 * best:
+                best, progress = estimate, iteration
+            stalled = iteration - progress > (_PATIENCE if best < 0.5 else 10 * _PATIENCE)
+            if stalled or not search.advance(direction):
+                break
+            if abandon(search.point, iteration):
+                return Descent(search.point, search.gradient, np.inf, False, iteration + 1)
+            advance(1)
+    decrement = estimate if search.newton else search.bound()
+    return Descent(search.point, search.gradient, decrement, decrement <= max(tolerance, search.rounding), iteration)
+
+
+class _Search:
+    """The latest point, the recent steps, and the stand-in, which is replaced as the work spent repays a better."""
+
+    def __init__(self, space: Space, target: Floats, start: Floats) -> None:
+        self.space, self.target, self.curvature = space, target, Curvature(space)
+        memory = int(np.clip(_REMEMBERED_VALUES / len(start), 6, 40))
+        self.history: deque[tuple[Floats, Floats, float]] = deque(maxlen=memory)
+        self.kind, self.length, self.age, self.newton = SANDWICH, 1.0, _OLDEST_SETUP, False
+        self.spent, self.credit = 0.0, _STEPS_PER_SETUP * self.curvature.step_cost(SANDWICH)
+        self._settle(start)
+        self.anchor = self.diagonals
+
+    def bound(self) -> float:
+        return self.curvature.decrement_bound(self.point, self.gradient)
+
+    def direction(self) -> tuple[Floats, float]:
+        """The next step, and the decrement that it suggests. That is the true one if `newton` is set."""
+        self._renew()
+        q, weights = self.gradient.copy(), []
+        for s, y, sy in reversed(self.history):
+            weights.append(ddot(s, q) / sy)
+            daxpy(y, q, len(q), -weights[-1])
+        step = self.inverse(q)
+        if self.history:
+            _, y, sy = self.history[-1]
+            step *= sy / (abs(ddot(y, self.inverse(y))) or sy)
+        for (s, y, sy), weight in zip(self.history, reversed(weights), strict=True):
+            daxpy(s, step, len(q), weight - ddot(y, step) / sy)
+        return -step, abs(ddot(step, self.gradient)) ** 0.5
+
+    def advance(self, direction: Floats) -> bool:
+        """Move along `direction`, as far as K stays definite and the function falls. False if nothing can."""
+        start, gradient, self.filled = self.point, self.gradient, np.empty(0)
+        slope, linear = ddot(direction, gradient), ddot(direction, self.target)
+        noise = 30 * self.rounding + 2e-14 * abs(start.log_determinant)
+        length = 1.0 if self.newton else self.length
+        for _ in range(60 if slope < 0 else 0):
+            theta = start.theta + length * direction
+            entries = self.space.expand(theta)
+            factor = cholesky(self.space.pattern, entries)
+            if factor is None:
+                length *= 0.35
+                continue
+            rise = length * linear - factor.log_determinant + start.log_determinant
+            if rise <= 0.1 * length * slope + noise:
+                self._measure(theta, entries, factor)
+                s, y = theta - start.theta, self.gradient - gradient
+                if (sy := ddot(s, y)) > 0:
+                    self.history.append((s, y, sy))
+                self.length = min(1.0, 3 * length)
+                return True
+            length *= min(0.7, max(0.2, -length * slope / (2 * (rise - length * slope))))
+            del factor
+        hopeless = self.age == 0 and not self.history
+        self.history.clear()
+        self._settle(start.theta)
+        self.age, self.length = _OLDEST_SETUP, 1.0
+        return not hopeless
+
+    def _settle(self, theta: Floats) -> None:
+        entries = self.space.expand(theta)
+        factor = cholesky(self.space.pattern, entries)
+        assert factor is not None
+        self._measure(theta, entries, factor)
+
+    def _measure(self, theta: Floats, entries: Floats, factor: Cholesky) -> None:
+        self.point, self.filled = Point.of(theta, entries, factor)
+        self.gradient = self.target - self.space.traces(self.point.covariance)
+        p = self.space.pattern.p
+        self.diagonals = np.log(np.concatenate((entries[:p], np.abs(self.point.covariance[:p]))))
+        inflation = entries[:p] * self.point.covariance[:p]
+        # The decrement that rounding W in its last digit can cause.
+        self.rounding = min(1e-2, 2e-15 * ddot(inflation, inflation) ** 0.5)
+        self.bound_floor = min(0.1, self.rounding * inflation[idamax(inflation)])
+        self.spent += self.curvature.step_cost(self.kind)
+        self.age += 1
+
+    def _renew(self) -> None:
+        """Set up a stand-in if the present one is stale or a better one is due."""
+        curvature, drift = self.curvature, self.diagonals - self.anchor
+        kind = (
+            self.kind if self.kind == EXACT else max(self.kind, curvature.best_within(max(self.credit, self.spent / 4)))
+        )
+        cheap = kind == SANDWICH or (kind == EXACT and curvature.exact_nanoseconds < 3 * curvature.step_nanoseconds)
+        if cheap or kind != self.kind or self.age >= _OLDEST_SETUP or abs(drift[idamax(drift)]) > _LARGEST_DRIFT:
+            self.inverse: Operator = curvature.inverse(kind, self.point, self.filled)
+            self.kind, self.anchor, self.age = kind, self.diagonals, 0
+        self.newton = self.kind == EXACT and self.age == 0 and curvature.exact_succeeded
+        if self.newton:
+            self.history.clear()
