@@ -1,0 +1,238 @@
+"""Correlations of the normal variables behind ordinal answers."""
+
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.special import ndtri
+
+from gaussgraph.arrays import Bools, Floats, Ints
+from gaussgraph.errors import InputError
+from gaussgraph.linalg.nearest_correlation import nearest_correlation
+from gaussgraph.moments.latent_pairs import FAR, polychoric, polyserial
+from gaussgraph.moments.latent_precision import effective_rows
+from gaussgraph.moments.normal_scores import normal_scores
+from gaussgraph.moments.rows import Rows
+from gaussgraph.runtime.threads import map_threads
+
+MOST_CATEGORIES = 11
+"""A column is ordinal if it has at most this many distinct values, and at least twice as many answers."""
+
+MOST_VARIABLES = 3_000
+FEWEST_SHARED_ROWS = 4
+
+_SINGULAR = 1e-8
+_LEAST_EIGENVALUE = 0.01  # of a projected matrix; nearer to singular, noise would turn into strong partial correlations
+_TILE = 48
+_ROWS_PER_PRODUCT = 1 << 13
+_VALUES_IN_CACHE = 1 << 14
+
+
+@dataclass(frozen=True, eq=False)
+class Polychoric:
+    """Latent correlations, and how they were found.
+
+    Attributes
+    ----------
+    matrix
+        A positive definite correlation matrix.
+    ordinal
+        For each column, whether it was taken as ordinal.
+    projection
+        The largest change to any correlation in making the matrix positive definite; zero if it already was.
+    effective_n
+        The number of Gaussian rows whose correlations would be as precise.
+    perfect
+        The pairs of columns, shape (m, 2), whose plain estimate would be ±1.
+    notes
+        Sentences for the user.
+    """
+
+    matrix: Floats
+    ordinal: Bools
+    projection: float
+    effective_n: int
+    perfect: Ints
+    notes: tuple[str, ...]
+
+
+def polychoric_correlations(values: Floats) -> Polychoric:
+    """Estimate the correlations of an n × p array with NaN for missing, each pair from the rows that hold both.
+
+    Two ordinal columns get the polychoric correlation, an ordinal and a continuous one the polyserial on normal
+    scores, and two continuous ones the correlation of their normal scores. Thresholds come from each whole column.
+    Empty cells need no correction, unless they make a table perfect.
+
+    >>> answers = np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], [40, 20, 20, 40], axis=0)
+    >>> round(float(polychoric_correlations(answers).matrix[0, 1]), 6)
+    0.5
+    """
+    values = np.asarray(values, dtype=np.float64)
+    overlaps = _checked_overlaps(values)
+    columns = _Columns(values)
+    matrix, perfect = _pairwise(columns, overlaps)
+    projection = 0.0
+    if lapack.dpotrf(matrix - _SINGULAR * np.eye(len(matrix)), lower=1, overwrite_a=1)[1]:
+        nearest = nearest_correlation(matrix, _LEAST_EIGENVALUE)
+        matrix, projection = nearest, float(np.abs(nearest - matrix).max())
+    rows = max(2, round(effective_rows(matrix, overlaps, columns.reliabilities)))
+    notes = _notes(columns, overlaps, len(perfect), projection, rows)
+    return Polychoric(matrix, columns.categories > 0, projection, rows, perfect, notes)
+
+
+def _checked_overlaps(values: Floats) -> Floats:
+    """The number of rows that hold both columns of each pair."""
+    n, p = values.shape
+    if p > MOST_VARIABLES:
+        raise InputError(
+            f"Polychoric correlations take at most {MOST_VARIABLES:,} columns, and the table has {p:,}. "
+            'Use transform="normal-scores".'
+        )
+    if len(infinite := np.flatnonzero(np.isinf(values).any(axis=0))):
+        raise InputError("There are infinite values in {variables}.", infinite)
+    if len(flat := np.flatnonzero(~(np.fmin.reduce(values) < np.fmax.reduce(values)))):
+        raise InputError("A correlation needs at least two different values in a column. Leave out {variables}.", flat)
+    seen = ~np.isnan(values)
+    overlaps = np.full((p, p), float(n)) if seen.all() else (ones := seen.astype(np.float64)).T @ ones
+    if overlaps.min() < FEWEST_SHARED_ROWS:
+        pair = np.unique(np.unravel_index(overlaps.argmin(), overlaps.shape))
+        raise InputError(
+            f"A polychoric correlation needs at least {FEWEST_SHARED_ROWS} rows that hold both of its columns, and "
+            f"only {overlaps.min():.0f} hold {{variables}}. Add rows or leave a column out.",
+            pair,
+        )
+    return overlaps
+
+
+class _Columns:
+    """Each column by itself.
+
+    Attributes
+    ----------
+    categories
+        Their number, or zero for a continuous column.
+    codes
+        Shape (p, n): an ordinal column's categories counted from zero, with -1 for missing.
+    thresholds
+        The cuts of each latent variable, from ``-FAR``, padded with ``FAR``.
+    scores
+        Shape (p, n): the expected latent value given each answer, with zero for missing.
+    reliabilities
+        The variance of those scores.
+    """
+
+    def __init__(self, values: Floats) -> None:
+        n, p = values.shape
+        self.seen = np.ascontiguousarray(~np.isnan(values).T)
+        self.categories, self.codes = np.zeros(p, np.int64), np.full((p, n), -1, np.int8)
+        self.thresholds = np.full((p, MOST_CATEGORIES + 1), FAR)
+        self.scores, self.reliabilities = np.zeros((p, n)), np.ones(p)
+        for j in range(p):
+            self._cut(j, values[:, j][self.seen[j]])
+        self.continuous = np.flatnonzero(self.categories == 0)
+        if len(self.continuous):
+            scores = normal_scores(Rows(values[:, self.continuous])).read(0, n)
+            self.scores[self.continuous] = np.nan_to_num((scores - np.nanmean(scores, 0)) / np.nanstd(scores, 0)).T
+
+    def _cut(self, j: int, answers: Floats) -> None:
+        levels, counts = np.unique(answers, return_counts=True)
+        if len(levels) > min(MOST_CATEGORIES, len(answers) // 2):
+            return
+        codes, shares = np.searchsorted(levels, answers), counts / len(answers)
+        cuts = np.concatenate(([-FAR], ndtri(np.cumsum(shares[:-1])), [FAR]))
+        means = -np.diff(np.exp(-(cuts**2) / 2)) / np.sqrt(2 * np.pi) / shares
+        self.categories[j], self.thresholds[j, : len(cuts)], self.reliabilities[j] = (
+            len(levels),
+            cuts,
+            shares @ means**2,
+        )
+        self.codes[j][self.seen[j]], self.scores[j][self.seen[j]] = codes, means[codes]
+
+    def tiles(self) -> list[Ints]:
+        """Small groups of ordinal columns with equally many categories."""
+        groups = (np.flatnonzero(self.categories == k) for k in np.unique(self.categories[self.categories > 0]))
+        return [group[k : k + _TILE] for group in groups for k in range(0, len(group), _TILE)]
+
+    def tables(self, left: Ints, right: Ints) -> Floats:
+        """The contingency tables between two tiles, indexed by both columns and then both categories."""
+        a, b = self.categories[left[0]], self.categories[right[0]]
+        counts = np.zeros((len(left) * a, len(right) * b))
+        for top in range(0, self.codes.shape[1], _ROWS_PER_PRODUCT):
+            first = self._indicators(left, top)
+            counts += first @ (first if left is right else self._indicators(right, top)).T
+        return counts.reshape(len(left), a, len(right), b).transpose(0, 2, 1, 3)
+
+    def _indicators(self, tile: Ints, top: int) -> Floats:
+        codes = self.codes[tile, None, top : top + _ROWS_PER_PRODUCT]
+        matches = codes == np.arange(self.categories[tile[0]], dtype=np.int8)[:, None]
+        return matches.reshape(-1, codes.shape[2]).astype(np.float32)
+
+
+def _pairwise(columns: _Columns, overlaps: Floats) -> tuple[Floats, Ints]:
+    """Every pair's estimate, and the perfect pairs."""
+    # These are right to first order in the correlation, so Newton's method needs only two or three steps.
+    start = columns.scores @ columns.scores.T / overlaps / np.outer(columns.reliabilities, columns.reliabilities)
+    matrix, perfect = np.zeros(start.shape), np.zeros(start.shape, bool)
+
+    def store(i: Ints | int, j: Ints, estimates: Floats, flags: Bools) -> None:
+        matrix[i, j] = matrix[j, i] = estimates
+        perfect[i, j] = perfect[j, i] = flags
+
+    def both_ordinal(tiles: tuple[Ints, Ints]) -> None:
+        left, right = tiles
+        a, b = np.nonzero((left[:, None] < right) | (left is not right))
+        i, j = left[a], right[b]
+        cuts = (columns.thresholds[k, 1 : columns.categories[tile[0]]] for k, tile in ((i, left), (j, right)))
+        store(i, j, *polychoric(columns.tables(left, right)[a, b], next(cuts), next(cuts), start[i, j]))
+
+    def one_ordinal(i: int) -> None:
+        rows = np.flatnonzero(columns.seen[i])
+        rows = rows[np.argsort(columns.scores[i, rows])]
+        step = max(1, _VALUES_IN_CACHE // len(rows))
+        for j in np.split(ordinal, range(step, len(ordinal), step)):
+            codes = columns.codes[j][:, rows]
+            store(i, j, *polyserial(columns.scores[i, rows], codes, columns.thresholds[j], start[i, j]))
+
+    ordinal, continuous = np.flatnonzero(columns.categories), columns.continuous
+    map_threads(both_ordinal, combinations_with_replacement(columns.tiles(), 2), "Polychoric correlations")
+    if len(ordinal):
+        map_threads(one_ordinal, continuous, "Polyserial correlations")
+    matrix[np.ix_(continuous, continuous)] = _pearson(columns.scores[continuous], columns.seen[continuous])
+    np.fill_diagonal(matrix, 1.0)
+    return matrix, np.argwhere(np.triu(perfect))
+
+
+def _pearson(scores: Floats, seen: Bools) -> Floats:
+    """Correlations about each whole column's mean, over the rows that each pair shares."""
+    squares = scores**2 @ seen.T.astype(np.float64)
+    return scores @ scores.T / np.maximum(np.sqrt(squares * squares.T), 1e-100)
+
+
+def _notes(columns: _Columns, overlaps: Floats, perfect: int, projection: float, rows: int) -> tuple[str, ...]:
+    (p, n), ordinal = columns.seen.shape, np.count_nonzero(columns.categories)
+    if ordinal == p:
+        notes = ["Polychoric correlations were used: every column was taken as ordinal."]
+    elif ordinal:
+        notes = [
+            f"Polychoric and polyserial correlations were used: {ordinal:,} of {p:,} columns were taken as ordinal."
+        ]
+    else:
+        notes = [f"No column is ordinal (up to {MOST_CATEGORIES} repeated values), so normal scores were correlated."]
+    if missing := np.count_nonzero(~columns.seen):
+        notes.append(
+            f"Missing values: {missing:,} of {n * p:,}. Each correlation uses the rows that hold both of its columns, "
+            f"at least {overlaps.min():,.0f}."
+        )
+    if perfect:
+        notes.append(
+            f"Empty cells would give a correlation of ±1 for {perfect:,} of the pairs. A weak prior keeps those inside."
+        )
+    if projection:
+        notes.append(
+            "The correlations were not positive definite, and were projected to the nearest matrix that is. "
+            f"None moved by more than {projection:.2g}."
+        )
+    if rows != n:
+        notes.append(f"The {n:,} rows are as precise as {rows:,} complete Gaussian rows, so n = {rows:,} was used.")
+    return tuple(notes)
