@@ -2,10 +2,13 @@
 
 from typing import Any
 
-from gaussgraph.api.data import prepare
+from gaussgraph.api.data import Dataset, prepare
 from gaussgraph.api.estimation import ESTIMATORS, fit_space
+from gaussgraph.api.linear_fit import check_method, fit_linear
 from gaussgraph.errors import check_choice
-from gaussgraph.models.graph_sources import as_graph
+from gaussgraph.models.graph import Graph
+from gaussgraph.models.model_sources import Model, as_model
+from gaussgraph.models.permutations import Symmetry
 from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.results.fit import Fit
 
@@ -27,7 +30,8 @@ def fit(
     data
         An array of rows, a data frame, a file's path or a `Covariance`. Unnamed columns are 0 … p - 1.
     model
-        A `Graph` or anything that gives one. It meets the data by name, never by position.
+        A `Graph` or anything that gives one, a `ColoredGraph`, a `LinearModel`, or a `Symmetry` of the complete graph.
+        It meets the data by name, never by position. A colored graph gives a `ColoredFit`.
     method
         ``"mle"``: maximum likelihood. ``"sme"``: score matching, one linear system; it may be indefinite.
         ``"one-step"``: the SME and one Newton step. ``"ips"``: the MLE by iterative proportional scaling.
@@ -35,6 +39,7 @@ def fit(
         The known mean: a number, or one for each column. It is estimated by default.
     standardize
         Solve the score matching equation for the correlations and scale back, so that units do not matter.
+        For uncolored graphs only.
     transform
         ``"normal-scores"`` for skewed columns, or ``"polychoric"`` for ordinal ones. K is then on their scale.
     memory
@@ -54,7 +59,18 @@ def fit(
     (0.896, 4)
     """
     check_choice("method", method, ESTIMATORS)
-    model = as_graph(model)
-    columns = model.vertices if model.lists_vertices else None
-    dataset = prepare(data, mean=mean, columns=columns, transform=transform, memory=memory)
-    return fit_space(dataset, model, model.space(dataset.names), method, standardize=standardize)
+    dataset, model = meet(data, model, mean=mean, transform=transform, memory=memory)
+    if isinstance(model, Graph):
+        return fit_space(dataset, model, model.space(dataset.names), method, standardize=standardize)
+    check_method(model, method, standardize)
+    return fit_linear(dataset, model, method)
+
+
+def meet(data: Any, model: Any, **options: Any) -> tuple[Dataset, Model]:
+    """The model, and the columns of the data that it uses. The options are those of `prepare`."""
+    if isinstance(model, Symmetry):
+        dataset = prepare(data, **options)
+        model.images(dataset.names)
+        return dataset, as_model(model, dataset.names)
+    model = as_model(model)
+    return prepare(data, columns=model.vertices if model.lists_vertices else None, **options), model

@@ -1,16 +1,18 @@
 """``gaussgraph fit``."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from gaussgraph.cli.options import Reading, Writing
+from gaussgraph.errors import InputError
 
 
 def fit(
     file: Path | None = None,
     /,
     *,
-    graph: str,
+    graph: str | None = None,
+    colors: Path | None = None,
     method: Literal["mle", "sme", "one-step", "ips"] = "mle",
     standardize: bool = False,
     transform: Literal["none", "normal-scores", "polychoric"] = "none",
@@ -18,7 +20,7 @@ def fit(
     reading: Reading = Reading(),
     writing: Writing = Writing(),
 ) -> None:
-    """Fit a given graph and test it.
+    """Fit a given graph, or colored graph, and test it.
 
     Parameters
     ----------
@@ -26,6 +28,8 @@ def fit(
         A table with one column for each variable.
     graph
         A formula of cliques such as 'a:b:c + c:d', or a file of edges.
+    colors
+        In place of a graph: a file with one color class on each line, such as 'a, c' or 'a:b, b:c'.
     method
         The estimator.
     standardize
@@ -37,7 +41,19 @@ def fit(
     """
     from gaussgraph.api.fit import fit
 
-    writing.check(reading.path(file), graph)
+    writing.check(reading.path(file), graph, colors)
+    model = given_model(graph, colors)
     writing.write(
-        fit(reading.read(file), graph, method=method, mean=mean, standardize=standardize, transform=transform)
+        fit(reading.read(file), model, method=method, mean=mean, standardize=standardize, transform=transform)
     )
+
+
+def given_model(graph: str | None, colors: Path | None) -> Any:
+    """The model that --graph or --colors gives."""
+    from gaussgraph.models.colored import ColoredGraph
+
+    if (graph is None) == (colors is None):
+        raise InputError(
+            "Give one model: --graph with a formula or a file of edges, or --colors with a file of classes."
+        )
+    return graph if colors is None else ColoredGraph.from_file(colors)

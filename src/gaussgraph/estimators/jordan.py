@@ -1,0 +1,75 @@
+"""Jordan subalgebras: spaces that hold I and are closed under A∘B = (AB + BA)/2. There SME = MLE = Π(W)⁻¹."""
+
+import numpy as np
+from scipy import sparse
+
+from gaussgraph.arrays import Floats
+from gaussgraph.estimators.curvature import gram_inverse
+from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.linalg.cholesky import cholesky, is_dense
+from gaussgraph.models.space import Space
+from gaussgraph.moments.base import Moments
+
+_ROUNDING = 1e-11
+_MOST_INFLATION = 1e6
+
+
+def is_subalgebra(space: Space) -> bool:
+    """Whether the space holds I and every square. A graph does if its components are complete.
+
+    Any other space is tried on one random member A: the part of A² outside the space is a polynomial in A, which
+    vanishes there only if it does everywhere.
+    """
+    pattern = space.pattern
+    if space.basis is None:
+        first = np.minimum.reduceat(pattern.neighborhoods.indices, pattern.neighborhoods.indptr[:-1])
+        same = first[pattern.edges[:, 0]] == first[pattern.edges[:, 1]]
+        return bool(same.all() and (np.bincount(first)[first] == pattern.degrees + 1).all())
+    rng = np.random.default_rng(0)
+    norms = np.bincount(space.basis.indices, space.basis.data**2, space.dimension) ** 0.5
+    entries = space.expand(rng.standard_normal(space.dimension) / norms)
+    if is_dense(pattern):
+        square = (A := pattern.dense(entries)) @ A
+    else:
+        A = pattern.matrix(entries)
+        # The row of the busiest vertex refutes nearly every sparse model, and before a hub makes A² dense.
+        busiest = np.eye(1, pattern.p, int(pattern.degrees.argmax()))[0]
+        row = A @ (A @ busiest)
+        if np.abs(row[A @ busiest == 0]).max(initial=0) > _ROUNDING * np.abs(row).max():
+            return False
+        square = sparse.csr_array(A @ A)
+    on_pattern = pattern.entries(square)
+    rest = square - (pattern.dense if is_dense(pattern) else pattern.matrix)(on_pattern)
+    if abs(rest).max() > _ROUNDING * on_pattern.max():
+        return False
+    return _holds(space, on_pattern) and _holds(space, 1.0 * (pattern.rows == pattern.columns))
+
+
+def projection(space: Space, entries: Floats) -> Floats:
+    """The parameters of Π(A), the nearest member in the trace norm, given the entries of A."""
+    solve = gram_inverse(space, space.pattern.multiplicity)
+    theta = solve(space.traces(entries))
+    return theta + solve(space.traces(entries - space.expand(theta)))  # regains the digits that a skew basis costs
+
+
+def closed_form(space: Space, moments: Moments) -> Estimate | None:
+    """Π(W)⁻¹ for a space with a basis. None unless it is a subalgebra and Π(W) is clearly positive definite."""
+    if not is_subalgebra(space):
+        return None
+    pattern = space.pattern
+    covariance = space.expand(projection(space, moments.on(pattern)))
+    factor = cholesky(pattern, covariance)
+    if factor is None:
+        return None
+    inverse = factor.selected_inverse()
+    theta = projection(space, inverse)
+    check = cholesky(pattern, space.expand(theta))
+    if check is None or (inverse * covariance)[: pattern.p].max() > _MOST_INFLATION:
+        return None
+    residual = np.abs(check.selected_inverse() - covariance) / pattern.outer(np.sqrt(covariance[: pattern.p]))
+    return Estimate(theta, True, float(residual.max()), 0, check.log_determinant) if residual.max() < 1e-8 else None
+
+
+def _holds(space: Space, entries: Floats) -> bool:
+    rest = entries - space.expand(projection(space, entries))
+    return bool(np.abs(rest).max() <= _ROUNDING * np.abs(entries).max())
