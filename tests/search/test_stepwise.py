@@ -70,6 +70,13 @@ def test_no_single_move_improves_the_result(p, direction, decomposable):
             assert gg.fit(data, other).bic > found.details.value - 1e-5
 
 
+def test_detours_reach_the_same_minimum_from_far_apart():
+    rows = dependent_rows(16, 2000, 5) + np.random.default_rng(0).normal(size=(2000, 16))
+    values = [run(rows, start).details.value for start in ((), Pattern.complete(16).edges)]
+    assert values[0] == pytest.approx(values[1], abs=1e-4)
+    assert values[0] < run(rows, direction="forward").details.value - 1
+
+
 def test_bounds_hold_and_the_quadratic_model_gives_the_score_and_wald_tests():
     for seed, pattern in enumerate(random_patterns(8, 7, seed=4)):
         p = pattern.p
@@ -81,6 +88,7 @@ def test_bounds_hold_and_the_quadratic_model_gives_the_score_and_wald_tests():
             rise = 2 * (gg.fit(data, toggled(pattern, (i, j))).log_likelihood - fit.log_likelihood)
             assert rise <= (-1 if pattern.locate(i, j) >= 0 else 1) * bounds[i, j] + 1e-4
         piece = DensePiece.whole(fit.space, information_factor(fit.space, covariance))
+        pairs = pairs[np.argsort(pattern.locate(*pairs.T))]
         model = Quadratic.at(problem, piece, fit.entries, covariance, pairs)
         statistics = np.sort(80 / 2 * model.vector**2 / np.abs(model.matrix.diagonal()))
         tests = np.concatenate((fit.add_tests()["statistic"], fit.drop_tests()["statistic"]))
@@ -125,7 +133,7 @@ def test_awkward_data(decomposable, interpreted):
     twin = np.column_stack((rows, rows[:, 0] + 1e-4 * np.random.default_rng(0).normal(size=200)))
     assert run(twin, decomposable=decomposable).pattern.locate(0, 6) >= 0
     wide = run(dependent_rows(16, 10, 2), decomposable=decomposable)
-    assert wide.estimate.converged and "more variables than rows" in wide.notes[0]
+    assert wide.estimate.converged and "more variables than rows" in wide.notes[-1]
     with pytest.raises(gg.NotEstimableError):
         run(rows[:4], Pattern.complete(6).edges, decomposable=decomposable)
 
@@ -150,6 +158,10 @@ def test_limits(monkeypatch):
         run(np.random.default_rng(0).normal(size=(5, 2001)))
     with pytest.raises(gg.NotEstimableError, match="2 is constant"):
         run(dependent_rows(4, 30, 0) * [1, 1, 0, 1])
+    with pytest.raises(gg.InputError, match="needs about 12,9"):
+        run(np.random.default_rng(0).normal(size=(5, 400)), criterion="aic")
+    runaway = run(gg.gallery.sample(gg.gallery.lattice(36, rng=0), 15, rng=1))
+    assert "cut short" in runaway.notes[0] and not runaway.details.proved
     monkeypatch.setattr(stepwise_unrestricted, "MOST_PARAMETERS", 8)
-    with pytest.raises(gg.InputError, match="has come to 10"):
+    with pytest.raises(gg.InputError, match="needs about 10"):
         run(dependent_rows(4, 30, 0), Pattern.complete(4).edges)

@@ -151,7 +151,7 @@ def pieces(space: Space, entries: Floats) -> Iterator[DensePiece | CompletePiece
         scale = scale[:, :, None] * scale[:, None, :]
         members = groups.select(chosen).members.reshape(-1, size)
         yield CompletePieces(kind // size, members, np.linalg.inv(stack * scale) * scale)
-    for k in np.flatnonzero(~layout.complete):
+    for k in np.flatnonzero(~layout.complete).tolist():
         vertices, size = groups.group(k), sizes[k]
         i, j = np.triu_indices(size, 1)
         slots = pattern.locate(vertices[i], vertices[j])

@@ -31,7 +31,7 @@ def edge_ends(edges: Iterable[Iterable[Name]]) -> list[Name]:
     """The ends of the edges in one flat list, after checking that each edge is a pair of names."""
     if isinstance(edges, str) or not isinstance(edges, Iterable):
         raise InputError(f"Edges are a list of pairs such as [('a', 'b')], not {edges!r}.")
-    listed = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
+    listed: list[Any] = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
     if set(map(type, listed)) <= {tuple, list} and set(map(len, listed)) <= {2}:
         ends = list(chain.from_iterable(listed))
         with suppress(TypeError):

@@ -16,7 +16,7 @@ from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.search.selection import Selection
 from gaussgraph.search.stepwise_decomposable import chordal_value, search_chordal_graphs
 from gaussgraph.search.stepwise_problem import Outcome, Problem, mask, pattern_of
-from gaussgraph.search.stepwise_unrestricted import search_all_graphs
+from gaussgraph.search.stepwise_unrestricted import edge_budget, search_all_graphs
 
 MOST_VARIABLES = 2000
 _LARGEST_FILLED_CLIQUE = 40
@@ -81,6 +81,8 @@ def stepwise(
     notes: tuple[str, ...] = ()
     if not decomposable:
         outcome = search_all_graphs(problem, start)
+        if len(outcome.pattern.edges) > max(edge_budget(moments), len(start.edges)):
+            notes = ("The search was cut short: with so few rows the criterion keeps falling as edges are added.",)
     elif perfect_order(start) is not None:
         if chordal_value(problem, start) == np.inf:
             maximum_likelihood(Space(start), moments)  # raises, and names the clique

@@ -12,7 +12,6 @@ from gaussgraph.linalg.blocks import SINGULAR, invert_factor
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.progress import task
-from gaussgraph.search.stepwise_moves import tenure
 from gaussgraph.search.stepwise_problem import NEGLIGIBLE, Outcome, Problem, mask, pattern_of
 
 _PATIENCE = 300
@@ -44,6 +43,11 @@ def chordal_value(problem: Problem, pattern: Pattern) -> float:
     assert tree is not None
     loss = _chordal_loss(problem.R, problem.moments.dof, tree.indptr, tree.members, tree.separator_sizes)
     return problem.moments.n * (pattern.p + loss) + problem.penalty * len(pattern.edges)
+
+
+def _tenure(step: int, pairs: int) -> int:
+    """For how many moves a toggled pair stays as it is. Varying it keeps the search out of cycles."""
+    return 2 + min(pairs // 8, 4) + 7 * step % (2 + min(pairs // 4, 15))
 
 
 class _Walk:
@@ -90,7 +94,7 @@ class _Walk:
         if i < 0:
             return False
         self.total, self.steps, self.unbarred = self.total + self.changes[i, j], self.steps + 1, False
-        self.free_at[i, j] = self.steps + tenure(self.steps, len(self.joined) ** 2 // 2)
+        self.free_at[i, j] = self.steps + _tenure(self.steps, len(self.joined) ** 2 // 2)
         self.joined[i, j] = self.joined[j, i] = not self.joined[i, j]
         for v in i, j:
             around = np.flatnonzero(self.joined[v])
@@ -168,7 +172,7 @@ def _best_move(
     neighbors: Ints,
     degrees: Ints,
 ) -> tuple[int, int]:
-    """The legal pair of least change, or (-1, -1). Each pair that would have led so far is checked, and maybe barred."""
+    """The legal pair of least change, or (-1, -1). Each pair that would lead so far is checked, and maybe barred."""
     best_i, best_j = -1, -1
     for i in range(len(changes)):
         labeled = False

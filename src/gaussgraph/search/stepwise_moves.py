@@ -8,11 +8,10 @@ from scipy.linalg import lapack
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.estimators.inverse_information import DensePiece
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.search.stepwise_problem import NEGLIGIBLE, Problem
+from gaussgraph.search.stepwise_problem import Problem
 
-_MOST_MOVES = 1000
+_STRIP = 32
 _NEARLY_ALL = 1 - 1e-12
-_LARGE_SHARE = 0.05
 
 
 def likelihood_bounds(problem: Problem, pattern: Pattern, covariance: Floats) -> Floats:
@@ -59,17 +58,23 @@ class Quadratic:
 
     @classmethod
     def at(cls, problem: Problem, piece: DensePiece, theta: Floats, covariance: Floats, pairs: Ints) -> "Quadratic":
+        """The model at the MLE `theta`. The absent pairs must come before the edges."""
         slots = piece.space.pattern.locate(*pairs.T)
         present = slots >= 0
-        absent = np.flatnonzero(~present)
+        absent = slice(np.count_nonzero(~present))
         i, j = pairs[absent].T
         whitened = np.zeros((len(theta), len(pairs)), order="F")
         whitened[slots[present], np.flatnonzero(present)] = -1
         left, right = covariance.take(i, axis=1), covariance.take(j, axis=1)
-        whitened[:, absent] = piece.traces(left, right)
+        for start in range(0, len(i), _STRIP):
+            strip = slice(start, min(start + _STRIP, len(i)))
+            whitened[:, strip] = piece.traces(left[:, strip].copy(), right[:, strip].copy())
         whitened = lapack.dtrtrs(piece.lower, whitened, lower=1, overwrite_b=1)[0]
-        matrix = -(whitened.T @ whitened)
-        matrix[np.ix_(absent, absent)] += 2 * (left[i] * right[j] + left[j] * right[i])
+        matrix = whitened.T @ whitened
+        np.negative(matrix, out=matrix)
+        for start in range(0, len(i), _STRIP):
+            a, b = i[start : start + _STRIP], j[start : start + _STRIP]
+            matrix[start : start + len(a), : len(i)] += 2 * (left[a] * right[b] + left[b] * right[a])
         vector = theta[slots]
         vector[absent] = 2 * (covariance[i, j] - problem.R[i, j])
         return cls(problem, pairs, present, matrix, vector)
@@ -79,49 +84,3 @@ class Quadratic:
         shares = self.vector**2 / np.maximum(2 * np.abs(self.matrix.diagonal()), 1e-300)
         shares = np.where(self.present, shares / np.maximum(1 - shares, 1e-9), shares)
         return -self.problem.moments.n * np.log1p(-np.minimum(shares, _NEARLY_ALL))
-
-    def plan(self, patience: int) -> tuple[list[int], list[int]]:
-        """Pairs to toggle one after another, and the lengths at which the list reached a new best.
-
-        Each move is the best that is not tabu, uphill if need be, until `patience` moves have brought no new best.
-        """
-        n, count = self.problem.moments.n, len(self.pairs)
-        share = -np.expm1(-self.problem.penalty / n)
-        signs = np.where(self.present, -1.0, 1.0)
-        prices = signs * n * np.where(self.present, share / (1 + share), share)
-        vector, diagonal = self.vector.copy(), self.matrix.diagonal().copy()
-        floor = 1e-9 * np.abs(diagonal)
-        # A sweep is a change of rank one. They are kept apart, and applied only to the column in use.
-        sweeps, pivots = np.empty((_MOST_MOVES, count)), np.empty(_MOST_MOVES)
-        free_at = np.zeros(count)
-        moves: list[int] = []
-        records: list[int] = []
-        total = best = first = 0.0
-        for step in range(_MOST_MOVES):
-            usable = signs * diagonal > floor
-            changes = np.where(usable, prices - n / 2 * vector**2 / np.where(usable, diagonal, 1), np.inf)
-            changes[(free_at > step) & ((total + changes > best - NEGLIGIBLE) | (not patience))] = np.inf
-            k = int(changes.argmin())
-            first = first or changes[k]
-            stale = first < -_LARGE_SHARE * n and changes[k] > first / 3  # large moves outdate the model
-            waited = step - (records[-1] if records else 0)
-            if stale or changes[k] == np.inf or (total + changes[k] > best - NEGLIGIBLE and waited >= patience):
-                break
-            pivots[step], total = diagonal[k], total + changes[k]
-            sweeps[step] = self.matrix[k] - (sweeps[:step, k] / pivots[:step]) @ sweeps[:step]
-            sweeps[step, k] = pivots[step] - signs[k]
-            vector -= sweeps[step] * (vector[k] / pivots[step])
-            diagonal -= sweeps[step] ** 2 / pivots[step]
-            diagonal[k], signs[k], prices[k] = -1 / pivots[step], -signs[k], -prices[k]
-            floor[k] = 1e-9 * abs(diagonal[k])
-            free_at[k] = step + tenure(step, count) if self.problem.reversible else np.inf
-            moves.append(k)
-            if total < best - NEGLIGIBLE:
-                best = total
-                records.append(len(moves))
-        return moves, records
-
-
-def tenure(step: int, pairs: int) -> int:
-    """For how many moves a toggled pair stays as it is. Varying it keeps the search out of cycles."""
-    return 2 + min(pairs // 8, 4) + 7 * step % (2 + min(pairs // 4, 15))

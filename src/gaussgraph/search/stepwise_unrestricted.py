@@ -1,6 +1,8 @@
 """Stepwise search over all graphs. The quadratic model proposes moves, and only a refitted likelihood accepts them."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from math import erfc
 
 import numpy as np
 
@@ -11,52 +13,79 @@ from gaussgraph.estimators.inverse_information import MOST_PARAMETERS, DensePiec
 from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
+from gaussgraph.moments.base import Moments
 from gaussgraph.runtime.progress import task
 from gaussgraph.search.stepwise_moves import Quadratic, likelihood_bounds
+from gaussgraph.search.stepwise_plan import Planner
 from gaussgraph.search.stepwise_problem import NEGLIGIBLE, Outcome, Problem, mask
 
 EXHAUSTIVE = 12
 """Up to this many variables, a search in one direction takes exactly the best edge at every step."""
 
-_MODELED_PAIRS = 1500
-_PATIENCE = 100
-_DOUBTFUL_REFITS = 30
+_FEWEST_MODELED, _MOST_MODELED = 300, 1500
+_DETOURS = 80
+_DETOUR_WORK = 5e9
+_MOST_DETOUR_ROUNDS = 20
+_MOST_REFITS = 30
+
+
+@dataclass
+class _Memory:
+    """What one round leaves to the next.
+
+    `tightness` is the last known ratio of each move's statistic to its bound. It changes slowly, and so ranks the
+    moves before they are measured again. `detour_work` is what has been spent on escaping local minima.
+    """
+
+    tightness: Floats
+    detour_work: float = 0.0
 
 
 def search_all_graphs(problem: Problem, start: Pattern) -> Outcome:
-    point = _fit(problem, start, None)
-    # The last known ratio of each move's statistic to its bound. It changes slowly, and so ranks the next round.
-    tightness = np.full(problem.R.shape, np.nan)
+    # Chance alone gets this many of the pairs past the penalty.
+    _check_size(int(start.p + erfc(np.sqrt(problem.penalty / 2)) * np.count_nonzero(problem.may_add) / 2))
+    point, memory = _fit(problem, start, None), _Memory(np.full(problem.R.size, np.nan))
+    most_edges = max(edge_budget(problem.moments), len(start.edges))
     with task("Stepwise search") as advance:
-        while True:
-            survey = _Survey(problem, point, tightness)
+        while len(point.pattern.edges) <= most_edges:
+            survey = _Survey(problem, point, memory)
             better = next(survey.improvements(), None)
             if better is None:
                 return point._replace(proved=survey.proved)
             point = better
             advance(1)
+    return point
+
+
+def edge_budget(moments: Moments) -> float:
+    """Where to stop if W is singular: the likelihood then grows without bound as graphs approach having no MLE."""
+    return moments.p * max(1, moments.dof / (2 * np.log(moments.p))) if moments.dof < moments.p else np.inf
+
+
+def _check_size(parameters: int) -> None:
+    if parameters > MOST_PARAMETERS:
+        raise InputError(
+            f"Stepwise search over all graphs handles {MOST_PARAMETERS:,} vertices and edges together, and this one "
+            f"needs about {parameters:,}. Use criterion='ebic', a sparser start, decomposable=True or the default search."
+        )
 
 
 def _fit(problem: Problem, pattern: Pattern, start: Floats | None) -> Outcome:
-    if pattern.size > MOST_PARAMETERS:
-        raise InputError(
-            f"Stepwise search over all graphs handles {MOST_PARAMETERS:,} vertices and edges together, and has come to "
-            f"{pattern.size:,}. Use criterion='ebic', a sparser start, decomposable=True or the default search."
-        )
+    _check_size(pattern.size)
     estimate = maximum_likelihood(Space(pattern), problem.moments, start)
     if not estimate.converged or estimate.log_determinant is None:
         raise NotEstimableError("The MLE on the starting graph did not converge. Start from a sparser one.")
-    loss = pattern.multiplicity * estimate.theta @ pattern.entries(problem.R) - estimate.log_determinant
+    loss = float(pattern.multiplicity * estimate.theta @ pattern.entries(problem.R)) - estimate.log_determinant
     return Outcome(pattern, problem.moments.n * loss + problem.penalty * len(pattern.edges), False, estimate.theta)
 
 
 class _Survey:
     """The moves from one fitted graph. A pair is known by its key, which indexes the raveled p × p arrays."""
 
-    def __init__(self, problem: Problem, point: Outcome, tightness: Floats) -> None:
+    def __init__(self, problem: Problem, point: Outcome, memory: _Memory) -> None:
         assert point.theta is not None
         pattern = point.pattern
-        self.problem, self.point, self.theta, self.tightness = problem, point, point.theta, tightness.ravel()
+        self.problem, self.point, self.theta, self.memory = problem, point, point.theta, memory
         self.covariance = definite_factor(pattern, self.theta).inverse()
         joined = mask(pattern)
         self.keys = np.flatnonzero(np.triu(np.where(joined, problem.may_drop, problem.may_add), 1))
@@ -64,6 +93,8 @@ class _Survey:
         self.bounds = likelihood_bounds(problem, pattern, self.covariance).ravel()[self.keys]
         self.least = self.signs * (problem.penalty - self.bounds)
         self.proved = True
+        # About how far the quadratic model errs on a move that is a close call.
+        self.error = problem.penalty * np.sqrt(problem.penalty / problem.moments.n) / 2
         space = Space(pattern)
         self.piece = DensePiece.whole(space, information_factor(space, self.covariance))
 
@@ -71,21 +102,30 @@ class _Survey:
         """Better graphs, from the cheapest way of finding one to the most thorough."""
         if not len(self.keys):
             return
-        if self.problem.reversible or self.point.pattern.p > EXHAUSTIVE:
-            ranked = np.argsort(self._expected(), kind="stable")
-            near = self.least[ranked] < self.problem.penalty * np.where(self.signs[ranked] > 0, 0.8, 2)
-            modeled = ranked if self.point.pattern.p <= EXHAUSTIVE else ranked[near][:_MODELED_PAIRS]
-            yield from self._planned(modeled)
-            unseen = np.setdiff1d(np.flatnonzero(self.least < 0), modeled)
-            if len(unseen):
-                self._measure(unseen)
-                if (self._expected()[unseen] < 0).any():
-                    yield from self._planned(np.argsort(self._expected(), kind="stable")[:_MODELED_PAIRS])
-        yield from self._best_single() if self.point.pattern.p <= EXHAUSTIVE else self._doubtful_singles()
+        few = self.point.pattern.p <= EXHAUSTIVE
+        if few and not self.problem.reversible:
+            yield from self._best_single()
+            return
+        modeled = self._promising()
+        yield from self._planned(modeled)
+        yield from self._best_single() if few else self._doubtful_singles()
+        unseen = np.setdiff1d(np.flatnonzero(self.least < 0), modeled)
+        for start in range(0, len(unseen), _FEWEST_MODELED):
+            self._model(self._absent_first(unseen[start : start + _FEWEST_MODELED]))
+        if (self._expected()[unseen] < 0).any():
+            yield from self._planned(self._promising())
+
+    def _promising(self) -> Ints:
+        """The moves to model: about as many as the graph has parameters, which balances the two costs."""
+        count = np.clip(len(self.theta), _FEWEST_MODELED, _MOST_MODELED)
+        return self._absent_first(np.argsort(self._expected(), kind="stable")[:count])
+
+    def _absent_first(self, chosen: Ints) -> Ints:
+        return chosen[np.argsort(-self.signs[chosen], kind="stable")]
 
     def _expected(self) -> Floats:
         """The likely change in the criterion from each single move."""
-        tightness = self.tightness[self.keys]
+        tightness = self.memory.tightness[self.keys]
         inflation = self.theta[: self.point.pattern.p] ** -0.5
         i, j = np.divmod(self.keys, self.point.pattern.p)
         guess = np.where(self.signs > 0, np.maximum(inflation[i], inflation[j]), 1)
@@ -94,24 +134,21 @@ class _Survey:
     def _model(self, chosen: Ints) -> Quadratic:
         pairs = np.column_stack(np.divmod(self.keys[chosen], self.point.pattern.p))
         model = Quadratic.at(self.problem, self.piece, self.theta, self.covariance, pairs)
-        self.tightness[self.keys[chosen]] = model.likelihood_ratios() / np.maximum(self.bounds[chosen], 1e-12)
+        self.memory.tightness[self.keys[chosen]] = model.likelihood_ratios() / np.maximum(self.bounds[chosen], 1e-12)
         return model
 
-    def _measure(self, chosen: Ints) -> None:
-        for start in range(0, len(chosen), 256):
-            self._model(chosen[start : start + 256])
-
-    def _planned(self, chosen: Ints) -> Iterator[Outcome]:
-        """Try the model's whole plan, and then ever shorter beginnings of it."""
-        if not len(chosen):
-            return
-        moves, records = self._model(chosen).plan(_PATIENCE * self.problem.reversible)
-        while records:
-            toggled = np.flatnonzero(np.bincount(moves[: records[-1]]) % 2)
-            trial = self._refit(self.point, self.keys[chosen[toggled]])
+    def _planned(self, modeled: Ints) -> Iterator[Outcome]:
+        """Try the model's whole descent, then ever shorter beginnings of it, and then its detours."""
+        planner = Planner(self._model(modeled))
+        moves = planner.descent()
+        while moves:
+            trial = self._refit(self.point, self.keys[modeled[np.flatnonzero(np.bincount(moves) % 2)]])
             if trial.value < self.point.value - NEGLIGIBLE:
                 yield trial
-            records = records[: len(records) // 2]
+            moves = moves[: len(moves) // 2]
+        if self.problem.reversible and self.memory.detour_work < _DETOUR_WORK:
+            self.memory.detour_work += len(self.theta) ** 3 + _DETOUR_WORK / _MOST_DETOUR_ROUNDS
+            yield from self._each([modeled[list(moves)] for moves in planner.detours(_DETOURS, self.error)])
 
     def _best_single(self) -> Iterator[Outcome]:
         """Branch and bound: refit in the order of the bounds, until none of the rest can win."""
@@ -126,15 +163,21 @@ class _Survey:
             yield best
 
     def _doubtful_singles(self) -> Iterator[Outcome]:
-        """Refit the closest calls that the bounds leave open, keeping each move that helps."""
-        doubtful = np.flatnonzero(self.least < 0)
-        self.proved = len(doubtful) <= _DOUBTFUL_REFITS
-        expected = self._expected()
-        doubtful = doubtful[np.argsort(expected[doubtful], kind="stable")][:_DOUBTFUL_REFITS]
-        best = self.point
-        for k in doubtful:
-            trial = self._refit(best, self.keys[k : k + 1])
-            best = trial if trial.value < best.value - NEGLIGIBLE else best
+        """Refit the closest calls that the bounds leave open."""
+        doubtful, expected = np.flatnonzero(self.least < 0), self._expected()
+        self.proved = len(doubtful) <= _MOST_REFITS
+        if not self.proved:
+            doubtful = doubtful[expected[doubtful] < self.error]
+        yield from self._each(list(doubtful[np.argsort(expected[doubtful], kind="stable"), None]))
+
+    def _each(self, proposals: list[Ints]) -> Iterator[Outcome]:
+        """Refit the proposals in turn, keeping each that helps."""
+        best, moved = self.point, np.zeros(len(self.keys), bool)
+        for chosen in proposals[:_MOST_REFITS]:
+            if not moved[chosen].any():
+                trial = self._refit(best, self.keys[chosen])
+                if trial.value < best.value - NEGLIGIBLE:
+                    best, moved[chosen] = trial, True
         if best is not self.point:
             yield best
 
