@@ -1,10 +1,15 @@
+from . import families as families
 from . import gallery as gallery
+from . import scoring as scoring
 from .api.fit import fit as fit
 from .api.learn import learn as learn
+from .api.reading import read as read
 from .errors import GaussGraphError as GaussGraphError
 from .errors import InputError as InputError
 from .errors import NotEstimableError as NotEstimableError
+from .files.table import Table as Table
 from .models.graph import Graph as Graph
 from .moments.covariance import Covariance as Covariance
 from .results.fit import Fit as Fit
+from .results.storage import load as load
 from .runtime.compiled import compile_always as compile_always

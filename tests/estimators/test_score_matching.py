@@ -5,12 +5,8 @@ import pytest
 from scipy import sparse
 
 import gaussgraph as gg
-from gaussgraph.linalg.pattern import Pattern
 from tests import reference
-
-
-def graph_of(K):
-    return gg.Graph.from_pattern(Pattern.from_matrix(K))
+from tests.problems import graph_of
 
 
 def dense_sme(W, graph):

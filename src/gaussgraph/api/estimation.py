@@ -1,45 +1,80 @@
 """Running an estimator on prepared data, and wrapping what it gives as a `Fit`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from gaussgraph.api.data import Dataset
+import numpy as np
+
+from gaussgraph.api.dataset import Dataset, IncompleteDataset
+from gaussgraph.arrays import Floats
 from gaussgraph.errors import naming
 from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.estimators.expectation_maximization import expectation_maximization, observed_log_likelihood
 from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
+from gaussgraph.estimators.one_step import one_step
+from gaussgraph.estimators.proportional_scaling import proportional_scaling
 from gaussgraph.estimators.score_matching import score_matching
+from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
+from gaussgraph.moments.incomplete import IncompleteRows
 from gaussgraph.results.fit import Fit
-
-
-def _one_step(space: Space, moments: Moments) -> Estimate:
-    from gaussgraph.estimators.one_step import one_step
-
-    return one_step(space, moments)
-
-
-def _ips(space: Space, moments: Moments) -> Estimate:
-    from gaussgraph.estimators.proportional_scaling import proportional_scaling
-
-    return proportional_scaling(space, moments)
-
+from gaussgraph.results.incomplete import IncompleteFit, Observed
 
 ESTIMATORS: dict[str, Callable[[Space, Moments], Estimate]] = {
     "mle": maximum_likelihood,
     "sme": score_matching,
-    "one-step": _one_step,
-    "ips": _ips,
+    "one-step": one_step,
+    "ips": proportional_scaling,
 }
 
 
-def fit_space(dataset: Dataset, model: Any, space: Space, method: str, *, standardize: bool = False) -> Fit:
-    """Fit `space`, which is `model` on the dataset's variables."""
+def fit_space(
+    dataset: Dataset, model: Any, space: Space, method: str, *, standardize: bool = False, search: Any = None
+) -> Fit:
+    """Fit `space`, which is `model` on the dataset's variables. `search` says how it was chosen, if it was."""
     standardized = standardize and method == "sme"
     estimator = partial(score_matching, standardize=True) if standardized else ESTIMATORS[method]
+    about = {"model": model, "method": method, "space": space, "standardized": standardized, "search": search}
     with naming(dataset.names):
+        if isinstance(dataset, IncompleteDataset):
+            return _fit_incomplete(dataset, estimator, about)
         estimate = estimator(space, dataset.moments)
-    return Fit(
-        dataset.names, dataset.mean, model, method, space, estimate, dataset.moments, standardized, notes=dataset.notes
+    return Fit(dataset.names, dataset.mean, estimate=estimate, moments=dataset.moments, notes=dataset.notes, **about)
+
+
+def _fit_incomplete(dataset: IncompleteDataset, estimator: Callable[..., Estimate], about: dict[str, Any]) -> Fit:
+    """The MLE by EM. Another estimator is applied to the moments that the MLE expects."""
+    rows, space = dataset.incomplete, about["space"]
+    completion = expectation_maximization(space, rows)
+    estimate = completion.estimate
+    if about["method"] != "mle":
+        other = estimator(space, completion.moments)
+        estimate = replace(other, converged=other.converged and estimate.converged)
+    saturated = np.nan
+    if about["search"] is None and (full := dataset.saturated):
+        saturated = _log_likelihood(rows, full.space, full.estimate, full.mean)
+    packed, counts = np.unique([row.tobytes() + b"." for row in np.packbits(rows.missing, axis=1)], return_counts=True)
+    gaps = np.unpackbits(packed.view(np.uint8).reshape(len(packed), -1), axis=1, count=rows.p).astype(bool)
+    observed = Observed(
+        _log_likelihood(rows, space, estimate, completion.mean), saturated, rows.variances, gaps, counts
     )
+    return IncompleteFit(
+        dataset.names,
+        completion.mean,
+        estimate=estimate,
+        moments=completion.moments,
+        notes=dataset.exact_notes,
+        observed=observed,
+        **about,
+    )
+
+
+def _log_likelihood(rows: IncompleteRows, space: Space, estimate: Estimate, mean: Floats) -> float:
+    entries = space.expand(estimate.theta)
+    factor = cholesky(space.pattern, entries)
+    if factor is None:
+        return -np.inf
+    return observed_log_likelihood(rows, space.pattern.matrix(entries), factor.log_determinant, mean)

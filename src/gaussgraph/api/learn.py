@@ -7,24 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from gaussgraph.api.data import Dataset, prepare
+from gaussgraph.api.data import TRANSFORMS, prepare
+from gaussgraph.api.dataset import Dataset, IncompleteDataset
+from gaussgraph.api.estimation import fit_space
 from gaussgraph.errors import InputError, check_choice, listing, naming
-from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
-from gaussgraph.estimators.score_matching import score_matching
 from gaussgraph.linalg.cholesky import factor_cost
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.graph_sources import as_graph
 from gaussgraph.models.space import Space
-from gaussgraph.moments.base import Moments
 from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.results.fit import Fit
 from gaussgraph.runtime.memory import format_bytes
 from gaussgraph.search.calibrated import calibrated_search
 from gaussgraph.search.forbes_lauritzen import forbes_lauritzen
+from gaussgraph.search.incomplete import check_incomplete, search_incomplete_robustly
 from gaussgraph.search.selection import Selection
-from gaussgraph.search.table_search import TableSearch
 
 _PENALIZED = ("penalty", "penalize_diagonal", "criterion", "gamma", "folds", "rng", "whole_path", "tolerance")
 OPTIONS = {
@@ -36,6 +34,7 @@ OPTIONS = {
 }
 """The options that each method takes."""
 
+_ALWAYS_AFFORDABLE = 2000
 _MOST_AUTOMATIC_FLOPS = 1e11
 
 
@@ -48,7 +47,7 @@ def learn(
     forbidden: Any = None,
     mean: Any = None,
     transform: str = "auto",
-    memory: int = DEFAULT_MEMORY,
+    memory: int | str = DEFAULT_MEMORY,
     **options: Any,
 ) -> Fit:
     """Find which variables depend on each other directly, and fit that graph.
@@ -71,7 +70,7 @@ def learn(
         The known mean: a number, or one for each column. It is estimated by default.
     transform
         ``"auto"``: the calibrated search uses normal scores for columns that are far from Gaussian, and the fit uses
-        the values as they are. ``"none"``: never rank. ``"normal-scores"`` or ``"polychoric"``: search and fit on those.
+        the values as they are. ``"none"``: never rank. ``"normal-scores"`` or ``"polychoric"``: use those for both.
     memory
         The working memory beyond the data, in bytes or as text such as ``"8 GB"``.
     **options
@@ -89,28 +88,22 @@ def learn(
     ['vectors', 'algebra']
     """
     _check_options(method, refit, options)
-    dataset = prepare(data, mean=mean, memory=memory, with_shapes=True)
-    constraints = _constraints(forced, forbidden, dataset)
-    table = TableSearch(dataset.source)
+    check_choice("transform", transform, ("auto", *TRANSFORMS))
+    applied = "none" if transform == "auto" else transform
+    dataset = prepare(data, mean=mean, transform=applied, memory=memory, with_shapes=method == "calibrated")
+    options |= _constraints(forced, forbidden, dataset)
     with naming(dataset.names):
-        selection = _search(method, dataset, table, transform, constraints | options)
-        moments, space = table.for_fitting, Space(selection.pattern)
-        if refit == "auto" and selection.estimate is not None:
-            estimate, estimator, notes = selection.estimate, "mle" if method == "stepwise" else method, ()
-        else:
-            estimate, estimator, notes = _refit(refit, space, moments)
-    return Fit(
-        dataset.names,
-        dataset.mean,
-        Graph.from_pattern(selection.pattern, dataset.names),
-        estimator,
-        space,
-        estimate,
-        moments,
-        standardized=estimator == "sme",
-        search=selection.details,
-        notes=(*dataset.notes, *selection.notes, *notes),
-    )
+        selection = _search(method, dataset, options, rank=transform == "auto")
+    graph, space = Graph.from_pattern(selection.pattern, dataset.names), Space(selection.pattern)
+    if selection.estimate is not None and refit == "auto":
+        estimator = "mle" if method == "stepwise" else method
+        fitted = (estimator, space, selection.estimate, dataset.moments)
+        return Fit(
+            dataset.names, dataset.mean, graph, *fitted, search=selection.details, notes=dataset.notes + selection.notes
+        )
+    estimator, notes = _affordable(space.pattern) if refit == "auto" else (refit, ())
+    fit = fit_space(dataset, graph, space, estimator, standardize=True, search=selection.details)
+    return replace(fit, notes=(*fit.notes, *selection.notes, *notes))
 
 
 def _check_options(method: str, refit: str, options: dict[str, Any]) -> None:
@@ -140,45 +133,55 @@ def _pattern(edges: Any, dataset: Dataset) -> Pattern:
     return as_graph(edges).space(dataset.names).pattern
 
 
-def _search(method: str, dataset: Dataset, table: TableSearch, transform: str, options: dict[str, Any]) -> Selection:
-    if method in ("glasso", "lasso-sme"):
-        from gaussgraph.search.penalized import select_penalized
-
-        table.check()
-        rows = dataset.rows if options.get("criterion") == "cv" else None
-        return select_penalized(method, table.exact, rows, **options)
+def _search(method: str, dataset: Dataset, options: dict[str, Any], rank: bool) -> Selection:
+    if method == "calibrated":
+        return _calibrated(dataset, options, rank)
+    table = dataset.table
     table.check()
     if method == "forbes-lauritzen":
         return table.run(partial(forbes_lauritzen, **options))
     if method == "stepwise":
         from gaussgraph.search.stepwise import stepwise
 
-        start = options.pop("start", None)
-        if start is None:
-            constraints = {key: options[key] for key in ("forced", "forbidden")}
-            pattern = table.run(partial(calibrated_search, **constraints)).pattern
-        elif isinstance(start, str) and start in ("empty", "complete"):
-            pattern = Pattern.complete(len(dataset.names)) if start == "complete" else _pattern(None, dataset)
-        else:
-            pattern = _pattern(start, dataset)
-        return stepwise(table.exact, start=pattern, **options)
-    selection, unusual = table.run_robustly(partial(calibrated_search, **options), rank=transform == "auto")
+        return stepwise(table.exact, **options | {"start": _start(dataset, options)})
+    from gaussgraph.search.penalized import select_penalized
+
+    return select_penalized(method, table.exact, dataset.rows if options.get("criterion") == "cv" else None, **options)
+
+
+def _calibrated(dataset: Dataset, options: dict[str, Any], rank: bool) -> Selection:
+    search = partial(calibrated_search, **options)
+    if isinstance(dataset, IncompleteDataset):
+        check_incomplete(dataset.incomplete)
+        selection, unusual = search_incomplete_robustly(dataset.incomplete, search, options["forced"], rank=rank)
+    else:
+        dataset.table.check()
+        selection, unusual = dataset.table.run_robustly(search, rank=rank)
     if not len(unusual):
         return selection
     which = listing([dataset.names[k] for k in unusual], 5)
-    action = "used their normal scores" if transform == "auto" else "asked more evidence of their edges"
+    action = "used their normal scores" if rank else "asked more evidence of their edges"
     note = f"Skewed or heavy-tailed: {which}. The search {action}; the fit is to the values themselves."
     return replace(selection, notes=(*selection.notes, note))
 
 
-def _refit(refit: str, space: Space, moments: Moments) -> tuple[Estimate, str, tuple[str, ...]]:
-    notes: tuple[str, ...] = ()
-    if refit == "auto" and (not (cost := factor_cost(space.pattern)).fits or cost.flops > _MOST_AUTOMATIC_FLOPS):
-        refit = "sme"
-        notes = (
-            f"This is the score matching estimate, because the MLE needs a factor of {format_bytes(cost.bytes)} and "
-            f'{cost.flops:.0e} operations a step. Ask for refit="mle" to compute it anyway.',
-        )
-    if refit == "sme":
-        return score_matching(space, moments, standardize=True), "sme", notes
-    return maximum_likelihood(space, moments), "mle", notes
+def _start(dataset: Dataset, options: dict[str, Any]) -> Pattern:
+    """Where a stepwise search begins."""
+    start = options.get("start")
+    if start is None:
+        search = partial(calibrated_search, forced=options["forced"], forbidden=options["forbidden"])
+        return dataset.table.run(search).pattern
+    if isinstance(start, str) and start in ("empty", "complete"):
+        return Pattern.complete(len(dataset.names)) if start == "complete" else _pattern(None, dataset)
+    return _pattern(start, dataset)
+
+
+def _affordable(graph: Pattern) -> tuple[str, tuple[str, ...]]:
+    """The estimator that ``refit="auto"`` means for this graph, and why if it is not the MLE."""
+    if graph.p <= _ALWAYS_AFFORDABLE or ((cost := factor_cost(graph)).fits and cost.flops <= _MOST_AUTOMATIC_FLOPS):
+        return "mle", ()
+    remedy = 'Ask for refit="mle" to compute it anyway.' if cost.fits else "That is more than the free memory."
+    return "sme", (
+        f"This is the score matching estimate, because the MLE needs a factor of {format_bytes(cost.bytes)} and "
+        f"{cost.flops:.0e} operations a step. {remedy}",
+    )

@@ -1,22 +1,21 @@
 """Reading data with options."""
 
 import os
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
+from gaussgraph.api.sources import open_table, working_memory
 from gaussgraph.errors import InputError
 from gaussgraph.files.frames import frame_table, is_frame
 from gaussgraph.files.matrices import read_matrix
-from gaussgraph.files.read import read_table
 from gaussgraph.files.table import Table
-
-if TYPE_CHECKING:
-    from gaussgraph.moments.covariance import Covariance
+from gaussgraph.moments.covariance import Covariance
+from gaussgraph.moments.rows import DEFAULT_MEMORY
 
 
 @overload
 def read(source: Any, *, n: None = None, **options: Any) -> Table: ...
 @overload
-def read(source: Any, *, n: int, **options: Any) -> "Covariance": ...
+def read(source: Any, *, n: int, **options: Any) -> Covariance: ...
 def read(  # type: ignore[misc]
     source: Any,
     *,
@@ -30,7 +29,8 @@ def read(  # type: ignore[misc]
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
-) -> "Table | Covariance":
+    memory: int | str = DEFAULT_MEMORY,
+) -> Table | Covariance:
     """Read rows of data, or a published correlation matrix. Every function accepts the result as data.
 
     Row names, dates, identifiers and text are set aside, and the table's `notes` say so.
@@ -54,6 +54,8 @@ def read(  # type: ignore[misc]
         Each is found from the file unless it is given.
     sheet
         The name of a workbook's sheet, or its number from 1. The default is the largest.
+    memory
+        The working memory. A file larger than a sixteenth of it is parsed into a temporary file, which is mapped.
 
     Returns
     -------
@@ -74,10 +76,10 @@ def read(  # type: ignore[misc]
             )
         return frame_table(source, select=select, drop=drop, transpose=transpose, missing=missing)
     if n is None:
-        return read_table(source, select=select, drop=drop, transpose=transpose, missing=missing, **options)
-    from gaussgraph.moments.covariance import Covariance
-
+        return open_table(
+            source, working_memory(memory), select=select, drop=drop, transpose=transpose, missing=missing, **options
+        )
     table = read_matrix(source, select=select, drop=drop, missing=missing, **options)
     covariance = Covariance(table.values, n, table.names)
-    vars(covariance)["notes"] = table.notes
+    covariance.notes = table.notes
     return covariance

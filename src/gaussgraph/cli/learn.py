@@ -1,21 +1,22 @@
 """``gaussgraph learn``."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from gaussgraph.cli.options import Reading, Writing, given
+from gaussgraph.errors import InputError
 
 
 def learn(
     file: Path | None = None,
     /,
     *,
-    method: Literal["calibrated", "forbes-lauritzen", "stepwise", "glasso", "lasso-sme"] = "calibrated",
+    method: Literal["calibrated", "forbes-lauritzen", "stepwise", "glasso", "lasso-sme"] | None = None,
     sparsity: float | None = None,
     forced: str | None = None,
     forbidden: str | None = None,
-    refit: Literal["auto", "mle", "sme"] = "auto",
-    transform: Literal["auto", "none", "normal-scores", "polychoric"] = "auto",
+    refit: Literal["auto", "mle", "sme"] | None = None,
+    transform: Literal["auto", "none", "normal-scores", "polychoric"] | None = None,
     mean: float | None = None,
     penalty: float | None = None,
     criterion: Literal["aic", "bic", "ebic", "cv"] | None = None,
@@ -23,6 +24,9 @@ def learn(
     start: str | None = None,
     direction: Literal["forward", "backward", "both"] | None = None,
     decomposable: bool | None = None,
+    family: Literal["gaussian", "nonnegative", "torus"] = "gaussian",
+    memory: str | None = None,
+    scheduler: str | None = None,
     reading: Reading = Reading(),
     writing: Writing = Writing(),
 ) -> None:
@@ -33,7 +37,7 @@ def learn(
     file
         A table with one column for each variable.
     method
-        The search. The default needs no tuning.
+        The search. The default, calibrated, needs no tuning.
     sparsity
         Above 1 for a sparser graph, below 1 for a denser one.
     forced
@@ -41,7 +45,7 @@ def learn(
     forbidden
         Edges that must be absent, given in the same way.
     refit
-        The final estimator.
+        The final estimator. The default, auto, is the MLE unless that is too costly.
     transform
         Work on normal scores or polychoric correlations. By default only the search ranks, and only skewed columns.
     mean
@@ -58,6 +62,12 @@ def learn(
         For stepwise.
     decomposable
         For stepwise: stay among decomposable graphs.
+    family
+        The model: nonnegative for values of zero and above, torus for angles in radians.
+    memory
+        The working memory beyond the data, such as 8GB. The default is 2GB.
+    scheduler
+        The address of a Dask scheduler whose workers are to do the arithmetic.
     """
     from gaussgraph.api.learn import learn
 
@@ -71,5 +81,23 @@ def learn(
         direction=direction,
         decomposable=decomposable,
     )
-    common = given(method=method, refit=refit, forced=forced, forbidden=forbidden, mean=mean, transform=transform)
-    writing.write(learn(reading.read(file), **common, **options))
+    options |= given(method=method, refit=refit, transform=transform, mean=mean, memory=memory)
+    options |= given(forced=forced, forbidden=forbidden)
+    data = reading.read(file, memory)
+    if family != "gaussian":
+        return _learn_family(data, family, options, writing)
+    if scheduler is None:
+        return writing.write(learn(data, **options))
+    from gaussgraph.cli.cluster import on_cluster
+
+    with on_cluster(scheduler, data, memory) as table:
+        writing.write(learn(table, **options))
+
+
+def _learn_family(data: Any, family: str, options: dict[str, Any], writing: Writing) -> None:
+    from gaussgraph.api.learn_family import learn_family
+
+    unusable = [*options.keys() - {"penalty", "gamma"}, *given(**vars(writing)).keys() - {"edges", "top"}]
+    if unusable:
+        raise InputError(f"--family {family} takes --penalty, --gamma, --edges and --top, but not --{unusable[0]}.")
+    writing.write(learn_family(data, family, **options))

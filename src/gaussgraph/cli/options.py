@@ -61,14 +61,14 @@ class Reading:
             raise InputError("Give one table: the path of a file, or --example marks.")
         return file or example(str(self.example))
 
-    def read(self, file: Path | None) -> Any:
+    def read(self, file: Path | None, memory: int | str | None = None) -> Any:
         """The data, in a form that every function accepts."""
         from gaussgraph.api.reading import read
 
         lists = {name: comma_separated(getattr(self, name)) for name in ("select", "drop", "missing")}
         others = {name: getattr(self, name) for name in ("header", "delimiter", "decimal", "encoding", "sheet")}
         options = given(n=self.n, transpose=self.transpose or None, **lists, **others)
-        return read(self.path(file), **options) if options else self.path(file)
+        return read(self.path(file), **options, **given(memory=memory)) if options else self.path(file)
 
 
 @Parameter(name="*", group=_WRITING)
@@ -106,6 +106,10 @@ class Writing:
         outputs = [path for path in (self.edges, self.report, self.export, self.plot, self.save) if path]
         if len({check_writable(path, inputs=inputs) for path in outputs}) < len(outputs):
             raise InputError("Two outputs have the same path. Give each its own.")
+        for path in filter(None, (self.export, self.plot)):
+            from gaussgraph.results.presentation import check_export
+
+            check_export(path)
         if self.top < 0:
             raise InputError(f"--top is a number of edges, not {self.top}.")
 
@@ -115,6 +119,12 @@ class Writing:
 
         if self.edges:
             write_csv(fit.edge_table(), self.edges)
+        if self.save:
+            fit.save(self.save)
+        for path in filter(None, (self.export, self.plot)):
+            fit.export(path)
+        if self.report:
+            fit.report(self.report)
         print(fit.summary(edges=self.top))
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints
@@ -14,6 +15,8 @@ from gaussgraph.moments.tiles import screen_slabs
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.scratch import release
 from gaussgraph.runtime.threads import map_ranges
+
+_WEIGHT_SINGLE_RESOLVES = 1e3
 
 
 class Columns:
@@ -46,7 +49,21 @@ class Columns:
 
     def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int) -> Ints:
         """As `Moments.strongest`."""
-        return screen_slabs(self.slabs, self.rows, targets, residuals, weights, count)
+        return screen_slabs(
+            self.slabs,
+            self.rows.n,
+            self.rows.mean,
+            self.rows.memory,
+            targets,
+            residuals,
+            weights,
+            count,
+            self.precision(weights),
+        )
+
+    def precision(self, weights: Floats) -> DTypeLike:
+        """Screening is in single precision, unless a variable is so nearly collinear that rounding would swamp it."""
+        return np.float32 if (weights * np.sqrt(self.rows.variances)).max() < _WEIGHT_SINGLE_RESOLVES else np.float64
 
     def centered(self, members: Ints) -> Iterator[Floats]:
         """Some variables about their means, slab by slab."""
@@ -59,7 +76,7 @@ class Columns:
 
     def _slab(self, start: int, stop: int) -> Floats:
         slab = np.empty((self.rows.p, stop - start), self.rows.dtype)
-        step = max(16, int(min(1 << 22, self.rows.memory / 256)) // self.rows.p)
+        step = self.rows.spans(min(1 << 23, self.rows.memory / 128))[0][1]
         for top in range(start, stop, step):
             bottom = min(top + step, stop)
             transpose(self.rows.read(top, bottom), slab[:, top - start : bottom - start])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -14,6 +14,9 @@ from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.progress import task
 from gaussgraph.runtime.scratch import release
 from gaussgraph.runtime.threads import map_ranges, map_threads
+
+if TYPE_CHECKING:
+    from gaussgraph.moments.columns import Columns
 
 DEFAULT_MEMORY = 2_000_000_000
 """Bytes of working memory beyond the data."""
@@ -127,7 +130,11 @@ class Rows:
 
     def spans(self, values: float) -> list[tuple[int, int]]:
         """Ranges of rows that hold about this many values each."""
-        step = max(1, int(values) // int(self.values.shape[1]))
+        width = int(self.values.shape[1])
+        step, stored = max(1, int(values) // width), (getattr(self.values, "chunks", None) or (1,))[0]
+        if isinstance(stored, int):
+            # Part of a compressed chunk costs as much to read as all of it.
+            step = max(step - step % stored, min(stored, int(self.memory / 128) // width), 1)
         return [(start, min(start + step, self.n)) for start in range(0, self.n, step)]
 
     def chunks(self, values: float, label: str | None = None) -> Iterator[Floats]:
@@ -146,6 +153,11 @@ class Rows:
             return result
 
         return map_threads(apply, self.spans(min(self.memory / 256, max(1 << 20, self.n * self.p / 64))), label)
+
+    def by_columns(self) -> "Columns":
+        from gaussgraph.moments.columns import Columns
+
+        return Columns(self)
 
     def product(self, dtype: DTypeLike = np.float64) -> tuple[Floats, Floats]:
         """A float64 matrix and a scale such that ``W[i, j] = scale[i] * matrix[i, j] * scale[j]``.

@@ -1,6 +1,7 @@
 """Screening without W: the residuals of some variables times all variables, a tile at a time."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -9,70 +10,70 @@ from scipy.linalg import get_blas_funcs
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.moments.leaders import Leaders, offer, offer_row
-from gaussgraph.moments.rows import Rows
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.progress import task
 from gaussgraph.runtime.threads import map_ranges
 
-_TILE_HEIGHT = 2048
+TILE_HEIGHT = 2048
 _TILE_WIDTH = 4096
-_WEIGHT_SINGLE_RESOLVES = 1e3
 
 
 def screen_slabs(
     slabs: Callable[[], Iterable[Floats]],
-    rows: Rows,
+    n: int,
+    mean: Floats,
+    memory: int,
     targets: Ints,
     residuals: sparse.csr_array,
     weights: Floats,
     count: int,
+    dtype: DTypeLike,
 ) -> Ints:
     """`Moments.strongest` for data held in slabs."""
-    dtype = screening_precision(rows, weights)
-    size = np.dtype(dtype).itemsize
-    height = int(np.clip(rows.memory / 4 / (size * rows.p), 1, min(_TILE_HEIGHT, len(targets))))
-    width = int(np.clip(rows.memory / 16 / (size * rows.n), 64, _TILE_WIDTH))
-    symmetric = is_marginal(rows, targets, residuals, weights)
+    p, size = len(mean), np.dtype(dtype).itemsize
+    height = int(np.clip(memory / 4 / (size * p), 1, min(TILE_HEIGHT, len(targets))))
+    width = int(np.clip(memory / 16 / (size * n), 64, _TILE_WIDTH))
+    symmetric = _is_marginal(targets, residuals, weights)
     best = Leaders.empty(len(targets), count)
-    storage = np.empty(height * rows.p, dtype)
+    storage = np.empty(height * p, dtype)
     tops = range(0, len(targets), height)
-    with task("Screening", sum(rows.p - top * symmetric for top in tops)) as advance:
+    with task("Screening", sum(p - top * symmetric for top in tops)) as advance:
         for top in tops:
             batch = slice(top, min(top + height, len(targets)))
             tall, first = batch.stop - top, top * symmetric
             tiles = {
-                left: storage[left * tall : min(left + width, rows.p) * tall].reshape(tall, -1)
-                for left in range(first, rows.p, width)
+                left: storage[left * tall : min(left + width, p) * tall].reshape(tall, -1)
+                for left in range(first, p, width)
             }
             for k, slab in enumerate(slabs()):
-                combined = combine(slab, rows.mean, residuals[batch], dtype)
+                combined = _combined(slab, mean, residuals[batch], dtype)
                 for left, tile in tiles.items():
                     part = slice(left, left + width)
-                    multiply(combined, weighted(slab[part], rows.mean[part], weights[part], dtype), tile, add=k > 0)
-                    advance(tile.shape[1] * slab.shape[1] / rows.n)
+                    _multiply(combined, _weighted(slab[part], mean[part], weights[part], dtype), tile, add=k > 0)
+                    advance(tile.shape[1] * slab.shape[1] / n)
             for left, tile in tiles.items():
-                offer_rows(tile, left, targets[batch], Leaders(best.strengths[batch], best.variables[batch]))
+                _offer_across(tile, left, targets[batch], Leaders(best.strengths[batch], best.variables[batch]))
                 if symmetric:
                     _offer_columns(tile, left, batch, best)
     return best.variables
 
 
-def screening_precision(rows: Rows, weights: Floats) -> DTypeLike:
-    """Single precision, unless some variable is so nearly collinear that rounding would swamp its products."""
-    return np.float32 if (weights * np.sqrt(rows.variances)).max() < _WEIGHT_SINGLE_RESOLVES else np.float64
+def screen_slab(slab: Floats, mean: Floats, memory: int, *arguments: Any) -> Ints:
+    """`screen_slabs` for a single slab."""
+    return screen_slabs(lambda: [slab], slab.shape[1], mean, memory, *arguments)
 
 
-def is_marginal(rows: Rows, targets: Ints, residuals: sparse.csr_array, weights: Floats) -> bool:
+def _is_marginal(targets: Ints, residuals: sparse.csr_array, weights: Floats) -> bool:
     """Whether the products are the symmetric matrix of correlations, so that half of them suffice."""
     return (
-        residuals.nnz == len(targets) == rows.p
-        and np.array_equal(targets, np.arange(rows.p))
+        residuals.nnz == len(targets) == len(weights)
+        and np.array_equal(targets, np.arange(len(weights)))
         and np.array_equal(residuals.indices, targets)
         and np.allclose(residuals.data, weights, rtol=1e-9, atol=0)
     )
 
 
-def combine(slab: Floats, mean: Floats, residuals: sparse.csr_array, dtype: DTypeLike) -> Floats:
+def _combined(slab: Floats, mean: Floats, residuals: sparse.csr_array, dtype: DTypeLike) -> Floats:
     """The rows of `residuals` applied to the centered slab, in double precision, and then rounded."""
     out = np.empty((residuals.shape[0], slab.shape[1]), dtype)
     terms = (residuals.indptr.astype(np.int64), residuals.indices.astype(np.int64), residuals.data)
@@ -80,18 +81,18 @@ def combine(slab: Floats, mean: Floats, residuals: sparse.csr_array, dtype: DTyp
     return out
 
 
-def weighted(slab: Floats, mean: Floats, weights: Floats, dtype: DTypeLike) -> Floats:
+def _weighted(slab: Floats, mean: Floats, weights: Floats, dtype: DTypeLike) -> Floats:
     """The centered slab with each variable multiplied by its weight."""
     numbers = np.arange(len(slab) + 1)
-    return combine(slab, mean, sparse.csr_array((weights, numbers[:-1], numbers)), dtype)
+    return _combined(slab, mean, sparse.csr_array((weights, numbers[:-1], numbers)), dtype)
 
 
-def multiply(left: Floats, right: Floats, out: Floats, add: bool = False) -> None:
+def _multiply(left: Floats, right: Floats, out: Floats, add: bool = False) -> None:
     """``out = left @ right.T``, or add that to `out`."""
     get_blas_funcs("gemm", dtype=out.dtype)(1.0, right.T, left.T, float(add), out.T, trans_a=True, overwrite_c=True)
 
 
-def offer_rows(tile: Floats, first: int, targets: Ints, best: Leaders) -> None:
+def _offer_across(tile: Floats, first: int, targets: Ints, best: Leaders) -> None:
     """Offer each row of a tile, whose columns are the variables from `first` on, to its target."""
     map_ranges(lambda start, stop: _offer_rows(tile, first, targets, *best, start, stop), len(tile), tile.size)
 

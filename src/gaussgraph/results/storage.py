@@ -1,6 +1,7 @@
 """Saving and loading a fit. docs/format.md defines the file."""
 
-from dataclasses import fields, is_dataclass
+from dataclasses import asdict, fields, is_dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.output.archive import read_archive, write_archive
 from gaussgraph.output.atomic import atomic_write
 from gaussgraph.results.fit import Fit
+from gaussgraph.results.incomplete import IncompleteFit, Observed
 from gaussgraph.results.saved import PatternMoments, SavedRecord
 from gaussgraph.results.saved_models import model_fields, rebuilt_model
 from gaussgraph.results.table import ResultTable
@@ -27,7 +29,6 @@ WHOLE_UP_TO = 1000
 """Up to this many variables the whole sample covariance is saved; beyond, its entries on the graph."""
 
 _QUICK_FLOPS = 1e11
-_CORE = ("names", "mean", "model", "method", "space", "estimate", "moments", "standardized", "search", "notes")
 
 
 def save(fit: Fit, path: PathLike) -> None:
@@ -50,9 +51,7 @@ def save(fit: Fit, path: PathLike) -> None:
             "deviance": _deviance(fit),
             "model": model_fields(fit.model, fit.names),
             "search": _recorded(fit.search),
-            "more": {
-                field.name: _recorded(getattr(fit, field.name)) for field in fields(fit) if field.name not in _CORE
-            },
+            "observed": asdict(fit.observed) if isinstance(fit, IncompleteFit) else None,
         }
         write_archive(document, file)
 
@@ -86,8 +85,9 @@ def _rebuilt(document: dict[str, Any]) -> Fit:
     theta = _floats(document["estimate"]["theta"], None, "estimate")
     space = _space(document, len(names), len(theta))
     estimate = Estimate(**document["estimate"] | {"theta": theta})
-    known = {field.name for field in fields(Fit)}.difference(_CORE)
-    fit = Fit(
+    observed = document["observed"]
+    kind = Fit if observed is None else partial(IncompleteFit, observed=_observed(observed, len(names)))
+    fit = kind(
         names=names,
         mean=_floats(document["mean"], len(names), "mean"),
         model=rebuilt_model(document["model"], names, space),
@@ -98,7 +98,6 @@ def _rebuilt(document: dict[str, Any]) -> Fit:
         standardized=bool(document["standardized"]),
         search=_restored(document["search"]),
         notes=tuple(map(str, document["notes"])),
-        **{name: _restored(value) for name, value in document["more"].items() if name in known},
     )
     if document["deviance"] is not None:
         vars(fit)["deviance"] = float(document["deviance"])
@@ -117,6 +116,13 @@ def _space(document: dict[str, Any], p: int, dimension: int) -> Space:
         return Space(pattern)
     triplets = _floats(basis["value"], None, "basis"), (basis["entry"], basis["parameter"])
     return Space(pattern, sparse.coo_array(triplets, shape=(pattern.size, dimension)).tocsr())
+
+
+def _observed(saved: dict[str, Any], p: int) -> Observed:
+    gaps, counts = saved["gaps"].astype(bool), saved["counts"].astype(np.int64)
+    _require(gaps.shape == (len(counts), p), "record of missing values")
+    variances = _floats(saved["variances"], p, "record of missing values")
+    return Observed(float(saved["log_likelihood"]), float(saved["saturated"]), variances, gaps, counts)
 
 
 def _deviance(fit: Fit) -> float | None:

@@ -1,5 +1,6 @@
 """The default search: add and drop edges against thresholds that are calibrated on the data."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,13 +44,16 @@ def calibrated_search(
     sparsity: float = 1.0,
     shapes: tuple[Floats, Floats] | None = None,
     resolution: float = 0.0,
+    start: Pattern | None = None,
+    discount: Callable[[Pattern], Floats] | None = None,
 ) -> Selection:
     """Find a graph. `sparsity` multiplies the thresholds.
 
     `shapes` are the columns' skewness and excess kurtosis, if they are not Gaussian.
     A conditional variance below `resolution` raises `IllConditionedError`.
+    `discount` gives a factor for each candidate's statistic, for moments that are not those of n complete rows.
     """
-    climb = _CalibratedClimb(moments, forced, forbidden, resolution, sparsity, shapes)
+    climb = _CalibratedClimb(moments, forced, forbidden, resolution, start, sparsity, shapes, discount)
     graph = climb.run()
     typical = float(threshold(np.array(climb.allowance / climb.pair_count))) * sparsity
     return Selection(graph, CalibratedSearch(typical, climb.allowance, sparsity))
@@ -62,15 +66,17 @@ class _CalibratedClimb(Climb):
         forced: Pattern,
         forbidden: Pattern,
         resolution: float,
+        start: Pattern | None,
         sparsity: float,
         shapes: tuple[Floats, Floats] | None,
+        discount: Callable[[Pattern], Floats] | None,
     ) -> None:
-        super().__init__(moments, forced, forbidden, resolution)
-        p, self.dof, self.sparsity = moments.p, moments.dof, sparsity
+        super().__init__(moments, forced, forbidden, resolution, start)
+        p, self.dof, self.sparsity, self.discount = moments.p, moments.dof, sparsity, discount
         self.pair_count = max(p * (p - 1) // 2 - len(forbidden.edges), 1)
         skewness, kurtosis = shapes or (np.zeros(p), np.zeros(p))
         self.shapes = (skewness / self.dof**0.25, kurtosis / self.dof**0.5)
-        self.statistics = np.zeros(len(forced.edges))
+        self.statistics = np.zeros(len(self.free))
         self.allowance = 0.0
 
     def climb(self, old_places: Ints) -> None:
@@ -78,8 +84,9 @@ class _CalibratedClimb(Climb):
         self.statistics = np.append(self.statistics, 0)[old_places]
         self._refresh()
         portions = shares(regressions.graph, regressions.candidates, regressions.present) / self.pair_count
-        self.allowance = allowance(self.statistics * self.free, portions, self.dof)
-        thresholds = self.sparsity * threshold(self.allowance * portions)
+        factors = 1.0 if self.discount is None else np.maximum(self.discount(regressions.candidates), 1e-30)
+        self.allowance = allowance(self.statistics * factors * self.free, portions, self.dof)
+        thresholds = self.sparsity * threshold(self.allowance * portions) / factors
         while True:
             wrong = np.flatnonzero((self.statistics > thresholds) != regressions.present)
             wrong = wrong[self.movable[wrong]]

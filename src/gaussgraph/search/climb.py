@@ -16,7 +16,7 @@ _SETTLED_SHARE = 0.01
 
 
 class Climb(ABC):
-    """A search that starts from the forced edges. Subclasses say which moves to make.
+    """A search that starts from the forced edges, or from a graph that has them. Subclasses say which moves to make.
 
     Attributes
     ----------
@@ -26,12 +26,15 @@ class Climb(ABC):
         How often each candidate has been put in. Past a limit it stays out, so the search always ends.
     """
 
-    def __init__(self, moments: Moments, forced: Pattern, forbidden: Pattern, resolution: float) -> None:
+    def __init__(
+        self, moments: Moments, forced: Pattern, forbidden: Pattern, resolution: float, start: Pattern | None = None
+    ) -> None:
+        start = start or forced
         self.correlations = moments.standardized()
-        self.regressions = Regressions(self.correlations, forced, resolution)
+        self.regressions = Regressions(self.correlations, start, resolution)
         self.screen = Screen(self.correlations, forbidden)
-        self.free = np.zeros(len(forced.edges), bool)
-        self.tries = np.zeros(len(forced.edges), np.int64)
+        self.free = forced.locate(*start.edges.T) < 0
+        self.tries = np.zeros(len(start.edges), np.int64)
 
     @abstractmethod
     def climb(self, old_places: Ints) -> None:

@@ -11,11 +11,9 @@ _TOLERATED_INFLATION = 0.1
 _FEWEST_ROWS = 8
 
 
-def troublesome_columns(skewness: Floats, kurtosis: Floats, n: int) -> Ints:
+def troublesome_columns(skewness: Floats, kurtosis: Floats, counts: int | Ints) -> Ints:
     """The columns whose shape matters; none unless the table as a whole is clearly not Gaussian."""
-    p = len(skewness)
-    if n < _FEWEST_ROWS:
-        return np.arange(0)
+    p, n = len(skewness), np.maximum(counts, _FEWEST_ROWS, dtype=np.float64)
     departures = np.maximum(np.abs(_skewness_deviate(skewness, n)), _kurtosis_deviate(kurtosis, n))
     if departures.max() < -ndtri(_FAMILY_LEVEL / (3 * p)):
         return np.arange(0)
@@ -25,7 +23,7 @@ def troublesome_columns(skewness: Floats, kurtosis: Floats, n: int) -> Ints:
     return np.flatnonzero((departures > -ndtri(_COLUMN_LEVEL / 3)) & (inflation > _TOLERATED_INFLATION))
 
 
-def _skewness_deviate(skewness: Floats, n: float) -> Floats:
+def _skewness_deviate(skewness: Floats, n: Floats) -> Floats:
     """D'Agostino's transformation of a Gaussian sample's skewness to a standard normal."""
     standardized = skewness * np.sqrt((n + 1) * (n + 3) / (6 * (n - 2)))
     peak = 3 * (n * n + 27 * n - 70) * (n + 1) * (n + 3) / ((n - 2) * (n + 5) * (n + 7) * (n + 9))
@@ -33,7 +31,7 @@ def _skewness_deviate(skewness: Floats, n: float) -> Floats:
     return np.arcsinh(standardized * np.sqrt(spread / 2)) / np.sqrt(np.log1p(spread) / 2)
 
 
-def _kurtosis_deviate(kurtosis: Floats, n: float) -> Floats:
+def _kurtosis_deviate(kurtosis: Floats, n: Floats) -> Floats:
     """Anscombe and Glynn's transformation of the excess kurtosis, for heavy tails only."""
     variance = 24 * n * (n - 2) * (n - 3) / ((n + 1) ** 2 * (n + 3) * (n + 5))
     standardized = np.maximum(kurtosis + 6 / (n + 1), 0) / np.sqrt(variance)

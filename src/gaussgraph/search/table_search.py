@@ -11,6 +11,7 @@ from gaussgraph.errors import InputError
 from gaussgraph.moments.base import Moments
 from gaussgraph.moments.covariance import CHECKED_WHOLE
 from gaussgraph.moments.dependence import dependence_error, linear_dependence
+from gaussgraph.moments.incomplete import IncompleteRows
 from gaussgraph.moments.normal_scores import normal_scores
 from gaussgraph.moments.routes import moments_for_fitting, moments_for_searching, rough_moments
 from gaussgraph.moments.rows import Rows
@@ -41,12 +42,7 @@ class TableSearch:
     def check(self) -> None:
         """Refuse too few rows, constant columns and, in a table small enough to examine whole, collinear ones."""
         source = self.source
-        if source.dof < FEWEST_DOF:
-            needed = FEWEST_DOF + source.n - source.dof
-            raise InputError(f"Learning a graph needs at least {needed} rows, and the table has {source.n}.")
-        constant = np.flatnonzero(source.variances == 0)
-        if len(constant):
-            raise InputError("A constant column cannot depend on others. Leave out {variables}.", constant)
+        check_searchable(source)
         whole = source.p < min(source.dof, CHECKED_WHOLE + 1)
         if whole and len(dependent := linear_dependence(self.exact, np.arange(source.p))):
             raise dependence_error(dependent, self.exact)
@@ -84,3 +80,13 @@ class TableSearch:
                 'Leave one out, or search the values as they are with transform="none".',
                 error.variables,
             ) from None
+
+
+def check_searchable(source: Rows | IncompleteRows | Moments) -> None:
+    """Refuse too few rows and constant columns."""
+    if source.dof < FEWEST_DOF:
+        needed = FEWEST_DOF + source.n - source.dof
+        raise InputError(f"Learning a graph needs at least {needed} rows, and the table has {source.n}.")
+    constant = np.flatnonzero(source.variances == 0)
+    if len(constant):
+        raise InputError("A constant column cannot depend on others. Leave out {variables}.", constant)

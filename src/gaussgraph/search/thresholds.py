@@ -18,7 +18,7 @@ _FAR, _THREE_STEPS, _TWO_STEPS = range(3)
 
 def base_allowance(n: int) -> float:
     """The chance of any edge among independent variables. It falls with n, so that the search is consistent."""
-    return min(0.05, 0.7 / np.sqrt(n))
+    return min(0.04, 0.6 / np.sqrt(n))
 
 
 def threshold(level: Floats) -> Floats:

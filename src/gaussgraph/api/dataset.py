@@ -1,0 +1,97 @@
+"""Checked data under their names, complete or with missing values."""
+
+from functools import cached_property, partial
+
+import numpy as np
+
+from gaussgraph.arrays import Floats, Name
+from gaussgraph.errors import InputError, listing, naming
+from gaussgraph.estimators.expectation_maximization import Completion, expectation_maximization, saturated_completion
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.space import Space
+from gaussgraph.moments.base import Moments
+from gaussgraph.moments.incomplete import IncompleteRows
+from gaussgraph.moments.rows import Rows
+from gaussgraph.search.calibrated import calibrated_search
+from gaussgraph.search.incomplete import check_incomplete, effective_moments, search_incomplete
+from gaussgraph.search.table_search import TableSearch
+
+
+class Dataset:
+    """Complete data. `source` is the rows, or the moments of a `Covariance`."""
+
+    def __init__(self, names: tuple[Name, ...], source: Rows | Moments, mean: Floats, notes: tuple[str, ...] = ()):
+        self.names, self.source, self.mean, self.notes = names, source, mean, notes
+
+    @cached_property
+    def table(self) -> TableSearch:
+        return TableSearch(self.source)
+
+    @cached_property
+    def moments(self) -> Moments:
+        """Moments for a fit. They reuse W if a search has formed it."""
+        return self.table.for_fitting
+
+    @property
+    def rows(self) -> Floats | None:
+        """All the rows in memory, not to be changed; None for a `Covariance`."""
+        return self.source.read(0, self.source.n) if isinstance(self.source, Rows) else None
+
+
+class IncompleteDataset(Dataset):
+    """Data with missing values.
+
+    The default search and `fit` work on `incomplete` itself. To every other method this looks like a `Covariance`:
+    the EM estimate, with the number of complete rows that would be as informative. It is computed only if they ask.
+    """
+
+    def __init__(self, names: tuple[Name, ...], incomplete: IncompleteRows, notes: tuple[str, ...]) -> None:
+        self.names, self.incomplete, self._notes = names, incomplete, notes
+
+    @cached_property
+    def saturated(self) -> Completion | None:
+        return saturated_completion(self.incomplete)
+
+    @cached_property
+    def source(self) -> Moments:  # type: ignore[override]
+        return effective_moments(self.incomplete, self._completion)
+
+    @cached_property
+    def mean(self) -> Floats:  # type: ignore[override]
+        return self._completion.mean
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
+        model = "" if self.saturated else " under the default search's graph, as there are too few rows to do without"
+        how = f"This uses the EM estimate of the covariance{model}, counted as n = {self.source.n:,} complete rows."
+        return (*self._notes, f"{self._account()} {how}")
+
+    @property
+    def exact_notes(self) -> tuple[str, ...]:
+        """The notes of a fit that maximizes the likelihood of the observed values."""
+        how = f"All n = {self.incomplete.n:,} rows are used, by EM, which assumes that values are missing at random."
+        return (*self._notes, f"{self._account()} {how}")
+
+    @property
+    def rows(self) -> Floats | None:
+        raise InputError(f"This method needs complete rows. {self._account()}")
+
+    @cached_property
+    def _completion(self) -> Completion:
+        with naming(self.names):
+            check_incomplete(self.incomplete)
+            if self.saturated:
+                return self.saturated
+            none = Pattern.from_pairs(len(self.names), [])
+            graph = search_incomplete(self.incomplete, partial(calibrated_search, forced=none, forbidden=none), none)
+            return expectation_maximization(Space(graph.pattern), self.incomplete)
+
+    def _account(self) -> str:
+        rows = self.incomplete
+        lacking = rows.n - rows.counts
+        worst = int(np.argmax(lacking))
+        empty = f" Left out {rows.empty_rows:,} rows with no value." if rows.empty_rows else ""
+        return (
+            f"Missing: {lacking.sum():,} values ({rows.missing.mean():.1%}) in {rows.is_partial.sum():,} of "
+            f"{rows.n:,} rows, most in {listing([self.names[worst]])} ({lacking[worst]:,}).{empty}"
+        )

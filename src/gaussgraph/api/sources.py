@@ -1,0 +1,149 @@
+"""Whatever the user passes as rows, turned into a `Table` without loading more than the working memory holds."""
+
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gaussgraph.arrays import Name
+from gaussgraph.errors import InputError
+from gaussgraph.files.frames import frame_table, is_frame
+from gaussgraph.files.paths import reading
+from gaussgraph.files.read import read_table
+from gaussgraph.files.table import Table
+from gaussgraph.moments.rows import DEFAULT_MEMORY
+from gaussgraph.runtime.progress import task
+
+_LEAST_MEMORY = 1_000_000
+_SIZE = re.compile(r"\s*(\d+\.?\d*(?:e\d+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
+
+
+def working_memory(memory: Any) -> int:
+    """Bytes, from a number or from text.
+
+    >>> working_memory("1.5 GB"), working_memory("2MiB")
+    (1500000000, 2097152)
+    """
+    size = memory
+    if isinstance(memory, str) and (match := _SIZE.fullmatch(memory)):
+        size = float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index((match[2] or " ").lower())
+    if not isinstance(size, Real) or not _LEAST_MEMORY <= float(size) < np.inf:
+        raise InputError(f"memory is a size of at least 1 MB, in bytes or as text such as '8 GB', not {memory!r}.")
+    return int(float(size))
+
+
+def as_table(data: Any, wanted: Sequence[Name] | None = None, memory: int = DEFAULT_MEMORY) -> Table:
+    """Rows under their names. Columns of a file or frame that are not `wanted` may hold anything."""
+    if isinstance(data, Table):
+        table = data
+    elif isinstance(data, str | os.PathLike):
+        table = _selecting(lambda select: open_table(data, memory, select=select), wanted)
+    elif is_frame(data):
+        table = _selecting(lambda select: frame_table(data, select=select), wanted)
+    else:
+        table = _unnamed(data)
+    _check_not_a_matrix(table.values)
+    return table
+
+
+def open_table(path: str | os.PathLike, memory: int, **options: Any) -> Table:
+    """A file's table. A zarr or npy array stays on disk, and a long file is parsed once into a temporary one."""
+    file = Path(path).expanduser()
+    if file.suffix == ".zarr" and file.is_dir():
+        if any(options.values()):
+            raise InputError(f"{file.name} is a zarr array, which has no named columns and takes no reading options.")
+        return _unnamed(_open_zarr(file))
+    if file.suffix != ".npy" and not options.get("transpose") and file.is_file() and file.stat().st_size > memory / 16:
+        return _spooled(file, memory, options)
+    return read_table(path, **options)
+
+
+def _selecting(read: Any, wanted: Sequence[Name] | None) -> Table:
+    """The whole table if it holds all that is wanted, since only that shows the columns' order; else just those."""
+    if wanted is None:
+        return read(None)
+    try:
+        table = read(None)
+        if set(map(str, wanted)) <= set(map(str, table.names)):
+            return table
+    except InputError:
+        pass
+    return read(list(wanted))
+
+
+def _open_zarr(folder: Path) -> Any:
+    try:
+        import zarr
+    except ImportError:
+        raise InputError(f"Reading {folder.name} needs the zarr package. Install gaussgraph's 'zarr' extra.") from None
+    with reading(folder, "a zarr array"):
+        return zarr.open_array(folder, mode="r")
+
+
+def _spooled(path: Path, memory: int, options: dict[str, Any]) -> Table:
+    from gaussgraph.files.chunks import read_chunks
+
+    options = {name: value for name, value in options.items() if name != "transpose"}
+    chunks = read_chunks(path, chunk_bytes=min(8 << 20, memory // 32), **options)
+    count, dtype = 0, None
+    try:
+        with tempfile.TemporaryFile() as spool, task("Reading") as advance:
+            for chunk in chunks:
+                dtype = chunk.dtype if dtype is None else dtype
+                spool.write(np.ascontiguousarray(chunk, dtype).data)
+                count += len(chunk)
+                advance(len(chunk))
+            spool.flush()
+            return Table(chunks.names, np.memmap(spool, dtype, "r", shape=(count, len(chunks.names))), chunks.notes)
+    except OSError as error:
+        raise InputError(
+            f"{path.name} is read through a temporary file in {tempfile.gettempdir()}, which failed: {error.strerror}. "
+            "Point TMPDIR at a folder with more room."
+        ) from None
+
+
+def _unnamed(data: Any) -> Table:
+    """An array, or anything else two-dimensional that slices into arrays."""
+    if sparse.issparse(data):
+        raise InputError("The data are a sparse matrix. Pass rows as a dense array, or a matrix as Covariance(W, n).")
+    if isinstance(data, np.ma.MaskedArray):
+        data = data.astype(np.float64).filled(np.nan)
+    elif hasattr(data, "compute_chunk_sizes"):
+        data = data.copy().compute_chunk_sizes() if np.isnan(data.shape).any() else data
+    elif not isinstance(data, np.memmap) and (getattr(data, "chunks", None) is None or hasattr(data, "dims")):
+        try:
+            data = np.asarray(data)
+            if data.dtype.kind in "OUS":
+                data = data.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"Data are equally long rows of numbers, a data frame, a file's path or a Covariance ({error})."
+            ) from None
+    if data.dtype.kind not in "fiub":
+        raise InputError(f"The data must be real numbers, not {data.dtype}.")
+    if len(data.shape) != 2 or 0 in data.shape:
+        raise InputError(f"The data need rows (observations) and columns (variables), but have shape {data.shape}.")
+    return Table(tuple(range(data.shape[1])), data)
+
+
+def _check_not_a_matrix(values: Any) -> None:
+    n, p = values.shape
+    if n != p or n < 2:
+        return
+    corner = np.asarray(values[:200, :200], dtype=np.float64)
+    blank = np.isnan(corner) | np.isnan(corner.T)
+    with np.errstate(invalid="ignore", over="ignore"):
+        scale = np.sqrt(np.abs(np.outer(corner.diagonal(), corner.diagonal())))
+        mirrored = (np.abs(corner - corner.T) <= 1e-6 * scale) & (np.abs(corner) <= (1 + 1e-6) * scale)
+    if (corner.diagonal() > 0).all() and (mirrored | blank).all():
+        raise InputError(
+            f"The table is a symmetric {p} × {p} matrix, so it looks like correlations or covariances and not like "
+            "rows of observations. Give the number of rows behind it: Covariance(matrix, n), read(path, n=...) "
+            "or --n on the command line."
+        )

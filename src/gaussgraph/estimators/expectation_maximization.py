@@ -1,0 +1,100 @@
+"""Maximum likelihood from rows with values missing at random, by the EM algorithm."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from gaussgraph.arrays import Floats
+from gaussgraph.errors import NotEstimableError
+from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.space import Space
+from gaussgraph.moments.incomplete import IncompleteRows
+from gaussgraph.moments.matrix import MatrixMoments
+from gaussgraph.runtime.progress import task
+
+_MOST_STEPS = 2000
+_DIVERGED = 1e11
+_ROWS_PER_VARIABLE = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Completion:
+    """The end of an EM run. `estimate` is the MLE for `moments`, which are the expected moments under it."""
+
+    space: Space
+    estimate: Estimate
+    mean: Floats
+    moments: MatrixMoments
+
+    @property
+    def precision(self) -> sparse.csr_array:
+        return self.space.pattern.matrix(self.space.expand(self.estimate.theta))
+
+
+def expectation_maximization(
+    space: Space, rows: IncompleteRows, start: Completion | None = None, tolerance: float = 1e-7
+) -> Completion:
+    """Maximize the likelihood of the observed values, until K and the mean are within about `tolerance` of the limit."""
+    pattern = space.pattern
+    if space.basis is None:
+        _check_observed_together(pattern, rows)
+    deviations = np.sqrt(np.where(rows.variances > 0, rows.variances, 1))
+    precision = sparse.diags_array(deviations**-2, format="csr") if start is None else start.precision
+    mean = rows.center if start is None else start.mean
+    theta, entries, last_change, steps = None, pattern.entries(precision), np.inf, 0
+    with task("Filling in missing values") as advance:
+        while True:
+            moments, new_mean, _ = rows.expect(precision, mean)
+            estimate = maximum_likelihood(space, moments, theta)
+            theta, new_entries = estimate.theta, space.expand(estimate.theta)
+            roots = np.sqrt(new_entries[: pattern.p])
+            if (roots * deviations).max() ** 2 > _DIVERGED:
+                raise NotEstimableError(
+                    "No MLE exists: on the rows that have them all, one of {variables} is a linear function of the "
+                    "rest. Leave one out, or remove edges among them.",
+                    np.flatnonzero((roots * deviations) ** 2 > np.sqrt(_DIVERGED)),
+                )
+            change = max(
+                np.abs((new_entries - entries) / pattern.outer(roots)).max(), abs((new_mean - mean) * roots).max()
+            )
+            # The changes shrink geometrically, so their ratio tells how much is still to come.
+            settled = steps > 0 and change <= tolerance * (1 - min(change / last_change, 0.99))
+            entries, mean, last_change, steps = new_entries, new_mean, max(change, 1e-300), steps + 1
+            if settled or steps == _MOST_STEPS:
+                converged, residual = bool(settled and estimate.converged), float(max(change, estimate.residual))
+                estimate = replace(estimate, converged=converged, residual=residual, iterations=steps)
+                return Completion(space, estimate, mean, moments)
+            precision = pattern.matrix(entries)
+            advance(1)
+
+
+def saturated_completion(rows: IncompleteRows, tolerance: float = 1e-7) -> Completion | None:
+    """EM with no zeros in K; None unless every pair is observed together in enough rows for that to be reliable."""
+    if rows.n < _ROWS_PER_VARIABLE * rows.p:
+        return None
+    space = Space(Pattern.complete(rows.p))
+    if rows.joint_counts(space.pattern).min() < _ROWS_PER_VARIABLE * rows.p:
+        return None
+    try:
+        completion = expectation_maximization(space, rows, tolerance=tolerance)
+    except NotEstimableError:
+        return None
+    return completion if completion.estimate.converged else None
+
+
+def observed_log_likelihood(
+    rows: IncompleteRows, precision: sparse.csr_array, log_determinant: float, mean: Floats
+) -> float:
+    """The log-likelihood of the observed values alone."""
+    return float(rows.n * log_determinant - rows.expect(precision, mean).misfit) / 2
+
+
+def _check_observed_together(pattern: Pattern, rows: IncompleteRows) -> None:
+    needed = 2 + rows.n - rows.dof
+    for pair in pattern.edges[rows.joint_counts(pattern)[pattern.p :] < needed][:1]:
+        raise NotEstimableError(
+            f"No MLE exists: the edge {{variables}} needs {needed} rows that have both. Remove the edge.", pair
+        )
