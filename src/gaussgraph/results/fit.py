@@ -14,11 +14,12 @@ from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.estimators.fitted_covariance import definite_factor
 from gaussgraph.estimators.sampling_error import SamplingError, StandardErrors
 from gaussgraph.estimators.saturated import saturated_log_likelihood
+from gaussgraph.files.paths import PathLike
 from gaussgraph.linalg.cholesky import Cholesky, cholesky
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
-from gaussgraph.results import comparison, distribution, estimates
+from gaussgraph.results import comparison, distribution, estimates, presentation
 from gaussgraph.results.hypothesis import HypothesisTest
 from gaussgraph.results.summary import Summary, summarize
 from gaussgraph.results.table import ResultTable
@@ -231,6 +232,19 @@ class Fit:
     def summary(self, *, edges: int = 10) -> Summary:
         """A readable account, with the strongest `edges`."""
         return summarize(self, edges)
+
+    plot = presentation.plot
+    layout = presentation.layout
+    report = presentation.report
+    export = presentation.export
+    to_networkx = presentation.to_networkx
+    _repr_html_ = presentation.notebook_html
+
+    def save(self, path: PathLike) -> None:
+        """Write the fit to a file that `gaussgraph.load` reads. The rows are not saved."""
+        from gaussgraph.results.storage import save
+
+        save(self, path)
 
     @cached_property
     def sampling_error(self) -> SamplingError:
