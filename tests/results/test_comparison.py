@@ -64,6 +64,15 @@ def test_bartletts_correction_holds_the_level_with_few_rows(family):
     assert "bartlett=True" in repr(fits[0].test()) and "Bartlett" in fits[0].summary()
 
 
+def test_bartletts_correction_is_mild_for_one_edge_of_a_large_graph():
+    K = gg.gallery.random(100, rng=0)
+    rows, edges = gg.gallery.sample(K, 60, rng=1), Pattern.from_matrix(K).edges
+    large = gg.fit(rows, edges)
+    for k in range(0, 200, 25):
+        small = gg.fit(rows, np.delete(edges, k, axis=0))
+        assert 1 < small.test(large).statistic / small.test(large, bartlett=True).statistic < 1.15
+
+
 def test_nested_fits_are_matched_by_name_in_either_order():
     small, large = gg.fit(FRAME.iloc[:, [2, 0, 4, 1, 3]], CHAIN), gg.fit(FRAME, BUTTERFLY)
     test = small.test(large)

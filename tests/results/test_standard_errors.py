@@ -155,6 +155,13 @@ def test_past_the_limit_errors_are_refused_and_tables_leave_them_out():
         fit.edge_table(errors=True)
 
 
+def test_a_summary_does_not_start_a_large_factorization():
+    rows = np.random.default_rng(0).normal(size=(40, 20_000))
+    fit = gg.fit(rows, gg.gallery.random(20_000, rng=0), method="sme", standardize=True)
+    assert "definiteness not checked" in fit.summary()
+    assert "_factor" not in vars(fit)
+
+
 def test_a_learned_graph_shows_no_p_values():
     given = gg.fit(MARKS, BUTTERFLY)
     learned = replace(given, search="a search")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gaussgraph.arrays import Ints
 from gaussgraph.graphs.chordal import perfect_order
 from gaussgraph.graphs.cores import peeling
 from gaussgraph.models.space import Space
@@ -14,16 +15,22 @@ def expected_statistic(small: Space, large: Space | None, moments: Moments) -> f
     A chordal graph is a series of regressions, each with a known mean log residual variance, so for two of them the
     answer is exact. Other graphs are treated as if they were such a series, and a constraint of color counts as one.
     """
+    spaces = [small] if large is None else [small, large]
+    orders = [order for space in spaces if (order := perfect_order(space.pattern)) is not None]
+    if len(orders) < len(spaces):
+        # In one order for both, the errors of the approximation cancel wherever the graphs agree.
+        orders = [peeling(spaces[-1].pattern)[0]] * len(spaces)
+    gains = [
+        _mean_gain(np.bincount(np.argsort(order)[space.pattern.edges].min(axis=1)), moments)
+        - (space.pattern.size - space.dimension)
+        for space, order in zip(spaces, orders, strict=True)
+    ]
+    return (_mean_gain(np.arange(moments.p), moments) if large is None else gains[1]) - gains[0]
+
+
+def _mean_gain(regressors: Ints, moments: Moments) -> float:
+    """How much chance raises twice the log-likelihood of regressions with these numbers of regressors."""
     from scipy.special import digamma
 
-    def gain(regressors: np.ndarray) -> float:
-        left = np.where(regressors < moments.dof, moments.dof - regressors, np.nan)
-        return float(moments.n * (digamma(moments.dof / 2) - digamma(left / 2)).sum())
-
-    def model_gain(space: Space) -> float:
-        pattern = space.pattern
-        order = perfect_order(pattern)
-        ranks = np.argsort(peeling(pattern)[0] if order is None else order)
-        return gain(np.bincount(ranks[pattern.edges].min(axis=1))) - (pattern.size - space.dimension)
-
-    return (gain(np.arange(moments.p)) if large is None else model_gain(large)) - model_gain(small)
+    left = np.where(regressors < moments.dof, moments.dof - regressors, np.nan)
+    return float(moments.n * (digamma(moments.dof / 2) - digamma(left / 2)).sum())

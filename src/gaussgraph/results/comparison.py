@@ -12,6 +12,7 @@ from gaussgraph.estimators.score_tests import check_pair_count, score_statistics
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph_sources import as_graph
 from gaussgraph.models.names import positions
+from gaussgraph.models.space import Space
 from gaussgraph.results.estimates import off_diagonal, parameter_labels, wald
 from gaussgraph.results.hypothesis import HypothesisTest, chi_square_tail
 from gaussgraph.results.table import ResultTable, name_column
@@ -53,7 +54,8 @@ def nested_test(one: "Fit", other: "Fit", bartlett: bool) -> HypothesisTest:
     sizes = small.space.dimension, large.space.dimension
     null = f"the model of {sizes[0]:,} parameters holds, against that of {sizes[1]:,}"
     statistic = 2 * (large.log_likelihood - small.log_likelihood)
-    expected = expected_statistic(small.space, large.space, large.moments)
+    renumbered = Space(Pattern.from_pairs(len(numbers), numbers[small.space.pattern.edges]), small.space.basis)
+    expected = expected_statistic(renumbered, large.space, large.moments)
     return _likelihood_ratio(null, statistic, sizes[1] - sizes[0], expected, bartlett)
 
 

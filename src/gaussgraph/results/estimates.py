@@ -84,7 +84,10 @@ def parameter_labels(fit: "Fit") -> np.ndarray[Any, Any]:
 
 
 def errors_are_cheap(fit: "Fit") -> bool:
-    if fit.space.pattern.size > _CHEAP_ENTRIES or obstacle(fit) or not fit.sampling_error.costs_under(_CHEAP_WORK):
+    """Whether the fit has valid errors that are quick to find. The cost comes first, as definiteness needs a factor."""
+    if fit.search is not None or fit.space.pattern.size > _CHEAP_ENTRIES:
+        return False
+    if not fit.sampling_error.costs_under(_CHEAP_WORK) or obstacle(fit):
         return False
     try:
         return fit.standard_errors is not None

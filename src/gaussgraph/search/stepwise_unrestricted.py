@@ -66,7 +66,7 @@ def _check_size(parameters: int) -> None:
     if parameters > MOST_PARAMETERS:
         raise InputError(
             f"Stepwise search over all graphs handles {MOST_PARAMETERS:,} vertices and edges together, and this one "
-            f"needs about {parameters:,}. Use criterion='ebic', a sparser start, decomposable=True or the default search."
+            f"needs about {parameters:,}. Use criterion='ebic', a sparser start or decomposable=True."
         )
 
 
