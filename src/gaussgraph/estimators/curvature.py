@@ -70,7 +70,7 @@ class Curvature:
         p, d = self.pattern.p, self.space.dimension
         if max(p, d) > _MOST_EXACT:
             return np.inf
-        forming = 4.0 * self.pattern.size**2
+        forming = 4.0 * self.pattern.size**2 + (30.0 * p**2 if p > _SMALL else 0)
         return (forming if self.space.basis is None else min(forming + 5e5, d * (3e4 + 0.1 * p**3))) + 0.01 * d**3
 
     def step_cost(self, kind: int) -> float:

@@ -3,6 +3,8 @@
 Everything here works with the correlations on the pattern, so that it serves matrix completion too.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.linalg import blas, lapack
 
@@ -31,12 +33,8 @@ def lauritzen_map(pattern: Pattern, correlations: Floats, cliques: Groups, given
         members = cliques.group(int(sizes.argmax()))
         raise singular_clique(members, None, dof)
     small = sizes <= _LARGEST_IN_LOOPS
-    batches = np.where(small, (sizes**2 * small).cumsum() // _ENTRIES_PER_BATCH, -1)
-    for batch in range(batches.max(initial=-1) + 1):
-        chosen = batches == batch
-        some = cliques.select(chosen)
-        slots = block_entries(pattern, *some)
-        if (k := _add_regressions(sizes[chosen], given[chosen], slots, correlations, out)) >= 0:
+    for some, known in _batches(cliques, given, small):
+        if (k := _add_regressions(some.sizes, known, block_entries(pattern, *some), correlations, out)) >= 0:
             raise singular_clique(some.group(k), correlations[_block(pattern, some.group(k))], dof)
     for k in np.flatnonzero(~small):
         slots = _block(pattern, cliques.group(k))
@@ -85,6 +83,16 @@ def disjoint_union(pattern: Pattern, pieces: Decomposition, keep: Bools) -> tupl
     shared = np.column_stack((first.repeat(rank), spans(first - rank, rank)))
     union = Pattern.from_pairs(len(keys), np.concatenate((own, shared)))
     return union, pattern.locate(parts.members[union.rows], parts.members[union.columns])
+
+
+def _batches(cliques: Groups, given: Ints, small: Bools) -> Iterator[tuple[Groups, Ints]]:
+    """The small cliques, in batches that bound the memory for their blocks."""
+    if len(given) * _LARGEST_IN_LOOPS**2 <= _ENTRIES_PER_BATCH and small.all():
+        yield cliques, given
+        return
+    batches = np.where(small, (cliques.sizes**2 * small).cumsum() // _ENTRIES_PER_BATCH, -1)
+    for batch in range(batches.max() + 1):
+        yield cliques.select(batches == batch), given[batches == batch]
 
 
 def _block(pattern: Pattern, members: Ints) -> Ints:

@@ -46,20 +46,22 @@ class LocalInformation:
 
     @cached_property
     def least_nanoseconds(self) -> float:
-        """What `nanoseconds` would be without triangles. This costs nothing to find."""
+        """What `nanoseconds` would be without triangles; infinite if so many blocks are divided that Z is poor."""
+        if (len(self.sizes) - self.pattern.p) * _MOST_NEIGHBORS > 0.2 * self.pattern.size:
+            return np.inf
         return _nanoseconds(2 * self.sizes - 1)
 
     @cached_property
     def nanoseconds(self) -> float:
         """A rough time for `inverse`."""
-        return _nanoseconds(np.diff(self._entries[0]))
+        return _nanoseconds(self._dimensions)
 
     def inverse(self, filled_inverse: Floats) -> Callable[[Floats], Floats]:
         """The product with Zᵀ Z, given Σ as `Cholesky.filled_inverse` returns it."""
         indptr, slots, ends = self._entries
         blocks = filled_inverse[self._places]
         Z = np.empty(self._starts[-1])
-        unstable = _whiten(self.sizes, blocks, indptr, ends, self._largest, Z)
+        unstable = _whiten(self.sizes, blocks, indptr, ends, int(self._dimensions.max()), Z)
         if unstable.any():
             corners = offsets(self.sizes**2)
             for k in np.flatnonzero(unstable):
@@ -78,11 +80,11 @@ class LocalInformation:
 
     @cached_property
     def _starts(self) -> Ints:
-        return offsets(self.sizes * np.diff(self._entries[0]))
+        return offsets(self.sizes * self._dimensions)
 
     @cached_property
-    def _largest(self) -> int:
-        return int(np.diff(self._entries[0]).max())
+    def _dimensions(self) -> Ints:
+        return np.diff(self._entries[0])
 
 
 def _nanoseconds(dimensions: Ints) -> float:

@@ -127,7 +127,7 @@ def _iterate(
         inflation = point.entries[: pattern.p]
         if (iteration + 1) % _STEPS_BETWEEN_INQUIRIES == 0 and pattern.p > _MOST_SUSPECTS and inflation.max() > 1e4:
             _refuse_by_subgraph(pattern, R, dof, _surroundings(pattern, inflation))
-        return bool(inflation.max() > 1 / SINGULAR)
+        return bool(inflation[inflation.argmax()] > 1 / SINGULAR)
 
     descent = minimize(space, target, graph_start(pattern, R, dof, start, moments), tolerance, diverged)
     if not descent.decrement < 1:
@@ -184,6 +184,6 @@ def _surroundings(pattern: Pattern, inflation: Floats) -> Ints:
 def _diagnose(pattern: Pattern, R: Floats, growing: Ints, dof: int, certain: bool) -> GaussGraphError:
     """Blame a clique if the growing variables form one."""
     part = pattern.induced(growing)
-    if 1 < part.p and len(part.edges) == part.p * (part.p - 1) // 2:
+    if part.p > 1 and len(part.edges) == part.p * (part.p - 1) // 2:
         return singular_clique(growing, R[pattern.locate(growing[:, None], growing)], dof)
     return unbounded(growing, dof, certain)

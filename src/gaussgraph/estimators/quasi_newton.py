@@ -4,24 +4,25 @@ The function is self-concordant. So if its Newton decrement λ is below one anyw
 and the entries of K there differ by at most λ/(1 - λ) times √(K_ii K_jj).
 """
 
-from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import daxpy, ddot, idamax
+from scipy.linalg.blas import ddot
 
 from gaussgraph.arrays import Floats
 from gaussgraph.estimators.curvature import EXACT, SANDWICH, Curvature, Operator, Point
 from gaussgraph.linalg.cholesky import Cholesky, cholesky
+from gaussgraph.linalg.secants import Secants
 from gaussgraph.models.space import Space
+from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.progress import task
 
 _MOST_STEPS = 5000
 _PATIENCE = 100
 _STEPS_PER_SETUP = 5
-_LARGEST_DRIFT = 0.4  # in the logarithm of a diagonal entry of K or its inverse
-_REMEMBERED_VALUES = 2e7
+_LARGEST_DRIFT = 1.5  # the factor by which a diagonal entry of K or its inverse may change between setups
+_STEPS_UNSCALED = 12
 _OLDEST_SETUP = 40
 
 
@@ -72,12 +73,12 @@ class _Search:
 
     def __init__(self, space: Space, target: Floats, start: Floats) -> None:
         self.space, self.target, self.curvature = space, target, Curvature(space)
-        memory = int(np.clip(_REMEMBERED_VALUES / len(start), 6, 40))
-        self.history: deque[tuple[Floats, Floats, float]] = deque(maxlen=memory)
+        self.history = Secants(len(start))
         self.kind, self.length, self.age, self.newton = SANDWICH, 1.0, _OLDEST_SETUP, False
         self.spent, self.credit = 0.0, _STEPS_PER_SETUP * self.curvature.step_cost(SANDWICH)
+        self.cut = False
+        self.anchor: Point | None = None
         self._settle(start)
-        self.anchor = self.diagonals
 
     def bound(self) -> float:
         return self.curvature.decrement_bound(self.point, self.gradient)
@@ -85,17 +86,11 @@ class _Search:
     def direction(self) -> tuple[Floats, float]:
         """The next step, and the decrement that it suggests. That is the true one if `newton` is set."""
         self._renew()
-        q, weights = self.gradient.copy(), []
-        for s, y, sy in reversed(self.history):
-            weights.append(ddot(s, q) / sy)
-            daxpy(y, q, len(q), -weights[-1])
-        step = self.inverse(q)
-        if self.history:
-            _, y, sy = self.history[-1]
-            step *= sy / (abs(ddot(y, self.inverse(y))) or sy)
-        for (s, y, sy), weight in zip(self.history, reversed(weights), strict=True):
-            daxpy(s, step, len(q), weight - ddot(y, step) / sy)
-        return -step, abs(ddot(step, self.gradient)) ** 0.5
+        rescale = (
+            self.kind == SANDWICH or self.space.basis is not None or self.history.count > _STEPS_UNSCALED or self.cut
+        )
+        step = self.history.descent(self.gradient, self.inverse, rescale)
+        return step, abs(ddot(step, self.gradient)) ** 0.5
 
     def advance(self, direction: Floats) -> bool:
         """Move along `direction`, as far as K stays definite and the function falls. False if nothing can."""
@@ -113,15 +108,13 @@ class _Search:
             rise = length * linear - factor.log_determinant + start.log_determinant
             if rise <= 0.1 * length * slope + noise:
                 self._measure(theta, entries, factor)
-                s, y = theta - start.theta, self.gradient - gradient
-                if (sy := ddot(s, y)) > 0:
-                    self.history.append((s, y, sy))
-                self.length = min(1.0, 3 * length)
+                self.history.record(direction, length, self.gradient, gradient)
+                self.length, self.cut = min(1.0, 3 * length), self.cut or length < 1
                 return True
             length *= min(0.7, max(0.2, -length * slope / (2 * (rise - length * slope))))
             del factor
-        hopeless = self.age == 0 and not self.history
-        self.history.clear()
+        hopeless = self.age == 0 and not self.history.count
+        self.history.count = 0
         self._settle(start.theta)
         self.age, self.length = _OLDEST_SETUP, 1.0
         return not hopeless
@@ -135,25 +128,36 @@ class _Search:
     def _measure(self, theta: Floats, entries: Floats, factor: Cholesky) -> None:
         self.point, self.filled = Point.of(theta, entries, factor)
         self.gradient = self.target - self.space.traces(self.point.covariance)
-        p = self.space.pattern.p
-        self.diagonals = np.log(np.concatenate((entries[:p], np.abs(self.point.covariance[:p]))))
-        inflation = entries[:p] * self.point.covariance[:p]
-        # The decrement that rounding W in its last digit can cause.
-        self.rounding = min(1e-2, 2e-15 * ddot(inflation, inflation) ** 0.5)
-        self.bound_floor = min(0.1, self.rounding * inflation[idamax(inflation)])
+        anchor = self.anchor or self.point
+        norm, largest, self.drift = _survey(
+            self.space.pattern.p, entries, self.point.covariance, anchor.entries, anchor.covariance
+        )
+        self.rounding = min(1e-2, 2e-15 * norm)  # the decrement that rounding W in its last digit can cause
+        self.bound_floor = min(0.1, self.rounding * largest)
         self.spent += self.curvature.step_cost(self.kind)
         self.age += 1
 
     def _renew(self) -> None:
         """Set up a stand-in if the present one is stale or a better one is due."""
-        curvature, drift = self.curvature, self.diagonals - self.anchor
+        curvature = self.curvature
         kind = (
             self.kind if self.kind == EXACT else max(self.kind, curvature.best_within(max(self.credit, self.spent / 4)))
         )
         cheap = kind == SANDWICH or (kind == EXACT and curvature.exact_nanoseconds < 3 * curvature.step_nanoseconds)
-        if cheap or kind != self.kind or self.age >= _OLDEST_SETUP or abs(drift[idamax(drift)]) > _LARGEST_DRIFT:
+        if cheap or kind != self.kind or self.age >= _OLDEST_SETUP or self.drift > _LARGEST_DRIFT:
             self.inverse: Operator = curvature.inverse(kind, self.point, self.filled)
-            self.kind, self.anchor, self.age = kind, self.diagonals, 0
+            self.kind, self.anchor, self.age = kind, self.point, 0
         self.newton = self.kind == EXACT and self.age == 0 and curvature.exact_succeeded
         if self.newton:
-            self.history.clear()
+            self.history.count = 0
+
+
+@kernel(steps=lambda p, *_: 5 * p)
+def _survey(p: int, K: Floats, covariance: Floats, old_K: Floats, old_covariance: Floats) -> tuple[float, float, float]:
+    """The norm and the largest of the K_ii Σ_ii, and the largest factor by which a K_ii or Σ_ii has changed."""
+    squares, largest, drift = 0.0, 0.0, 1.0
+    for i in range(p):
+        inflation, first, second = K[i] * covariance[i], K[i] / old_K[i], covariance[i] / old_covariance[i]
+        squares, largest = squares + inflation * inflation, max(largest, inflation)
+        drift = max(drift, first, second, 1 / min(first, second))
+    return np.sqrt(squares), largest, drift

@@ -12,15 +12,17 @@ from gaussgraph.estimators.local_information import families
 from gaussgraph.estimators.quasi_newton import minimize
 from gaussgraph.estimators.score_system import ScoreSystem
 from gaussgraph.graphs.decomposition import Groups
+from gaussgraph.linalg.blocks import invert_blocks, spans
 from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.linalg.conjugate_gradients import conjugate_gradients
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.linalg.submatrices import bisect
 from gaussgraph.models.space import Space
-from gaussgraph.moments.base import Moments
+from gaussgraph.moments.base import Moments, block_offsets
 from gaussgraph.runtime.compiled import kernel
 
 _MOST_REGRESSORS = 8
+_LEAST_FOR_MOMENTS = 100
 _LEAST_FOR_SCORE_MATCHING = 500
 _SCORE_MATCHING_STEPS = 15
 _MODEST_INFLATION = 1e3
@@ -30,9 +32,10 @@ def graph_start(pattern: Pattern, R: Floats, dof: int, offered: Floats | None, m
     """A start for the correlations R: the one offered or a rough SME if that is tame, or else `clique_regressions`."""
     space = Space(pattern)
     target = space.traces(R)
-    if offered is None and moments is not None and pattern.size >= _LEAST_FOR_SCORE_MATCHING:
-        offered = _rough_score_matching(space, moments.standardized())
-        if offered[: pattern.p].max() < _MODEST_INFLATION and _loss(space, target, offered) <= pattern.p:
+    if offered is None and moments is not None and pattern.size >= _LEAST_FOR_MOMENTS:
+        small = pattern.size < _LEAST_FOR_SCORE_MATCHING
+        offered = (_neighborhood_regressions if small else _rough_score_matching)(space, moments.standardized())
+        if offered[: pattern.p].max() < _MODEST_INFLATION and _loss(space, target, offered) < pattern.p:
             return offered
     return likeliest(space, target, clique_regressions(pattern, R, dof), offered)
 
@@ -47,6 +50,15 @@ def likeliest(space: Space, target: Floats, usual: Floats, offered: Floats | Non
 def _loss(space: Space, target: Floats, theta: Floats) -> float:
     factor = cholesky(space.pattern, space.expand(theta))
     return np.inf if factor is None else float(target @ theta) - factor.log_determinant
+
+
+def _neighborhood_regressions(space: Space, correlations: Moments) -> Floats:
+    """The SME without its constraint of symmetry, averaged afterwards. On a small graph it is much the quicker."""
+    pattern = space.pattern
+    indptr, members, slots = pattern.neighborhoods
+    inverses = invert_blocks(indptr, correlations.blocks(indptr, members), np.zeros(len(members)))[0]
+    first_rows = inverses[spans(block_offsets(indptr)[:-1], pattern.degrees + 1)]
+    return np.bincount(slots, first_rows) / pattern.multiplicity
 
 
 def _rough_score_matching(space: Space, correlations: Moments) -> Floats:

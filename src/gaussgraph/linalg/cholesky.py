@@ -12,7 +12,7 @@ from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError
 from gaussgraph.linalg.blocks import block_places
 from gaussgraph.linalg.elimination import per_pattern
-from gaussgraph.linalg.panels import factor_panels, invert_panels, substitute, workspace_size
+from gaussgraph.linalg.panels import factor_panels, invert_panels, substitute, sum_of_logs, workspace_size
 from gaussgraph.linalg.pattern import Pattern, pair_keys
 from gaussgraph.linalg.supernodes import VALUES, Layout, block_values, layout, supernodes
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes, free_memory
@@ -168,8 +168,10 @@ class _Plan(NamedTuple):
 def _plan(pattern: Pattern) -> _Plan:
     check_fits(pattern)
     _, widths, heights = supernodes(pattern)
-    cuts = np.flatnonzero(np.diff(_flops(widths, heights).cumsum() // _FLOPS_PER_CALL)) + 1
-    stages = list(pairwise([0, *cuts.tolist(), len(widths)]))
+    cuts = []
+    if factor_cost(pattern).flops > _FLOPS_PER_CALL:
+        cuts = (np.flatnonzero(np.diff(_flops(widths, heights).cumsum() // _FLOPS_PER_CALL)) + 1).tolist()
+    stages = list(pairwise([0, *cuts, len(widths)]))
     return _Plan(layout(pattern), workspace_size(widths, heights), int((heights - widths).max()), stages)
 
 
@@ -210,7 +212,8 @@ def _factor_sparse(pattern: Pattern, entries: Floats) -> Cholesky | None:
     _, panels, _, links, slots = plan.layout
     values, work = np.zeros(panels[-1, VALUES]), np.empty(plan.workspace)
     values[slots] = entries
-    if not all(factor_panels(panels, links, values, work, start, stop) for start, stop in plan.stages):
-        return None
-    log_determinant = 2 * float(np.log(values[slots[: pattern.p]]).sum())
+    for start, stop in plan.stages:
+        if not factor_panels(panels, links, values, work, start, stop):
+            return None
+    log_determinant = 2 * sum_of_logs(values, slots, pattern.p)
     return _Sparse(pattern, log_determinant, plan, values) if abs(log_determinant) < np.inf else None

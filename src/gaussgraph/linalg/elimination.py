@@ -21,9 +21,10 @@ def per_pattern(analyze: Callable[[Pattern], T]) -> Callable[[Pattern], T]:
 
     @wraps(analyze)
     def remembered(pattern: Pattern) -> T:
-        if pattern not in known:
-            known[pattern] = analyze(pattern)
-        return known[pattern]
+        result = known.get(pattern)
+        if result is None:
+            result = known[pattern] = analyze(pattern)
+        return result
 
     return remembered
 
