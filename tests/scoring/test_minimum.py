@@ -66,7 +66,7 @@ def test_refusals():
     x = np.random.default_rng(5).normal(size=50)
     with pytest.raises(gg.NotEstimableError, match="'a', 'b'"):
         minimum_score(x, lambda t: stats.norm(t[0] + t[1]), [1, 1], names="ab")
-    with pytest.raises(gg.NotEstimableError, match="edge|no strict minimum"):
+    with pytest.raises(gg.NotEstimableError, match=r"edge|no strict minimum"):
         minimum_score(np.abs(x), lambda t: stats.uniform(0, t[0]), [10])
     with pytest.raises(gg.InputError, match="starting values"):
         minimum_score(x, lambda t: stats.expon(0, t[0]), [1])

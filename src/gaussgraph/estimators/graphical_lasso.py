@@ -10,15 +10,13 @@ from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import NotEstimableError, renumbering
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.estimators.lasso_sweep import sweep
-from gaussgraph.estimators.penalty import Solution, Weights, log_determinant
-from gaussgraph.linalg.cholesky import cholesky
-from gaussgraph.linalg.pattern import Pattern, pair_keys
+from gaussgraph.estimators.penalty import Solution, Weights, log_determinant, log_determinant_if_definite
+from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel
 
 _SMALL_PART = 48  # smaller components are solved together, since each call has a cost
 _MOST_SWEEPS = 2000
 _STALLED_SWEEPS = 40
-_INNER_ACCURACY = 0.003  # of the last sweep's change; ten times looser triples the sweeps on factor-like data
 _ROUNDING = 2e-14
 
 
@@ -38,8 +36,10 @@ class GraphicalLasso:
             for part in self.parts.values():
                 with renumbering(part.variables):
                     part.solve(penalty, rho, diagonal, tolerance)
-            pattern, entries = self._precision(diagonal)
-            if (factor := cholesky(pattern, entries)) is not None:
+            K = self._precision(diagonal)
+            edges, entries = _nonzeros(K)
+            pattern = Pattern(len(K), edges)
+            if (determinant := log_determinant_if_definite(pattern, entries, K)) is not None:
                 break
             if tolerance < _ROUNDING:
                 raise NotEstimableError(
@@ -50,23 +50,14 @@ class GraphicalLasso:
         residual = max((part.change for part in parts), default=0.0)
         sweeps = max((part.sweeps for part in parts), default=0)
         converged = all(part.converged for part in parts)
-        return Solution(pattern, Estimate(entries, converged, residual, sweeps, factor.log_determinant))
+        return Solution(pattern, Estimate(entries, converged, residual, sweeps, determinant))
 
-    def _precision(self, diagonal: Floats) -> tuple[Pattern, Floats]:
-        """K from the regressions. Both ends estimate an edge, and agree at convergence."""
-        p = len(self.R)
-        own = 1 / (self.R.diagonal() + diagonal)
-        keys: list[Ints] = [np.arange(0)]
-        values = [np.zeros(0)]
+    def _precision(self, diagonal: Floats) -> Floats:
+        """The upper triangle of K, from the regressions."""
+        K = np.diag(1 / (self.R.diagonal() + diagonal))
         for part in self.parts.values():
-            own[part.variables] = 1 / part.variances
-            rows = np.repeat(np.arange(len(part.counts)), part.counts)
-            places = np.arange(len(rows)) - (np.cumsum(part.counts) - part.counts)[rows]
-            keys.append(pair_keys(p, part.variables[rows], part.variables[part.members[rows, places]]))
-            values.append(-0.5 * part.betas[rows, places] / part.variances[rows])
-        edges, which = np.unique(np.concatenate(keys), return_inverse=True)
-        sums = np.bincount(which, np.concatenate(values), len(edges))
-        return Pattern.from_keys(p, edges[sums != 0]), np.concatenate((own, sums[sums != 0]))
+            _add_regressions(K, part.variables, part.counts, part.members, part.betas, part.variances)
+        return K
 
 
 class _Part:
@@ -76,10 +67,13 @@ class _Part:
         size = len(variables)
         self.variables = variables
         self.R = _among(R, variables)
-        self.members, self.betas = np.empty((size, size), np.int64), np.empty((size, size))
+        # A share of the last sweep's change. A strong common factor makes the regressions' errors add up.
+        self.inner_accuracy = min(0.02, 0.25 / float(np.linalg.norm(self.R)))
+        # One allocation, which the allocator keeps between calls; fresh pages cost as much as a few sweeps.
+        self.Sigma, self.betas, members = np.empty((3, size, size))
+        self.members = members.view(np.int64)
         self.counts, self.variances = np.zeros(size, np.int64), np.zeros(size)
-        self.Sigma = np.empty((size, size))
-        self.penalty, self.relaxation = 0.0, 1.15
+        self.penalty, self.relaxation = 0.0, 1.15 if size > _SMALL_PART else 1.0
         self.change, self.sweeps, self.converged = np.inf, 0, False
 
     def solve(self, penalty: float, rho: Floats, diagonal: Floats, tolerance: float) -> None:
@@ -91,6 +85,7 @@ class _Part:
             self.Sigma -= self.R
             self.Sigma *= penalty / self.penalty
             self.Sigma += self.R
+            self.change = self.penalty - penalty
         else:
             self._start(rho, diagonal, strictly=False)
         self.penalty, self.sweeps = penalty, 0
@@ -110,15 +105,15 @@ class _Part:
         """Shrink R toward its diagonal as far as the bounds allow. Unless `strictly`, bounds of zero are ignored."""
         np.multiply(self.R, 1 - _shrinkage(self.R, rho, strictly), out=self.Sigma)
         np.fill_diagonal(self.Sigma, diagonal)
-        self.counts[:] = 0
+        self.counts[:], self.change = 0, 0.3
 
     def _iterate(self, rho: Floats, tolerance: float, relax: bool) -> bool:
         state = self.R, rho, self.Sigma, self.counts, self.members, self.betas, self.variances
-        self.change, self.converged = 0.3, False
+        self.converged = False
         least, stalled, steady = np.inf, 0, 0
         for k in range(_MOST_SWEEPS):
             before = self.change
-            accuracy = max(min(before, 1.0) * _INNER_ACCURACY, _ROUNDING / 10)
+            accuracy = max(min(before, 1.0) * self.inner_accuracy, _ROUNDING / 10)
             self.change = float(sweep(*state, accuracy, self.relaxation if relax and k else 1.0))
             self.sweeps += 1
             variance = self.variances.min()
@@ -143,7 +138,7 @@ class _Part:
 
 def _best_relaxation(omega: float, rate: float) -> float:
     """Young's optimal factor, given the rate seen with factor `omega`. A rate near omega - 1 is the best already."""
-    if not (omega - 1) ** 0.6 < rate < 1:
+    if not max(omega - 1, 0.02) ** 0.6 < rate < 1:
         return omega
     jacobi = (rate + omega - 1) ** 2 / (rate * omega**2)
     return min(2 / (1 + (1 - jacobi) ** 0.5), omega + 0.2, 1.8)
@@ -207,3 +202,31 @@ def _shrinkage(R: Floats, rho: Floats, strictly: bool) -> float:
             if t * abs(row[j]) > limit[j] and (strictly or limit[j] > 0):
                 t, bounded = limit[j] / abs(row[j]), True
     return t if bounded else 0.5
+
+
+@kernel(steps=lambda K, variables, counts, *_: 5 * counts.sum())
+def _add_regressions(K: Floats, variables: Ints, counts: Ints, members: Ints, betas: Floats, variances: Floats) -> None:
+    """Each end of an edge gives half of its entry. The two agree at convergence."""
+    for j in range(len(variables)):
+        own = variables[j]
+        K[own, own] = 1 / variances[j]
+        for a in range(counts[j]):
+            other = variables[members[j, a]]
+            K[min(own, other), max(own, other)] -= 0.5 * betas[j, a] / variances[j]
+
+
+@kernel
+def _nonzeros(K: Floats) -> tuple[Ints, Floats]:
+    """The edges and the entries of an upper triangle."""
+    p, count = len(K), 0
+    for i in range(p):
+        for value in K[i, i + 1 :]:
+            count += value != 0
+    edges, entries, e = np.empty((count, 2), np.int64), np.empty(p + count), 0
+    for i in range(p):
+        entries[i] = K[i, i]
+        for j in range(i + 1, p):
+            if K[i, j] != 0:
+                edges[e, 0], edges[e, 1], entries[p + e] = i, j, K[i, j]
+                e += 1
+    return edges, entries

@@ -8,8 +8,7 @@ from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.estimators.pairwise_lasso import UNBOUNDED, EdgeEstimate, UnboundedError, pairwise_lasso
-from gaussgraph.estimators.penalty import Solution, Weights
-from gaussgraph.linalg.cholesky import cholesky
+from gaussgraph.estimators.penalty import Solution, Weights, log_determinant_if_definite
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel
 
@@ -39,8 +38,7 @@ class PenalizedScoreMatching:
             raise UnboundedError(f"{error} Or set diagonal_multiplier a little above 1, such as 1.1.") from None
         self.last = found
         entries = loss.entries(found.pattern, found.theta)
-        factor = cholesky(found.pattern, entries)
-        log_determinant = None if factor is None else factor.log_determinant
+        log_determinant = log_determinant_if_definite(found.pattern, entries)
         estimate = Estimate(entries, found.converged, found.residual / 2, found.passes, log_determinant)
         return Solution(found.pattern, estimate)
 

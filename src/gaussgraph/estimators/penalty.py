@@ -9,7 +9,10 @@ from scipy.linalg import lapack
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import InputError
 from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.linalg.pattern import Pattern
+
+_FACTORED_DENSE = 600  # a pattern is used once, and up to here its analysis costs more than a dense factor
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +52,8 @@ class Solution:
         """tr(KW) - log det K, which is infinite unless K is positive definite."""
         if self.estimate.log_determinant is None:
             return np.inf
-        trace = (self.pattern.multiplicity * self.pattern.entries(W)) @ self.estimate.theta
+        theta, (i, j) = self.estimate.theta, self.pattern.edges.T
+        trace = W.diagonal() @ theta[: len(W)] + 2 * (W[i, j] @ theta[len(W) :])
         return float(trace - self.estimate.log_determinant)
 
 
@@ -57,6 +61,17 @@ def log_determinant(matrix: Floats) -> float:
     """Of a correlation matrix; minus infinity if it is singular to rounding error."""
     factor, failed = lapack.dpotrf(matrix, lower=1)
     return -np.inf if failed or factor.diagonal().min() < 1e-6 else 2 * float(np.log(factor.diagonal()).sum())
+
+
+def log_determinant_if_definite(pattern: Pattern, entries: Floats, upper: Floats | None = None) -> float | None:
+    """log det K, or None. `upper` is K's upper triangle if that is at hand, and is overwritten."""
+    if pattern.p > _FACTORED_DENSE:
+        sparse = cholesky(pattern, entries)
+        return None if sparse is None else sparse.log_determinant
+    factor, failed = lapack.dpotrf(
+        (pattern.dense(entries) if upper is None else upper).T, lower=1, clean=0, overwrite_a=1
+    )
+    return None if failed else 2 * float(np.log(factor.diagonal()).sum())
 
 
 def default_tolerance(p: int) -> float:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any, Protocol
 
@@ -102,7 +103,7 @@ class _Ebic:
     n: int
     gamma: float
 
-    @property
+    @cached_property
     def price(self) -> float:
         return float(np.log(self.n) + 4 * self.gamma * np.log(len(self.R)))
 
@@ -138,7 +139,7 @@ class _Walk:
                 edges.append(len(solution.pattern.edges))
                 ebics.append(self.ebic(solution))
                 held_out.append(losses)
-                score = float(np.mean(losses)) if losses and ebics[-1] < np.inf else ebics[-1]
+                score = sum(losses) / len(losses) if losses and ebics[-1] < np.inf else ebics[-1]
                 if score < min(scores, default=np.inf):
                     best = solution
                 scores.append(score)
@@ -176,8 +177,8 @@ class _Walk:
     def _past_best(self, scores: list[float], edges: int) -> str | None:
         if self.floor + self.ebic.price * edges / _EDGE_MARGIN > min(scores):
             return "with so many edges, not even a perfect fit would have the least EBIC"
-        recent = np.array(scores[-_WORSE_IN_A_ROW - 1 :])
-        if self.folds and len(recent) > _WORSE_IN_A_ROW and (recent[1:] > recent[:-1]).all():
+        recent = scores[-_WORSE_IN_A_ROW - 1 :]
+        if self.folds and sum(after > before for before, after in pairwise(recent)) == _WORSE_IN_A_ROW:
             return f"the held-out loss had risen {_WORSE_IN_A_ROW} times in a row"
         return None
 
