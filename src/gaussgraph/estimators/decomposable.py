@@ -36,7 +36,7 @@ def lauritzen_map(pattern: Pattern, correlations: Floats, cliques: Groups, given
     for some, known in _batches(cliques, given, small):
         if (k := _add_regressions(some.sizes, known, block_entries(pattern, *some), correlations, out)) >= 0:
             raise singular_clique(some.group(k), correlations[_block(pattern, some.group(k))], dof)
-    for k in np.flatnonzero(~small):
+    for k in np.flatnonzero(~small).tolist():
         slots = _block(pattern, cliques.group(k))
         lower, failed = lapack.dpotrf(correlations[slots].T, lower=1, overwrite_a=1)
         if failed or lower.diagonal().min() ** 2 <= SINGULAR:

@@ -56,4 +56,4 @@ def information_root(space: Space, covariance: Floats) -> Floats:
     a, b = np.triu_indices(pattern.p)
     first, second = root[pattern.rows] * pattern.multiplicity[:, None], root[pattern.columns]
     whitened = (first[:, a] * second[:, b] + first[:, b] * second[:, a]) * np.where(a == b, 0.5, 0.5**0.5)
-    return np.linalg.qr(space.collect(whitened).T, mode="r").T
+    return np.transpose(np.linalg.qr(space.collect(whitened).T, mode="r"))

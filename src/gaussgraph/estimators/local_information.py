@@ -33,7 +33,7 @@ def families(pattern: Pattern) -> Groups:
     indptr, indices, _ = pattern.neighborhoods
     position = inverse_permutation(elimination_order(pattern))
     keep = position[indices] >= position.repeat(pattern.degrees + 1)
-    return Groups(offsets(keep)[indptr], indices[keep])
+    return Groups(offsets(keep.astype(np.int64))[indptr], indices[keep])
 
 
 class LocalInformation:

@@ -174,7 +174,8 @@ def _estimate(descent: Descent, sizes: Floats) -> Estimate:
 def _surroundings(pattern: Pattern, inflation: Floats) -> Ints:
     """A few connected vertices, grown from the most inflated by always adding the most inflated neighbor."""
     indptr, indices, _ = pattern.neighbors
-    members, frontier = [], np.array([inflation.argmax()])
+    members: list[int] = []
+    frontier = np.array([inflation.argmax()])
     while len(frontier) and len(members) < _MOST_SUSPECTS:
         members.append(v := frontier[inflation[frontier].argmax()])
         frontier = np.setdiff1d(np.concatenate((frontier, indices[indptr[v] : indptr[v + 1]])), members)

@@ -66,7 +66,8 @@ def _times(space: Space, point: Point, vector: Floats) -> Floats:
     """The Hessian times a vector, as a central difference of two selected inverses, good to about eight digits."""
     pattern, change = space.pattern, space.expand(vector)
     largest = np.abs(change * pattern.outer(np.sqrt(point.covariance[: pattern.p]))).max()
-    length, product = _DIFFERENCE / (largest or np.inf), np.zeros(len(vector))
+    length = _DIFFERENCE / float(largest or np.inf)
+    product: Floats = np.zeros(len(vector))
     for _ in range(8 if largest else 0):
         behind, ahead = (cholesky(pattern, point.entries + sign * length * change) for sign in (-1, 1))
         if behind is None or ahead is None:
@@ -74,7 +75,7 @@ def _times(space: Space, point: Point, vector: Floats) -> Floats:
             continue
         product = space.traces(behind.selected_inverse() - ahead.selected_inverse()) / (2 * length)
         # The difference is accurate if its length in the Hessian's own norm is right.
-        excess = length * np.sqrt(abs(product @ vector)) / _DIFFERENCE
+        excess = length * abs(float(product @ vector)) ** 0.5 / _DIFFERENCE
         if 0.01 < excess < 5 * pattern.p**0.25:
             break
         length /= max(excess, 1e-4)

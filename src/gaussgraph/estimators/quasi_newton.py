@@ -71,6 +71,12 @@ def minimize(
 class _Search:
     """The latest point, the recent steps, and the stand-in, which is replaced as the work spent repays a better."""
 
+    point: Point
+    filled: Floats
+    gradient: Floats
+    rounding: float
+    inverse: Operator
+
     def __init__(self, space: Space, target: Floats, start: Floats) -> None:
         self.space, self.target, self.curvature = space, target, Curvature(space)
         self.history = Secants(len(start))
@@ -145,7 +151,7 @@ class _Search:
         )
         cheap = kind == SANDWICH or (kind == EXACT and curvature.exact_nanoseconds < 3 * curvature.step_nanoseconds)
         if cheap or kind != self.kind or self.age >= _OLDEST_SETUP or self.drift > _LARGEST_DRIFT:
-            self.inverse: Operator = curvature.inverse(kind, self.point, self.filled)
+            self.inverse = curvature.inverse(kind, self.point, self.filled)
             self.kind, self.anchor, self.age = kind, self.point, 0
         self.newton = self.kind == EXACT and self.age == 0 and curvature.exact_succeeded
         if self.newton:

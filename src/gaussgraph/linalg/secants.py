@@ -27,7 +27,7 @@ class Secants:
         self.count = self.count + 1 if self._products[k] > 0 else 0
 
     def descent(self, gradient: Floats, inverse: Callable[[Floats], Floats], rescale: bool) -> Floats:
-        """Minus the corrected `inverse` times the gradient. With `rescale`, `inverse` is first fitted to the last pair."""
+        """Minus the corrected `inverse` times the gradient. `rescale` first fits `inverse` to the last pair."""
         if not self.count:
             return -inverse(gradient)
         ring = (self._steps, self._changes, self._products, self._weights, self.count)
