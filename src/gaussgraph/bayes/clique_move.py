@@ -1,42 +1,171 @@
-"""The Gibbs step on a block of K that is complete but for one pair (i, j), and on that pair's edge.
+"""Steps on a block of K that is complete but for one pair, and on the edges in it.
 
 A column step hardly moves when its variable is nearly determined by others. On a clique C, A = (Σ_CC)⁻¹ is Wishart
-whatever the rest of K is, so this step takes the same stride at any correlation. Removing the edge pins A_ij.
+whatever the rest of K is, so these steps take the same stride at any correlation. An absent edge (i, j) pins A_ij,
+and the density of A_ij there gives the odds against the edge with all the block but A_ii integrated out.
+
+A block is the first k of ``work.members``, and ends with j and then i.
 """
 
 import numpy as np
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.bayes.column_move import LARGEST_BLOCK, State, Work, add_two_products, read_row
-from gaussgraph.bayes.prior_ratio import MOVING, ROOT_2PI, EdgePrior, exchange_accepts, tabulated_ratio
+from gaussgraph.bayes.prior_ratio import ROOT_2PI, EdgePrior, exchange_accepts, exchange_accepts_swap, ratio_of
 from gaussgraph.bayes.small import factor_corner, invert_corner, invert_triangle, triangle_gram
 from gaussgraph.runtime.compiled import kernel
 
 
 @kernel
-def move_clique(state: State, center: int, mode: int, prior: EdgePrior, work: Work, rng: np.random.Generator) -> None:
-    """Redraw a block at `center`."""
-    K, Sigma, joined, D, delta = state
-    members, blocks = work.members, work.blocks
-    k, flips = _choose_block(joined, center, mode == MOVING, members, work.common, rng)
-    if k < 2:
-        return
-    i, j = members[k - 1], members[k - 2]
-    old, L, rows, new, spare = blocks[0], blocks[1], blocks[2], blocks[3], blocks[4]
+def move_cliques(
+    state: State, center: int, rate: float, moving: bool, prior: EdgePrior, work: Work, rng: np.random.Generator
+) -> None:
+    """Make steps around `center`, more of them the higher the `rate`. Only those that change K cost O(p²)."""
+    K, Sigma, joined, D, _ = state
+    members, blocks, p = work.members, work.blocks, len(joined)
+    # Whether a flip or swap is tried never depends on its own edges, nor does it change the center's degree.
+    tries = int(2 * _degree(joined, center) * np.sqrt(rate) + rng.random()) if moving else 0
+    for turn in range(tries + 2):
+        if turn >= tries and rng.random() >= rate:
+            continue
+        i, j, third = center, _neighbor(joined, center, rng), -1
+        swapping = turn < tries and rng.random() < 0.5
+        if swapping:
+            j, third = _neighbor(joined, j, rng), j
+        elif turn < tries:
+            i, third = _neighbor(joined, center, rng), center
+        elif turn == tries:
+            j = int(rng.random() * p) if moving else -1
+        if j < 0 or j == i or (swapping and joined[i, j]):
+            continue
+        k = _fill_block(joined, i, j, third, members, rng)
+        if swapping:
+            changed = _swap(K, Sigma, joined, D, members, k, blocks, prior, rng)
+        else:
+            _read_block(Sigma, D, members, k, blocks)
+            changed = turn > tries or _flip(joined, i, j, _log_against(K, members, k, blocks), prior, rng)
+        if changed:
+            _redraw(state, k, turn <= tries, work, rng)
+
+
+@kernel
+def _degree(joined: Bools, v: int) -> int:
+    degree = 0
+    for w in range(len(joined)):
+        degree += joined[v, w]
+    return degree
+
+
+@kernel
+def _neighbor(joined: Bools, v: int, rng: np.random.Generator) -> int:
+    """A neighbor chosen uniformly, or -1."""
+    left = int(rng.random() * _degree(joined, v))
+    for w in range(len(joined)):
+        left -= joined[v, w]
+        if left < 0:
+            return w
+    return -1
+
+
+@kernel
+def _fill_block(joined: Bools, i: int, j: int, third: int, members: Ints, rng: np.random.Generator) -> int:
+    """Write the block of i, j, any `third` and some vertices joined to all in it. The third comes just before j."""
+    p, k = len(joined), 0
+    start = int(rng.random() * p)
+    for step in range(p):
+        v = start + step if start + step < p else start + step - p
+        if joined[i, v] and joined[j, v] and (third < 0 or joined[third, v]) and k + 3 < LARGEST_BLOCK:
+            members[k], fits = v, True
+            for b in range(k):
+                fits = fits and joined[v, members[b]]
+            k += fits
+    members[k] = third
+    k += third >= 0
+    members[k], members[k + 1] = j, i
+    return k + 2
+
+
+@kernel
+def _read_block(Sigma: Floats, D: Floats, members: Ints, k: int, blocks: Floats) -> None:
+    """Write A in ``blocks[0]`` and the Cholesky factor of D in ``blocks[1]``."""
     for a in range(k):
         for b in range(a + 1):
-            spare[a, b] = Sigma[max(members[a], members[b]), min(members[a], members[b])]
-            L[a, b] = D[members[a], members[b]]
-            rows[a, b] = np.sqrt(2 * rng.standard_gamma((delta + a) / 2)) if a == b else rng.standard_normal()
-    invert_corner(spare, k, old)
-    factor_corner(L, k)
-    # A_ii is held, and `pinned` is the value of the normal behind A_ij that makes K_ij zero.
-    root = np.sqrt(old[k - 1, k - 1])
-    pinned = L[k - 2, k - 2] * (old[k - 1, k - 2] - K[i, j]) / root + L[k - 1, k - 2] * root
-    if flips:
-        _draw_edge(joined, i, j, L[k - 2, k - 2] * np.exp(-0.5 * pinned**2) / (ROOT_2PI * root), prior, rng)
+            blocks[2, a, b] = Sigma[max(members[a], members[b]), min(members[a], members[b])]
+            blocks[1, a, b] = D[members[a], members[b]]
+    invert_corner(blocks[2], k, blocks[0])
+    factor_corner(blocks[1], k)
+
+
+@kernel
+def _pinned_normal(K: Floats, members: Ints, k: int, blocks: Floats) -> float:
+    """The value of the standard normal behind A_ij that makes K_ij zero."""
+    i, j = k - 1, k - 2
+    root = np.sqrt(blocks[0, i, i])
+    return blocks[1, j, j] * (blocks[0, i, j] - K[members[i], members[j]]) / root + blocks[1, i, j] * root
+
+
+@kernel
+def _log_against(K: Floats, members: Ints, k: int, blocks: Floats) -> float:
+    scale = blocks[1, k - 2, k - 2] / (ROOT_2PI * np.sqrt(blocks[0, k - 1, k - 1]))
+    return np.log(scale) - 0.5 * _pinned_normal(K, members, k, blocks) ** 2
+
+
+@kernel
+def _flip(joined: Bools, i: int, j: int, log_against: float, prior: EdgePrior, rng: np.random.Generator) -> bool:
+    ratio = ratio_of(prior, joined, i, j)
+    against = ratio * np.exp(log_against) / prior.odds[i, j]
+    flips = rng.random() < against if joined[i, j] else rng.random() * against < 1
+    if flips and (not prior.exchange or exchange_accepts(joined, i, j, prior, ratio, rng)):
+        joined[i, j] = joined[j, i] = not joined[i, j]
+        return True
+    return False
+
+
+@kernel
+def _swap(
+    K: Floats,
+    Sigma: Floats,
+    joined: Bools,
+    D: Floats,
+    members: Ints,
+    k: int,
+    blocks: Floats,
+    prior: EdgePrior,
+    rng: np.random.Generator,
+) -> bool:
+    """Try to move the edge from i to the third vertex over to j. If it moves, those two have changed places."""
+    old, new, i = members[k - 3], members[k - 2], members[k - 1]
+    _read_block(Sigma, D, members, k, blocks)
+    gain = -_log_against(K, members, k, blocks)
+    members[k - 3], members[k - 2] = new, old
+    _read_block(Sigma, D, members, k, blocks)
+    gain += _log_against(K, members, k, blocks)
+    choices = _degree(joined, old) / (_degree(joined, new) + 1)
+    joined[i, old] = joined[old, i] = False
+    of_old, of_new = ratio_of(prior, joined, i, old), ratio_of(prior, joined, i, new)
+    moves = rng.random() < np.exp(gain) * choices * (prior.odds[i, new] / of_new) / (prior.odds[i, old] / of_old)
+    if moves and prior.exchange:
+        moves = exchange_accepts_swap(joined, i, old, new, prior, rng)
+    end = new if moves else old
+    joined[i, end] = joined[end, i] = True
+    return moves
+
+
+@kernel
+def _redraw(state: State, k: int, held: bool, work: Work, rng: np.random.Generator) -> None:
+    """Draw the block given the graph. After a move of an edge, which was decided given A_ii, that must be `held`."""
+    K, Sigma, joined, _, delta = state
+    members, blocks = work.members, work.blocks
+    i, j = members[k - 1], members[k - 2]
+    old, L, rows, new = blocks[0], blocks[1], blocks[2], blocks[3]
+    for a in range(k):
+        for b in range(a):
+            rows[a, b] = rng.standard_normal()
+        rows[a, a] = np.sqrt(2 * rng.standard_gamma((delta + a) / 2))
+    if held:
+        rows[k - 1, k - 1] = L[k - 1, k - 1] * np.sqrt(old[k - 1, k - 1])
     if not joined[i, j]:
-        rows[k - 1, k - 1], rows[k - 1, k - 2] = L[k - 1, k - 1] * root, pinned
+        rows[k - 1, k - 2] = _pinned_normal(K, members, k, blocks)
     invert_triangle(L, k)
     for a in range(k):
         for b in range(a + 1):
@@ -50,56 +179,8 @@ def move_clique(state: State, center: int, mode: int, prior: EdgePrior, work: Wo
             K[members[a], members[b]] += new[a, b] - old[a, b]
     if not joined[i, j]:
         K[i, j] = K[j, i] = 0.0
-    invert_corner(new, k, spare)
-    _follow(Sigma, members, k, old, spare, work.Z, work.L, work.column)
-
-
-@kernel
-def _choose_block(
-    joined: Bools, center: int, moving: bool, members: Ints, neighbors: Ints, rng: np.random.Generator
-) -> tuple[int, bool]:
-    """Put a block in `members`, its pair last. Return its size, and whether the pair's edge may flip.
-
-    It may if the choice did not look at that edge.
-    """
-    p, degree = len(joined), 0
-    for v in range(p):
-        if joined[center, v]:
-            neighbors[degree] = v
-            degree += 1
-    for a in range(degree):
-        b = int(rng.random() * (a + 1))
-        neighbors[a], neighbors[b] = neighbors[b], neighbors[a]
-    if moving and rng.random() < 0.5:
-        i, j, k, flips = center, (center + 1 + int(rng.random() * (p - 1))) % p, 0, True
-    elif moving and degree >= 2:
-        i, j, k, flips = neighbors[0], neighbors[1], 1, True
-        members[0] = center
-    elif degree:
-        i, j, k, flips = center, neighbors[0], 0, False
-    else:
-        return 0, False
-    for a in range(degree):
-        v = neighbors[a]
-        fits = joined[v, i] and joined[v, j] and k + 2 < LARGEST_BLOCK
-        for b in range(k):
-            fits = fits and joined[v, members[b]]
-        if fits:
-            members[k] = v
-            k += 1
-    members[k], members[k + 1] = j, i
-    return k + 2, flips
-
-
-@kernel
-def _draw_edge(joined: Bools, i: int, j: int, against: float, prior: EdgePrior, rng: np.random.Generator) -> None:
-    common = 0
-    for v in range(len(joined)):
-        common += joined[i, v] and joined[j, v]
-    ratio = tabulated_ratio(prior.table, joined, i, j) if len(prior.table) else prior.ratios[common]
-    present = rng.random() * (prior.odds[i, j] + ratio * against) < prior.odds[i, j]
-    if present != joined[i, j] and (not prior.exchange or exchange_accepts(joined, i, j, prior, ratio, rng)):
-        joined[i, j] = joined[j, i] = present
+    invert_corner(new, k, rows)
+    _follow(Sigma, members, k, old, rows, work.Z, work.L, work.column)
 
 
 @kernel(vectorize=True)

@@ -14,15 +14,19 @@ from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.bayes.prior_ratio import (
     CALIBRATING,
     FIXED,
+    MOVING,
     ROOT_2PI,
     EdgePrior,
     exchange_accepts,
+    exchange_accepts_swap,
     tabulated_ratio,
 )
 from gaussgraph.bayes.small import invert_triangle
 from gaussgraph.runtime.compiled import kernel
 
 LARGEST_BLOCK = 12
+
+_NEGLIGIBLE = 60.0  # a difference of log odds
 
 
 class State(NamedTuple):
@@ -53,7 +57,7 @@ class Work(NamedTuple):
 def make_work(p: int) -> Work:
     members, common = np.empty((2, p), np.int64)
     y, column, variances, precisions, scores = np.empty((5, p))
-    blocks = np.empty((5, LARGEST_BLOCK, LARGEST_BLOCK))
+    blocks = np.empty((4, LARGEST_BLOCK, LARGEST_BLOCK))
     return Work(members, np.empty((p, p)), np.empty((p, p)), y, column, variances, precisions, scores, common, blocks)
 
 
@@ -62,6 +66,11 @@ def move_column(
     state: State, j: int, mode: int, prior: EdgePrior, tally: Floats, work: Work, rng: np.random.Generator
 ) -> None:
     read_row(state.Sigma, j, work.column)
+    if mode != FIXED:
+        for i in range(len(state.D)):
+            work.variances[i] = state.D[j, j] * (state.Sigma[i, i] - work.column[i] ** 2 / work.column[j])
+    if mode == MOVING:
+        _swap_edge(state, j, prior, work, rng)
     k = _regress(state, j, work) if mode == FIXED else _visit_edges(state, j, mode, prior, tally, work, rng)
     _redraw(state, j, k, work, rng)
 
@@ -143,11 +152,9 @@ def _visit_edges(
     state: State, j: int, mode: int, prior: EdgePrior, tally: Floats, work: Work, rng: np.random.Generator
 ) -> int:
     """Draw each edge at j in turn, and add its chance of being there afterwards to ``tally[0, j]``."""
-    _, Sigma, joined, D, _ = state
-    column, variances, precisions, scores, common = work[4:9]
+    joined, D = state.joined, state.D
+    precisions, scores, common = work.precisions, work.scores, work.common
     odds, ratios, table, exchange = prior[:4]
-    for i in range(len(D)):
-        variances[i] = D[j, j] * (Sigma[i, i] - column[i] ** 2 / column[j])
     k = _weigh_edges(state, j, work)
     # One uniform serves until an edge flips: given no flip, the rest of it is again uniform on [0, span).
     uniform, span = rng.random(), 1.0
@@ -172,6 +179,38 @@ def _visit_edges(
                 tally[0, j, i] += 1.0 if present else -1.0
             uniform, span = rng.random(), 1.0
     return k
+
+
+@kernel
+def _swap_edge(state: State, j: int, prior: EdgePrior, work: Work, rng: np.random.Generator) -> None:
+    """Take one edge at j and draw its other end afresh. Single flips seldom pass between two rival neighbors."""
+    joined, p, degree = state.joined, len(state.D), 0
+    for v in range(p):
+        work.members[degree] = v
+        degree += joined[j, v]
+    if not degree:
+        return
+    old = work.members[int(rng.random() * degree)]
+    joined[j, old] = joined[old, j] = False
+    _weigh_edges(state, j, work)
+    odds, ratios, table = prior[:3]
+    precisions, weights, common = work.precisions, work.scores, work.common
+    largest, total = 0.0, 0.0
+    for i in range(p):
+        weights[i] = -np.inf if i == j or joined[j, i] else 0.5 * weights[i] ** 2 / precisions[i]
+        largest = max(largest, weights[i])
+    for i in range(p):
+        if weights[i] > largest - _NEGLIGIBLE:
+            ratio = tabulated_ratio(table, joined, i, j) if len(table) else ratios[common[i]]
+            total += odds[j, i] * np.exp(weights[i] - largest) / (ratio * np.sqrt(precisions[i]))
+        weights[i] = total
+    new, target = 0, rng.random() * total
+    while new < p - 1 and weights[new] <= target:
+        new += 1
+    if prior.exchange and new != old and not exchange_accepts_swap(joined, j, old, new, prior, rng):
+        new = old
+    new = new if total > 0 else old  # fails only for NaN, which the caller reports
+    joined[j, new] = joined[new, j] = True
 
 
 @kernel(vectorize=True)

@@ -83,10 +83,10 @@ def _sweep(
             for j in range(i):
                 s = _common_neighbors(joined, lists, degrees, i, j, members)
                 if s:
-                    chance = _chance(weights, i, j, members, s, block)
+                    chance = 1 / (1 + np.exp(-_log_odds(weights, i, j, members, s, block)))
                 else:
                     if np.isnan(alone[i, j]):
-                        alone[i, j] = _chance(weights, i, j, members, s, block)
+                        alone[i, j] = 1 / (1 + np.exp(-_log_odds(weights, i, j, members, s, block)))
                     chance = alone[i, j]
                 if (rng.random() < chance) != joined[i, j] and (
                     _is_complete(joined, members, s)
@@ -95,9 +95,35 @@ def _sweep(
                 ):
                     _flip(graph, i, j)
         for i in range(p):
+            for _ in range(degrees[i]):
+                _swap_edge(graph, weights, i, work, rng)
+        for i in range(p):
             for a in range(degrees[i]):
                 tally[i, lists[i, a]] += 1.0
         hashes[turn] = graph_hash(joined)
+
+
+@kernel
+def _swap_edge(graph: _Graph, weights: _Weights, j: int, work: tuple, rng: np.random.Generator) -> None:
+    """Propose to move the far end of an edge at j, one step along the graph or anywhere."""
+    joined, lists, degrees = graph
+    members, queue, seen, block = work
+    old = lists[j, int(rng.random() * degrees[j])]
+    s = _common_neighbors(joined, lists, degrees, j, old, members)
+    if not _is_complete(joined, members, s):
+        return
+    gain = -_log_odds(weights, j, old, members, s, block)
+    _flip(graph, j, old)
+    new = int(rng.random() * len(joined))
+    if rng.random() < 0.5:
+        new = lists[old, int(rng.random() * degrees[old])] if degrees[old] else old
+        gain += np.log(max(degrees[old], 1) / max(degrees[new], 1))
+    accepted = False
+    if new != j and not joined[j, new]:
+        s = _common_neighbors(joined, lists, degrees, j, new, members)
+        gain += _log_odds(weights, j, new, members, s, block)
+        accepted = -rng.standard_exponential() < gain and _separates(graph, j, new, members, s, queue, seen)
+    _flip(graph, j, new if accepted else old)
 
 
 @kernel(inline=True)
@@ -110,11 +136,11 @@ def _common_neighbors(joined: Bools, lists: Ints, degrees: Ints, i: int, j: int,
 
 
 @kernel
-def _chance(weights: _Weights, i: int, j: int, members: Ints, s: int, block: Floats) -> float:
+def _log_odds(weights: _Weights, i: int, j: int, members: Ints, s: int, block: Floats) -> float:
     members[s], members[s + 1] = i, j
     log_odds = weights.log_odds[i, j] + weights.log_ratios[s]
     log_odds += _log_gain(weights.posterior_D, weights.posterior_delta, members, s, block)
-    return 1 / (1 + np.exp(_log_gain(weights.D, weights.delta, members, s, block) - log_odds))
+    return log_odds - _log_gain(weights.D, weights.delta, members, s, block)
 
 
 @kernel

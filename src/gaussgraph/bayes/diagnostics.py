@@ -29,7 +29,7 @@ def split_r_hat(frequencies: Floats) -> Floats:
     chains, batches, count = frequencies.shape
     halves = frequencies.reshape(2 * chains, batches // 2, count).mean(axis=1, dtype=np.float64).clip(0, 1)
     between, within = halves.var(axis=0, ddof=1), (halves * (1 - halves)).mean(axis=0)
-    return np.sqrt(1 + between / np.maximum(within, 1e-9))
+    return np.sqrt(1 + between / np.maximum(within, 1e-4))
 
 
 def _mean_variance(draws: Floats) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from gaussgraph.arrays import Bools, Floats, Ints
-from gaussgraph.bayes.clique_move import move_clique
+from gaussgraph.bayes.clique_move import move_cliques
 from gaussgraph.bayes.column_move import State, Work, make_work, move_column
 from gaussgraph.bayes.prior_ratio import FIXED, MOVING, NO_PRIOR, EdgePrior
 from gaussgraph.bayes.small import without_reference_counts
@@ -95,8 +95,7 @@ def sweep(
     for turn in range(len(hashes)):
         for j in range(columns):
             move_column(state, j, mode, prior, tally, work, rng)
-            if rng.random() < rates[j]:
-                move_clique(state, j, mode, prior, work, rng)
+            move_cliques(state, j, rates[j], mode == MOVING, prior, work, rng)
         if mode == MOVING:
             hashes[turn] = graph_hash(state.joined)
             for i in range(len(K)):

@@ -98,12 +98,12 @@ def enumerate_graphs(problem: Problem, decomposable: bool, draws: int, rng: np.r
 
 
 def default_tolerance(p: int) -> float:
-    return 0.002 if p <= 6 else 0.005 if p <= 30 else 0.01
+    return 0.002 if p <= 6 else 0.01
 
 
 def default_sweeps(p: int, decomposable: bool) -> int:
     """The budget of each chain: a few seconds' work, but never too few sweeps to say anything."""
-    steps = 400 * (p + 3) ** 2 if decomposable else p**3 + 400 * (p + 5) ** 2
+    steps = 400 * (p + 3) ** 2 if decomposable else p**3 / 4 + 500 * (p + 5) ** 2
     return int(max(144, _STEPS_ALLOWED / steps))
 
 

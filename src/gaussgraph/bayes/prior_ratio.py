@@ -52,6 +52,29 @@ def tabulated_ratio(table: Floats, joined: Bools, i: int, j: int) -> float:
 
 
 @kernel
+def ratio_of(prior: EdgePrior, joined: Bools, i: int, j: int) -> float:
+    if len(prior.table):
+        return tabulated_ratio(prior.table, joined, i, j)
+    common = 0
+    for v in range(len(joined)):
+        common += joined[i, v] & joined[j, v]
+    return prior.ratios[common]
+
+
+@kernel
+def exchange_accepts_swap(
+    joined: Bools, i: int, old: int, new: int, prior: EdgePrior, rng: np.random.Generator
+) -> bool:
+    """Whether removing (i, old) and adding (i, new) both stand. The graph is given without either."""
+    if not exchange_accepts(joined, i, new, prior, ratio_of(prior, joined, i, new), rng):
+        return False
+    joined[i, old] = joined[old, i] = True
+    stands = exchange_accepts(joined, i, old, prior, ratio_of(prior, joined, i, old), rng)
+    joined[i, old] = joined[old, i] = False
+    return stands
+
+
+@kernel
 def exchange_accepts(joined: Bools, i: int, j: int, prior: EdgePrior, assumed: float, rng: np.random.Generator) -> bool:
     """Whether a flip of (i, j), proposed as if the ratio were `assumed`, stands under the true ratio.
 

@@ -24,7 +24,7 @@ _LEAST_INTERIOR = 48
 class Window:
     """Some consecutive levels. Its vertices are numbered: the interior, the level before it, the level after it.
 
-    `last` is the interior's own last level, and `slots` gives the entries of `pattern` in the graph.
+    `first` and `last` are the interior's own end levels, and `slots` gives the entries of `pattern` in the graph.
     """
 
     pattern: Pattern
@@ -32,6 +32,7 @@ class Window:
     interior: int
     before: slice
     after: slice
+    first: slice
     last: slice
 
 
@@ -55,9 +56,9 @@ def plan_windows(pattern: Pattern) -> list[Window]:
         local = pattern.induced(vertices)
         split = len(vertices) - len(levels[stop])
         interior = split - len(levels[start - 1])
-        last = slice(interior - len(levels[stop - 1]), interior)
+        ends = slice(len(levels[start])), slice(interior - len(levels[stop - 1]), interior)
         slots = pattern.locate(vertices[local.rows], vertices[local.columns])
-        windows.append(Window(local, slots, interior, slice(interior, split), slice(split, len(vertices)), last))
+        windows.append(Window(local, slots, interior, slice(interior, split), slice(split, len(vertices)), *ends))
     return windows
 
 
@@ -72,7 +73,8 @@ def sweep_windows(windows: list[Window], K: Floats, delta: float, D: Floats, rng
     for window in windows[:0:-1]:
         block = window.pattern.dense(K[window.slots])
         block[window.after, window.after] -= from_after[-1]
-        from_after.append(_message(block, window.before))
+        beyond = np.delete(np.arange(len(block)), window.before)
+        from_after.append(_message(block[beyond][:, beyond], window.first))
     from_before = np.empty((0, 0))
     for window in windows:
         block, scale = window.pattern.dense(K[window.slots]), window.pattern.dense(D[window.slots])
