@@ -131,16 +131,22 @@ def test_a_name_that_cannot_be_saved(path):
     assert not path.exists()
 
 
-@pytest.mark.parametrize("kind", ["ColoredGraph", "LinearModel"])
-def test_models_with_a_basis(path, kind):
-    arguments = {
-        "ColoredGraph": ([[3, 0], [1], [2]], [[(0, 1), (3, 2)], [(1, 2)]]),
-        "LinearModel": ([np.eye(4), np.eye(4, k=1) + np.eye(4, k=-1)],),
-    }
-    if not hasattr(gg, kind):
-        pytest.skip(f"gaussgraph has no {kind}")
-    fit = gg.fit(ROWS, getattr(gg, kind)(*arguments[kind]))
+CLASSES = [[3, 0], [1], [2]], [[(0, 1), (3, 2)], [(1, 2)]]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        gg.ColoredGraph(*CLASSES),
+        gg.ColoredGraph(*CLASSES, kind="rcor"),
+        gg.ColoredGraph([[0, 1]], [[(0, 1)]]),
+        gg.LinearModel([np.eye(4), np.eye(4, k=1) + np.eye(4, k=-1)]),
+    ],
+)
+def test_models_with_a_basis(path, model):
+    fit = gg.fit(ROWS, model)
     save(fit, path)
     loaded = load(path)
+    assert type(loaded) is type(fit)
     assert type(loaded.model) is type(fit.model) and loaded.summary() == fit.summary()
     np.testing.assert_allclose(gg.fit(ROWS, loaded.model).precision.toarray(), fit.precision.toarray())

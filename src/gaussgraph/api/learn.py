@@ -23,6 +23,7 @@ from gaussgraph.search.calibrated import calibrated_search
 from gaussgraph.search.forbes_lauritzen import forbes_lauritzen
 from gaussgraph.search.incomplete import check_incomplete, search_incomplete_robustly
 from gaussgraph.search.selection import Selection
+from gaussgraph.search.table_search import check_searchable
 
 _PENALIZED = ("penalty", "penalize_diagonal", "criterion", "gamma", "folds", "rng", "whole_path", "tolerance")
 OPTIONS = {
@@ -137,16 +138,19 @@ def _search(method: str, dataset: Dataset, options: dict[str, Any], rank: bool) 
     if method == "calibrated":
         return _calibrated(dataset, options, rank)
     table = dataset.table
+    if method in ("glasso", "lasso-sme"):
+        from gaussgraph.search.penalized import select_penalized
+
+        # A penalty has an answer for collinear columns too, so those are not refused.
+        check_searchable(table.source)
+        rows = dataset.rows if options.get("criterion") == "cv" else None
+        return select_penalized(method, table.exact, rows, **options)
     table.check()
     if method == "forbes-lauritzen":
         return table.run(partial(forbes_lauritzen, **options))
-    if method == "stepwise":
-        from gaussgraph.search.stepwise import stepwise
+    from gaussgraph.search.stepwise import stepwise
 
-        return stepwise(table.exact, **options | {"start": _start(dataset, options)})
-    from gaussgraph.search.penalized import select_penalized
-
-    return select_penalized(method, table.exact, dataset.rows if options.get("criterion") == "cv" else None, **options)
+    return stepwise(table.exact, **options | {"start": _start(dataset, options)})
 
 
 def _calibrated(dataset: Dataset, options: dict[str, Any], rank: bool) -> Selection:

@@ -25,6 +25,8 @@ def learn(
     direction: Literal["forward", "backward", "both"] | None = None,
     decomposable: bool | None = None,
     family: Literal["gaussian", "nonnegative", "torus"] = "gaussian",
+    false_discovery_rate: float | None = None,
+    angles: Literal["radians", "degrees"] | None = None,
     memory: str | None = None,
     scheduler: str | None = None,
     reading: Reading = Reading(),
@@ -63,7 +65,11 @@ def learn(
     decomposable
         For stepwise: stay among decomposable graphs.
     family
-        The model: nonnegative for values of zero and above, torus for angles in radians.
+        The model: nonnegative for values of zero and above, torus for angles.
+    false_discovery_rate
+        For those two families: the share of false edges to allow. The default is 0.05.
+    angles
+        For the torus: the unit of the angles.
     memory
         The working memory beyond the data, such as 8GB. The default is 2GB.
     scheduler
@@ -82,7 +88,7 @@ def learn(
         decomposable=decomposable,
     )
     options |= given(method=method, refit=refit, transform=transform, mean=mean, memory=memory)
-    options |= given(forced=forced, forbidden=forbidden)
+    options |= given(forced=forced, forbidden=forbidden, false_discovery_rate=false_discovery_rate, angles=angles)
     data = reading.read(file, memory)
     if family != "gaussian":
         return _learn_family(data, family, options, writing)
@@ -97,7 +103,7 @@ def learn(
 def _learn_family(data: Any, family: str, options: dict[str, Any], writing: Writing) -> None:
     from gaussgraph.api.learn_family import learn_family
 
-    unusable = [*options.keys() - {"penalty", "gamma"}, *given(**vars(writing)).keys() - {"edges", "top"}]
-    if unusable:
-        raise InputError(f"--family {family} takes --penalty, --gamma, --edges and --top, but not --{unusable[0]}.")
+    usable = {"penalty", "false_discovery_rate", "angles", "edges", "top"}
+    for option in sorted((options | given(**vars(writing))).keys() - usable):
+        raise InputError(f"--{option} is for the Gaussian family, not for --family {family}.")
     writing.write(learn_family(data, family, **options))

@@ -124,11 +124,12 @@ def _split(record: str, delimiter: str) -> list[str]:
 def _delimiter(lines: list[str]) -> str:
     """The delimiter of the later lines, which are least likely to be titles."""
     lines = [line[:2000] for line in lines if not line.startswith("#")]
-    lines = lines[len(lines) // 3 :]
+    head, lines = lines[:1], lines[len(lines) // 3 :]
     splits = {mark: [_split(line, mark) for line in lines] for mark in "\t;|, "}
     found = [mark for mark in "\t;|," if 2 * sum(len(cells) > 1 for cells in splits[mark]) >= max(len(lines), 1)]
     if not found:
         return " " if any(len(cells) > 1 for cells in splits[" "]) else ","
+    found = [mark for mark in found if len(_split(head[0], mark)) == len(splits[mark][-1])] or found
 
     cells = {mark: [cell for row in splits[mark] for cell in row[:50] if cell.strip()] for mark in (*found, " ")}
     words = {mark: sum(is_word(cell.rstrip("*")) for cell in cells[mark]) for mark in cells}

@@ -70,7 +70,7 @@ class Covariance:
         with naming(self.names):
             _check_entries(self.matrix)
             if p <= CHECKED_WHOLE:
-                _check_semidefinite(self.moments.standardized().dense(), values_are_single=_is_single(matrix))
+                _check_semidefinite(self.moments, values_are_single=_is_single(matrix))
 
     def __repr__(self) -> str:
         return f"<Covariance of {len(self.names):,} variables from {self.n:,} rows>"
@@ -100,17 +100,12 @@ def _check_entries(matrix: Floats) -> None:
         raise InputError("The variance of {variables} is negative, infinite or missing.", bad)
     deviations = np.sqrt(variances)
     strips = -(-len(matrix) // _TILE)
-    if len(matrix) <= CHECKED_WHOLE:
-        with np.errstate(invalid="ignore"):
-            suspects = np.flatnonzero(_flawed.function(matrix, matrix.T, np.outer(deviations, deviations)).any(axis=1))
-    else:
-        found = map_ranges(lambda start, stop: _flawed_row(matrix, deviations, start, stop), strips, matrix.size)
-        suspects = np.array([i for i in found if i >= 0])
-    if not len(suspects):
+    i = max(map_ranges(lambda start, stop: _flawed_row(matrix, deviations, start, stop), strips, matrix.size))
+    if i < 0:
         return
-    i = suspects[0]
     with np.errstate(invalid="ignore"):
         j = np.flatnonzero(_flawed.function(matrix[i], matrix[:, i], deviations[i] * deviations))[0]
+    i, j = sorted((i, j))
     upper, lower = matrix[i, j], matrix[j, i]
     if not np.isfinite([upper, lower]).all():
         raise InputError("The covariance of {variables} is infinite or missing.", (i, j))
@@ -130,7 +125,7 @@ def _flawed(upper: Any, lower: Any, bound: Any) -> Any:
     return np.logical_not((np.abs(upper - lower) <= 1e-6 * bound) & (np.abs(upper) <= (1 + 1e-6) * bound))
 
 
-@kernel
+@kernel(steps=lambda matrix, *_: 5 * matrix.size)
 def _flawed_row(matrix: Floats, deviations: Floats, start: int, stop: int) -> int:
     """A row with a flawed entry among strips `start` to `stop`, or -1. Tiles keep the transposed reads in cache."""
     mirror = np.empty((_TILE, _TILE))
@@ -152,10 +147,12 @@ def _flawed_row(matrix: Floats, deviations: Floats, start: int, stop: int) -> in
     return -1
 
 
-def _check_semidefinite(correlations: Floats, values_are_single: bool) -> None:
+def _check_semidefinite(moments: MatrixMoments, values_are_single: bool) -> None:
+    correlations = moments.standardized().dense()
     rounding = (1e-6 if values_are_single else 1e-10) * len(correlations)
-    if lapack.dpotrf(correlations + rounding * np.eye(len(correlations)), lower=1, overwrite_a=1)[1]:
-        eigenvalues, vectors = np.linalg.eigh(correlations)
+    correlations[np.diag_indices_from(correlations)] += rounding
+    if lapack.dpotrf(correlations.T, lower=1, overwrite_a=1, clean=0)[1]:
+        eigenvalues, vectors = np.linalg.eigh(moments.standardized().dense())
         weights = np.abs(vectors[:, 0])
         raise InputError(
             f"The covariance matrix is not positive semidefinite: its correlations have the eigenvalue "

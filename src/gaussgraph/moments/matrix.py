@@ -50,8 +50,9 @@ class MatrixMoments(Moments):
         return variable[best.variables]
 
     def block(self, members: Ints) -> Floats:
-        out = self.matrix[np.ix_(self.index[members], self.index[members])]
-        out *= self.scale[members, None]
+        index = self.index[members]
+        whole = np.array_equal(index, np.arange(len(self.matrix))) if len(index) == len(self.matrix) else False
+        out = (self.matrix if whole else self.matrix[np.ix_(index, index)]) * self.scale[members, None]
         out *= self.scale[members]
         return out
 

@@ -16,10 +16,11 @@ from gaussgraph.estimators.sampling_error import SamplingError, StandardErrors
 from gaussgraph.estimators.saturated import saturated_log_likelihood
 from gaussgraph.files.paths import PathLike
 from gaussgraph.linalg.cholesky import Cholesky, cholesky
+from gaussgraph.linalg.definiteness import is_positive_definite
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
-from gaussgraph.results import comparison, distribution, estimates, presentation
+from gaussgraph.results import comparison, distribution, estimates, nodes, presentation
 from gaussgraph.results.hypothesis import HypothesisTest
 from gaussgraph.results.summary import Summary, summarize
 from gaussgraph.results.table import ResultTable
@@ -103,7 +104,7 @@ class Fit:
     @cached_property
     def positive_definite(self) -> bool:
         """Whether K is the precision matrix of a distribution. A score matching estimate may not be."""
-        return self.estimate.log_determinant is not None or self._factor is not None
+        return self.estimate.log_determinant is not None or is_positive_definite(self.space.pattern, self.entries)
 
     @cached_property
     def log_likelihood(self) -> float:
@@ -233,6 +234,7 @@ class Fit:
         """A readable account, with the strongest `edges`."""
         return summarize(self, edges)
 
+    node_table = nodes.node_table
     plot = presentation.plot
     layout = presentation.layout
     report = presentation.report

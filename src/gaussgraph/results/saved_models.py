@@ -6,19 +6,21 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-import gaussgraph
 from gaussgraph.arrays import Name
+from gaussgraph.models.colored import ColoredGraph
 from gaussgraph.models.graph import Graph
+from gaussgraph.models.linear import LinearModel
 from gaussgraph.models.names import positions
 from gaussgraph.models.space import Space
 
 
 def model_fields(model: Any, names: Sequence[Name]) -> dict[str, Any]:
     """The kind of the model, and what it has beyond its space. Variables are given by number."""
-    if hasattr(model, "vertex_classes"):
+    if isinstance(model, ColoredGraph):
         ends = [name for pairs in model.edge_classes for pair in pairs for name in pair]
         return {
-            "kind": "colored graph",
+            "kind": model.kind,
+            "lists_vertices": model.lists_vertices,
             "vertices": positions([name for group in model.vertex_classes for name in group], names, "The model"),
             "vertex_class_sizes": np.array(list(map(len, model.vertex_classes)), dtype=np.int64),
             "edges": positions(ends, names, "The model").reshape(-1, 2),
@@ -32,18 +34,17 @@ def model_fields(model: Any, names: Sequence[Name]) -> dict[str, Any]:
 
 def rebuilt_model(saved: dict[str, Any], names: tuple[Name, ...], space: Space) -> Any:
     if saved["kind"] == "linear":
-        return _public("LinearModel")(_basis_matrices(space), names)
+        return LinearModel(_basis_matrices(space), names)
     vertices = [names[k] for k in saved["vertices"].tolist()]
     if saved["kind"] == "graph":
         graph = Graph.from_pattern(space.pattern.induced(saved["vertices"]), vertices)
         graph.lists_vertices = bool(saved["lists_vertices"])
         return graph
     edges = [(names[i], names[j]) for i, j in saved["edges"].tolist()]
-    return _public("ColoredGraph")(_cut(vertices, saved["vertex_class_sizes"]), _cut(edges, saved["edge_class_sizes"]))
-
-
-def _public(name: str) -> Any:
-    return getattr(gaussgraph, name)
+    classes = _cut(vertices, saved["vertex_class_sizes"]), _cut(edges, saved["edge_class_sizes"])
+    colored = ColoredGraph(*classes, kind=saved["kind"])
+    colored.lists_vertices = bool(saved["lists_vertices"])
+    return colored
 
 
 def _cut(items: list, sizes: np.ndarray) -> list[list]:

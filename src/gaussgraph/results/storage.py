@@ -17,6 +17,7 @@ from gaussgraph.moments.base import Moments
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.output.archive import read_archive, write_archive
 from gaussgraph.output.atomic import atomic_write
+from gaussgraph.results.colored_fit import fit_class
 from gaussgraph.results.fit import Fit
 from gaussgraph.results.incomplete import IncompleteFit, Observed
 from gaussgraph.results.saved import PatternMoments, SavedRecord
@@ -86,11 +87,12 @@ def _rebuilt(document: dict[str, Any]) -> Fit:
     space = _space(document, len(names), len(theta))
     estimate = Estimate(**document["estimate"] | {"theta": theta})
     observed = document["observed"]
-    kind = Fit if observed is None else partial(IncompleteFit, observed=_observed(observed, len(names)))
+    model = rebuilt_model(document["model"], names, space)
+    kind = fit_class(model) if observed is None else partial(IncompleteFit, observed=_observed(observed, len(names)))
     fit = kind(
         names=names,
         mean=_floats(document["mean"], len(names), "mean"),
-        model=rebuilt_model(document["model"], names, space),
+        model=model,
         method=str(document["method"]),
         space=space,
         estimate=estimate,

@@ -37,10 +37,7 @@ def summarize(fit: "Fit", edges: int) -> Summary:
     method = _METHODS[fit.method] + (" on standardized variables" if fit.standardized else "")
     status = "converged" if fit.converged else "NOT CONVERGED"
     factored = fit.estimate.log_determinant is not None or factor_cost(fit.space.pattern).flops < _QUICK_FLOPS
-    if factored:
-        definite = "positive definite" if fit.positive_definite else "NOT POSITIVE DEFINITE"
-    else:
-        definite = "definiteness not checked, as the factor is large"
+    definite = "positive definite" if fit.positive_definite else "NOT POSITIVE DEFINITE"
     lines.append(f"Fit: {method}; {status} (residual {fit.residual:.0e}); {definite}")
     if factored and fit.positive_definite:
         lines += _likelihood_lines(fit)

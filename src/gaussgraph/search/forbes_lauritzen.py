@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import NotEstimableError
 from gaussgraph.estimators.score_matching import score_matching
-from gaussgraph.linalg.blocks import spans
+from gaussgraph.estimators.score_system import ScoreSystem
+from gaussgraph.linalg.blocks import SINGULAR, spans
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
@@ -15,6 +17,9 @@ from gaussgraph.search.climb import Climb
 from gaussgraph.search.moves import compatible_moves
 from gaussgraph.search.regressions import OTHER
 from gaussgraph.search.selection import Selection
+
+_EXACT_PARAMETERS = 1000
+_MOST_REFUSALS = 8
 
 
 @dataclass(frozen=True)
@@ -47,9 +52,10 @@ class _PenalizedClimb(Climb):
     def climb(self, old_places: Ints) -> None:
         regressions = self.regressions
         refused = np.zeros(len(old_places), bool)
-        while True:
+        while refused.sum() < _MOST_REFUSALS:
             regressions.refresh()
-            pairs = np.flatnonzero(self.movable & ~refused & (regressions.present | ~self._between_hubs()))
+            between_hubs = regressions.is_hub[regressions.candidates.edges].all(axis=1)
+            pairs = np.flatnonzero(self.movable & ~refused & (regressions.present | ~between_hubs))
             gains = self._gains(pairs)
             if not (gains > 0).any():
                 return
@@ -58,26 +64,32 @@ class _PenalizedClimb(Climb):
                 moves = moves[: len(moves) // 2]
             refused[moves] = not accepted
 
-    def _between_hubs(self) -> Ints:
-        return self.regressions.is_hub[self.regressions.candidates.edges].all(axis=1)
-
     def _gains(self, pairs: Ints) -> Floats:
-        """Upper bounds on what toggling each pair gains: they let the two rows of K adjust as if they were free."""
+        """What toggling each pair gains: exactly in a small model, and otherwise an upper bound.
+
+        The bound lets the pair's two rows of K adjust as if they were free of the rest.
+        """
         regressions = self.regressions
-        curvatures = regressions.ends[pairs, :, OTHER].sum(axis=1)
-        (i, j), absent = regressions.candidates.edges[pairs].T, ~regressions.present[pairs]
-        gains = self.penalty - self.entries[self.graph.locate(i, j)] ** 2 * curvatures
-        slopes = self._product(i[absent], j[absent]) + self._product(j[absent], i[absent])
-        gains[absent] = slopes**2 / curvatures[absent] - self.penalty
+        ends, absent = regressions.candidates.edges[pairs], ~regressions.present[pairs]
+        slots = self.graph.locate(*ends.T)
+        coupling = self._coupling(*ends[absent].T) + self._coupling(*ends[absent].T[::-1])
+        if self.graph.size <= _EXACT_PARAMETERS:
+            inverse = np.linalg.inv(ScoreSystem(Space(self.graph), self.correlations).dense())
+            curvatures = 1 / inverse[slots, slots]
+            curvatures[absent] = 2 - coupling.multiply(coupling @ inverse).sum(axis=1)
+        else:
+            curvatures = regressions.ends[pairs, :, OTHER].sum(axis=1)
+        gains = self.penalty - self.entries[slots] ** 2 * curvatures
+        gains[absent] = (coupling @ self.entries) ** 2 / np.maximum(curvatures[absent], SINGULAR) - self.penalty
         return gains
 
-    def _product(self, rows: Ints, columns: Ints) -> Floats:
-        """Entries of KW."""
+    def _coupling(self, rows: Ints, columns: Ints) -> sparse.csr_array:
+        """The matrix that takes the entries of K to these entries of KW."""
         indptr, members, slots = self.graph.neighborhoods
         lengths = self.graph.degrees[rows] + 1
         places, owners = spans(indptr[rows], lengths), np.repeat(np.arange(len(rows)), lengths)
-        terms = self.entries[slots[places]] * self.correlations.entries(columns[owners], members[places])
-        return np.bincount(owners, terms, len(rows))
+        terms = self.correlations.entries(columns[owners], members[places])
+        return sparse.csr_array((terms, (owners, slots[places])), shape=(len(rows), self.graph.size))
 
     def _accept(self, moves: Ints) -> bool:
         """Make the moves if together they lower the exact score."""

@@ -1,0 +1,129 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from scipy import stats
+
+import gaussgraph as gg
+from tests.problems import problem
+
+MARKS = pd.read_csv(gg.gallery.example("marks"))
+
+
+def noise(n=40, p=5):
+    return pd.DataFrame(np.random.default_rng(0).standard_normal((n, p)), columns=[f"v{k}" for k in range(p)])
+
+
+@pytest.mark.parametrize(
+    "data",
+    [MARKS, pl.from_pandas(MARKS), pa.table(MARKS), gg.Covariance(MARKS.cov(), 88), MARKS.to_dict("list")],
+    ids=lambda data: type(data).__module__,
+)
+def test_every_form_of_data_gives_the_same_fit(data):
+    expected, fit = gg.learn(gg.gallery.example("marks")), gg.learn(data)
+    assert (fit.names, fit.edges, fit.n) == (expected.names, expected.edges, 88)
+    np.testing.assert_allclose(fit.precision.toarray(), expected.precision.toarray(), rtol=1e-9)
+    assert pickle.loads(pickle.dumps(fit)).summary() == fit.summary()
+
+
+def test_a_model_that_lists_its_vertices_uses_those_columns_in_the_order_of_the_data():
+    graph = gg.Graph([("statistics", "vectors")], vertices=["statistics", "vectors"])
+    assert gg.fit(MARKS.assign(mechanics=np.inf), graph).names == ("vectors", "statistics")
+    assert gg.fit(MARKS, graph.edges).names == tuple(MARKS.columns)
+    assert gg.fit(MARKS.to_numpy(), "1:4").names == (1, 4)
+
+
+def test_a_known_mean():
+    X = noise()
+    for mean in (2.0, [2.0] * 5, pd.Series(2.0, X.columns[::-1])):
+        np.testing.assert_allclose(gg.fit(X, [], mean=mean).precision.diagonal(), 1 / ((X - 2) ** 2).mean())
+    with pytest.raises(gg.InputError, match="one finite number, or 5"):
+        gg.fit(X, [], mean=[0, 1])
+
+
+@pytest.mark.parametrize("shape", [(40, 5), (30, 100), (900, 600)])
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda X: X.assign(v3=X.v3.where(X.index != 6, -np.inf)), "'v3' has an infinite value in row 7"),
+        (lambda X: X.assign(v3=0.1), "constant column.*'v3'"),
+        (lambda X: X.assign(v3=32 - 1.8 * X.v1), "'v1', 'v3' is a linear function of the other"),
+        (lambda X: X.assign(v1=np.exp(3 * X.v1), v3=2 * np.exp(3 * X.v1)), "'v1', 'v3' is a linear function"),
+        (lambda X: X.assign(v1=np.exp(3 * X.v3)), "ranks of one of the columns 'v1', 'v3'"),
+        (lambda X: X.rename(columns={"v3": "v1"}), "repeated: 'v1'"),
+        (lambda X: X[:3], "at least 4 rows, and the table has 3"),
+        (lambda X: X.corr(), "looks like correlations"),
+    ],
+)
+def test_learn_names_the_cause(change, message, shape):
+    X = change(noise(*shape))
+    if "ranks" in message:
+        X = X.assign(v3=X.v1**2)
+    with pytest.raises(gg.InputError, match=message):
+        gg.learn(X)
+
+
+@pytest.mark.parametrize("transform", ["auto", "normal-scores"])
+@pytest.mark.parametrize("with_gaps", [False, True])
+def test_a_total_score_is_named(transform, with_gaps):
+    X = noise(100, 6).assign(total=lambda X: X.v0 + X.v2 + X.v5)
+    X.iloc[3, 1] = np.nan if with_gaps else 0
+    with pytest.raises(gg.InputError, match="'total', 'v0', 'v2', 'v5' is the sum"):
+        gg.learn(X, transform=transform)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: gg.fit(MARKS, [("algebra", "analysys")]), "'analysys'.*Did you mean 'analysis'"),
+        (lambda: gg.learn(np.ones(5)), r"shape \(5,\)"),
+        (lambda: gg.learn([[1, 2], [3]]), "equally long rows"),
+        (lambda: gg.learn(np.ones((5, 2), complex)), "real numbers"),
+        (lambda: gg.learn(MARKS, method="lasso"), "method must be one of"),
+        (lambda: gg.learn(MARKS, penalty=0.1), "belongs to 'glasso', 'lasso-sme'"),
+        (lambda: gg.learn(MARKS, sparsity=0), "sparsity is a positive number"),
+        (lambda: gg.learn(MARKS, memory="plenty"), "memory is a size"),
+        (lambda: gg.learn(gg.Covariance(MARKS.cov(), 88), transform="normal-scores"), "needs rows"),
+        (lambda: gg.Covariance(np.eye(2), 1), "n is the number of rows"),
+        (lambda: gg.Covariance(np.eye(2), 9, ["a"]), "2 variables but 1 names"),
+        (lambda: gg.Covariance(np.ones((3, 2)), 9), "is square"),
+        (lambda: gg.Covariance([[1, 0.9, -0.9], [0.9, 1, 0.9], [-0.9, 0.9, 1]], 9), "eigenvalue -0.8"),
+    ],
+)
+def test_bad_input(call, message):
+    with pytest.raises(gg.InputError, match=message):
+        call()
+
+
+@pytest.mark.parametrize("p", [6, 700])
+@pytest.mark.parametrize(
+    ("upper", "lower", "message"),
+    [(0.5, 0.2, "not symmetric"), (np.nan, np.nan, "infinite or missing"), (1.5, 1.5, "not positive semidefinite")],
+)
+def test_a_flawed_covariance_names_the_pair(p, upper, lower, message):
+    W = np.eye(p)
+    W[2, p - 1], W[p - 1, 2] = upper, lower
+    with pytest.raises(gg.InputError, match=message) as error:
+        gg.Covariance(W, 1000, [f"v{k}" for k in range(p)])
+    assert "'v2'" in str(error.value) and f"'v{p - 1}'" in str(error.value)
+
+
+def test_learn_finds_an_indefinite_block_of_a_large_matrix():
+    W = np.eye(600)
+    W[:3, :3] = [[1, 0.9, -0.9], [0.9, 1, 0.9], [-0.9, 0.9, 1]]
+    with pytest.raises(gg.InputError, match="not positive semidefinite on 0, 1, 2"):
+        gg.learn(gg.Covariance(W, 1000))
+
+
+def test_normal_scores_share_tied_ranks_and_keep_gaps():
+    X, truth = problem(gg.gallery.band, 8, 60)
+    X = np.round(np.exp(X), 1)
+    for gap in (1.0, np.nan):
+        X[::7, 2] = gap
+        scores = stats.norm.ppf(stats.rankdata(X, axis=0, nan_policy="omit") / (np.isfinite(X).sum(axis=0) + 1))
+        fit = gg.fit(X, truth, transform="normal-scores")
+        np.testing.assert_allclose(fit.precision.toarray(), gg.fit(scores, truth).precision.toarray(), atol=1e-6)
+        assert "normal scores" in fit.notes[0]
