@@ -42,11 +42,9 @@ class Routine(Native):
         for k, (kind, value) in enumerate(
             zip(signature.args[0], cgutils.unpack_tuple(builder, *arguments), strict=True)
         ):
-            if isinstance(kind, types.BaseTuple):
+            if isinstance(value.type, ir.LiteralStructType):
                 vector, offset = cgutils.unpack_tuple(builder, value)
-                pointers.append(
-                    builder.gep(context.make_array(next(iter(kind)))(context, builder, vector).data, [offset])
-                )
+                pointers.append(builder.gep(context.make_array(kind[0])(context, builder, vector).data, [offset]))
                 continue
             if isinstance(kind, types.Integer):
                 value = context.cast(builder, value, kind, types.int8 if k < self.flags else types.int32)
