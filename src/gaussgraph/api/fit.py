@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from gaussgraph.api.data import Dataset, prepare
+from gaussgraph.api.data import prepare
+from gaussgraph.api.dataset import Dataset
 from gaussgraph.api.estimation import ESTIMATORS, fit_space
 from gaussgraph.api.linear_fit import check_method, fit_linear
 from gaussgraph.errors import check_choice

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from gaussgraph.api.data import Dataset
-from gaussgraph.api.estimation import ESTIMATORS
+from gaussgraph.api.dataset import Dataset, IncompleteDataset
+from gaussgraph.api.estimation import ESTIMATORS, fit_space
 from gaussgraph.errors import InputError, naming
 from gaussgraph.estimators.starting_points import definite_member
 from gaussgraph.models.colored import ColoredGraph
@@ -25,15 +25,18 @@ def check_method(model: Any, method: str, standardize: bool) -> None:
         raise InputError(f"An RCOR model is not linear in K, so it is fitted only by method='mle', not {method!r}.")
 
 
-def fit_linear(dataset: Dataset, model: ColoredGraph | LinearModel, method: str) -> Fit:
+def fit_linear(dataset: Dataset, model: ColoredGraph | LinearModel, method: str, search: Any = None) -> Fit:
+    """Fit `model`. `search` says how it was chosen, if it was."""
+    names = dataset.names
+    if isinstance(model, LinearModel) and method != "mle":  # the MLE begins by seeking one
+        with naming(names):
+            definite_member(model.space(names), np.ones(len(names)))
+    if isinstance(dataset, IncompleteDataset) and getattr(model, "kind", None) != "rcor":
+        return fit_space(dataset, model, model.space(names), method, search=search)
     if method == "mle":
-        space, estimate = maximize(model, dataset.names, dataset.moments)
+        space, estimate = maximize(model, names, dataset.moments)
     else:
-        space = model.space(dataset.names)
-        with naming(dataset.names):
-            if isinstance(model, LinearModel):
-                definite_member(space, np.ones(space.pattern.p))
-            estimate = ESTIMATORS[method](space, dataset.moments)
-    return fit_class(model)(
-        dataset.names, dataset.mean, model, method, space, estimate, dataset.moments, notes=dataset.notes
-    )
+        with naming(names):
+            estimate = ESTIMATORS[method](space := model.space(names), dataset.moments)
+    fitted = (method, space, estimate, dataset.moments)
+    return fit_class(model)(names, dataset.mean, model, *fitted, search=search, notes=dataset.notes)

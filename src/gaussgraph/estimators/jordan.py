@@ -7,6 +7,7 @@ from gaussgraph.arrays import Floats
 from gaussgraph.estimators.curvature import gram_inverse
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.linalg.cholesky import cholesky, is_dense
+from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 
@@ -32,10 +33,7 @@ def is_subalgebra(space: Space) -> bool:
         square = (A := pattern.dense(entries)) @ A
     else:
         A = pattern.matrix(entries)
-        # The row of the busiest vertex refutes nearly every sparse model, and before a hub makes A² dense.
-        busiest = np.eye(1, pattern.p, int(pattern.degrees.argmax()))[0]
-        row = A @ (A @ busiest)
-        if np.abs(row[A @ busiest == 0]).max(initial=0) > _ROUNDING * np.abs(row).max():
+        if len(pattern.edges) and _spreads(A, pattern):
             return False
         square = sparse.csr_array(A @ A)
     on_pattern = pattern.entries(square)
@@ -73,3 +71,11 @@ def closed_form(space: Space, moments: Moments) -> Estimate | None:
 def _holds(space: Space, entries: Floats) -> bool:
     rest = entries - space.expand(projection(space, entries))
     return bool(np.abs(rest).max() <= _ROUNDING * np.abs(entries).max())
+
+
+def _spreads(A: sparse.csr_array, pattern: Pattern) -> bool:
+    """Whether A² leaves the pattern next to the busiest vertex. This refutes a model before a hub makes A² dense."""
+    around = A.indices[slice(*A.indptr[pattern.degrees.argmax() :][:2])]
+    own = A @ np.eye(1, pattern.p, around[pattern.degrees[around].argmin()])[0]
+    row = np.abs(A @ own)
+    return bool(row[own == 0].max(initial=0) > _ROUNDING * row.max())

@@ -100,7 +100,7 @@ def _on_tangent(space: Space, theta: Floats, W: Floats, tolerance: float) -> Des
 
 
 def _trials(eta: Floats, history: deque[tuple[Floats, Floats]]) -> Iterator[Floats]:
-    """Anderson's extrapolation of the rounds so far, which alone converge linearly; then the last step, ever shorter."""
+    """Anderson's extrapolation of the rounds, which alone converge linearly; then the last step, ever shorter."""
     targets, steps = map(np.array, zip(*history, strict=True))
     if len(history) > 1:
         weights = np.linalg.lstsq(np.diff(steps, axis=0).T, steps[-1], rcond=1e-10)[0]

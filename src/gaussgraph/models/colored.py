@@ -251,6 +251,8 @@ def classes_of(space: Space) -> Ints:
 
 def reordered(pattern: Pattern, vertices: Sequence[Name], names: Sequence[Name]) -> tuple[Pattern, Ints]:
     """The pattern with its `vertices` in the order of `names`, and where each of its entries stood before."""
+    known, spelled = set(names), {str(name): name for name in names}
+    vertices = [v if v in known else spelled.get(str(v), v) for v in vertices]  # a file cannot tell 7 from "7"
     positions(vertices, names, "The model")
     old = positions(names, vertices, "The table", "the model's vertices")
     result = pattern.induced(old)

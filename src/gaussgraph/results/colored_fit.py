@@ -121,7 +121,7 @@ class ColoredFit(Fit):
 
     @cached_property
     def _by_class(self) -> Fit:
-        """For tables and for nesting, an RCOR fit as if it were linear in its parameters, with its true K and errors."""
+        """For tables and nesting: an RCOR fit as if it were linear in its parameters, with its true K and errors."""
         if self.model.kind == "rcon":
             return self
         parameters = rcor_parameters(self.space.pattern, self._colors, self.entries)
