@@ -72,3 +72,14 @@ def header(*titles):
 
 def row(*cells):
     print("| " + " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells) + " |", flush=True)
+
+
+def recovery(found, truth):
+    """F1 and the share of false edges, for two `Pattern`s."""
+    hits = len(np.intersect1d(found.keys, truth.keys, assume_unique=True))
+    return 2 * hits / (len(found.keys) + len(truth.keys)), 1 - hits / len(found.keys) if len(found.keys) else 0.0
+
+
+def peak_memory():
+    """The most bytes that this process has held, mapped files included. Linux only."""
+    return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])

@@ -2,6 +2,7 @@ from . import families as families
 from . import gallery as gallery
 from . import scoring as scoring
 from .api.bootstrap import bootstrap as bootstrap
+from .api.completion import Completion as Completion
 from .api.completion import complete as complete
 from .api.evidence import compare_models as compare_models
 from .api.evidence import log_bayes_factor as log_bayes_factor
@@ -14,6 +15,7 @@ from .api.fit import fit as fit
 from .api.g_wishart import GWishart as GWishart
 from .api.independence import independence_test as independence_test
 from .api.learn import learn as learn
+from .api.learn_colors import learn_colors as learn_colors
 from .api.learn_family import learn_family as learn_family
 from .api.posterior import posterior as posterior
 from .api.reading import read as read

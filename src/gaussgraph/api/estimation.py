@@ -18,12 +18,11 @@ from gaussgraph.estimators.proportional_scaling import proportional_scaling
 from gaussgraph.estimators.score_matching import score_matching
 from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.models.space import Space
-from gaussgraph.moments.base import Moments
 from gaussgraph.moments.incomplete import IncompleteRows
 from gaussgraph.results.fit import Fit
 from gaussgraph.results.incomplete import IncompleteFit, Observed
 
-ESTIMATORS: dict[str, Callable[[Space, Moments], Estimate]] = {
+ESTIMATORS: dict[str, Callable[..., Estimate]] = {
     "mle": maximum_likelihood,
     "sme": score_matching,
     "one-step": one_step,
@@ -35,8 +34,8 @@ def fit_space(
     dataset: Dataset, model: Any, space: Space, method: str, *, standardize: bool = False, search: Any = None
 ) -> Fit:
     """Fit `space`, which is `model` on the dataset's variables. `search` says how it was chosen, if it was."""
-    standardized = standardize and method == "sme"
-    estimator = partial(score_matching, standardize=True) if standardized else ESTIMATORS[method]
+    standardized = standardize and method in ("sme", "one-step")  # the MLE of a graph does not depend on the units
+    estimator = partial(ESTIMATORS[method], standardize=True) if standardized else ESTIMATORS[method]
     about = {"model": model, "method": method, "space": space, "standardized": standardized, "search": search}
     with naming(dataset.names):
         if isinstance(dataset, IncompleteDataset):

@@ -251,7 +251,7 @@ class Fit:
     @cached_property
     def sampling_error(self) -> SamplingError:
         """The machinery behind `standard_errors`. It does not check that they are valid."""
-        deviations = self.moments.deviations if self.standardized else None
+        deviations = self.moments.deviations if self.standardized and self.method == "sme" else None
         return SamplingError(self.space, self.entries, self.n, self.method in EFFICIENT, deviations)
 
     @property

@@ -13,6 +13,9 @@ from gaussgraph.search.regressions import Regressions
 
 _MOST_TRIES = 4
 _SETTLED_SHARE = 0.01
+# A residual whose log variance moved by less than both of these allow keeps its leaders, and is not screened again.
+_SLIGHT_CHANGE = 0.05
+_SLIGHT_STATISTIC = 50
 
 
 class Climb(ABC):
@@ -47,26 +50,23 @@ class Climb(ABC):
     def run(self) -> Pattern:
         regressions = self.regressions
         regressions.refresh()
-        vertices = np.arange(regressions.p)
+        vertices, screened_at = np.arange(regressions.p), np.zeros(regressions.p)
+        slight = min(_SLIGHT_CHANGE, _SLIGHT_STATISTIC / self.correlations.dof)
         with task("Searching") as advance:
             while len(vertices):
                 self.screen.update(vertices, regressions.residuals(vertices), regressions.variances**-0.5)
-                screened = regressions.graph
+                screened_at[vertices] = np.log(regressions.variances[vertices])
                 # New neighbors bring new candidates at no cost, so use those up before paying for another screen.
-                while len(self._stage().edges) > _SETTLED_SHARE * regressions.present.sum():
+                while self._stage() > _SETTLED_SHARE * regressions.present.sum():
                     advance(1)
-                vertices = np.flatnonzero(_difference(screened, regressions.graph).degrees)
+                vertices = np.flatnonzero(np.abs(np.log(regressions.variances) - screened_at) > slight)
         return regressions.graph
 
-    def _stage(self) -> Pattern:
-        """Renew the candidates and climb. Returns the edges that changed."""
+    def _stage(self) -> int:
+        """Renew the candidates and climb. Returns the number of edges that changed."""
         regressions = self.regressions
         graph, tried = regressions.graph, regressions.candidates.keys[self.tries > 0]
         old_places = regressions.consider(self.screen.candidates(graph.keys, near_pairs(graph).keys, tried))
         self.tries, self.free = np.append(self.tries, 0)[old_places], np.append(self.free, True)[old_places]
         self.climb(old_places)
-        return _difference(graph, regressions.graph)
-
-
-def _difference(first: Pattern, second: Pattern) -> Pattern:
-    return Pattern.from_keys(first.p, np.setxor1d(first.keys, second.keys, assume_unique=True))
+        return len(np.setxor1d(graph.keys, regressions.graph.keys, assume_unique=True))

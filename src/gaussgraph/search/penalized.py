@@ -11,6 +11,7 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints, Seed
 from gaussgraph.errors import InputError, NotEstimableError, check_choice
+from gaussgraph.estimators.criteria import edge_penalty
 from gaussgraph.estimators.graphical_lasso import GraphicalLasso
 from gaussgraph.estimators.penalized_score_matching import PenalizedScoreMatching
 from gaussgraph.estimators.penalty import Solution, Weights, checked_penalty, default_tolerance, log_determinant
@@ -105,7 +106,7 @@ class _Ebic:
 
     @cached_property
     def price(self) -> float:
-        return float(np.log(self.n) + 4 * self.gamma * np.log(len(self.R)))
+        return edge_penalty("ebic", self.gamma, self.n, len(self.R))
 
     def __call__(self, solution: Solution) -> float:
         return self.n * solution.loss(self.R) + self.price * len(solution.pattern.edges)
