@@ -4,8 +4,7 @@ import numpy as np
 from harness import header, row, run_r, timed
 
 import gaussgraph as gg
-from gaussgraph.api.g_wishart import GWishart
-from gaussgraph.api.posterior import posterior
+from gaussgraph import GWishart, posterior
 
 PRELUDE = "suppressMessages(library(BDgraph)); set.seed(1); "
 
@@ -18,27 +17,30 @@ def draws():
     """Each of rgwish's draws is counted as effective; ours count by the worst entry."""
     K = gg.gallery.lattice(100, rng=0)
     for label, delta, D in (("δ = 3, D = I", 3, np.eye(100)), ("δ = 200", 200, 200 * np.linalg.inv(K.toarray()))):
-        code = PRELUDE + f"timed(rgwish(100, A, {delta}, (D + t(D)) / 2))$seconds"
-        theirs = run_r(code, A=adjacency(K), D=D) * 10
+        code = PRELUDE + f"timed(rgwish(50, A, {delta}, (D + t(D)) / 2))$seconds"
+        theirs = run_r(code, A=adjacency(K), D=D) * 20
         sample, seconds = timed(lambda delta=delta, D=D: GWishart(K, delta, D).sample(2000, rng=0))
         ours = seconds * 1000 / sample.effective_size
         row(f"1,000 effective draws, 10 × 10 lattice, {label}", "rgwish", theirs, "", ours, "", theirs / ours)
 
 
 def constants():
-    """We are asked for the standard error that gnorm shows over its runs."""
-    for side, iterations in ((2, 100_000), (3, 100_000), (5, 20_000), (10, 300)):
+    """gnorm's time is scaled to our standard error as 1 / error², but never to below the default tolerance."""
+    for side, iterations in ((2, 20_000), (3, 10_000), (5, 1000), (10, 20)):
         K = gg.gallery.lattice(side**2, rng=0)
         for label, delta, D in (("D = I", 3, np.eye(side**2)), ("D ≠ I", 10, np.linalg.inv(K.toarray()))):
             call = f"gnorm(A, {delta}, (D + t(D)) / 2, {iterations})"
-            code = PRELUDE + f"r <- timed(replicate(8, {call})); list(r$seconds / 8, sd(r$value))"
-            theirs, error = run_r(code, A=adjacency(K), D=D)
-            tolerance = 3 * error if isinstance(error, float) else 1
-            found, ours = timed(
-                lambda K=K, delta=delta, D=D, t=tolerance: GWishart(K, delta, D).log_normalizer(tolerance=t), 3
-            )
+            runs = 5 if side == 10 and delta == 10 else 40
+            code = PRELUDE + f"r <- timed(replicate({runs}, {call})); list(r$seconds / {runs}, sd(r$value))"
+            seconds, spread = run_r(code, A=adjacency(K), D=D)
+            found, ours = timed(lambda K=K, delta=delta, D=D: GWishart(K, delta, D).log_normalizer())
+            error = max(found.standard_error, 1e-3 / 3)
             job = f"Constant, {side} × {side} lattice, δ = {delta}, {label} ({found.method})"
-            row(job, "gnorm", theirs, error or "not finite", ours, found.error / 3, theirs / ours)
+            if isinstance(spread, float):
+                theirs = seconds * (spread / error) ** 2
+                row(job, "gnorm, scaled", theirs, error, ours, found.error / 3, theirs / ours)
+            else:
+                row(job, "gnorm", "", "not finite", ours, found.error / 3, "")
 
 
 def edge_probabilities():
@@ -46,7 +48,7 @@ def edge_probabilities():
     p, n, upper = 100, 200, np.triu_indices(100, 1)
     x = gg.gallery.sample(gg.gallery.random(p, rng=0), n, rng=1)
     x = (x - x.mean(axis=0)) / x.std(axis=0, ddof=1)
-    call = "bdgraph(x, algorithm = 'rjmcmc', iter = 20000, g.prior = 2 / 99, cores = 1, verbose = FALSE)$p_links"
+    call = "bdgraph(x, algorithm = 'rjmcmc', iter = 6000, g.prior = 2 / 99, cores = 1, verbose = FALSE)$p_links"
     theirs, *runs = run_r(PRELUDE + f"a <- timed({call}); list(a$seconds, a$value, {call})", x=x)
     target = np.sqrt(np.mean(np.subtract(*runs)[upper] ** 2))
 
@@ -58,9 +60,17 @@ def edge_probabilities():
         ours, error = twice(chains=2, sweeps=sweeps)
         if error <= target:
             break
-    row(f"Edge probabilities, p = 100, {sweeps} sweeps", "rjmcmc", theirs, target, ours, error, theirs / ours)
-    ours, error = twice()
-    row("Edge probabilities, p = 100, our default", "rjmcmc", theirs, target, ours, error, theirs / ours)
+    row(
+        f"Edge probabilities, p = 100, 2 chains of {sweeps} sweeps",
+        "rjmcmc",
+        theirs,
+        target,
+        ours,
+        error,
+        theirs / ours,
+    )
+    ours, error = twice(sweeps=576)
+    row("Edge probabilities, p = 100, 4 chains of 576 sweeps", "", "", "", ours, error, "")
 
 
 if __name__ == "__main__":

@@ -46,10 +46,8 @@ def test_no_symmetry_is_the_complete_graph():
 
 
 def test_credible_intervals_cover_draws_from_the_prior():
-    from gaussgraph.api.g_wishart import GWishart
-
     graph, covered = [(0, 1), (1, 2), (2, 3), (3, 0)], []
-    for seed, K in enumerate(GWishart(graph, 5).sample(60, rng=0)):
+    for seed, K in enumerate(gg.GWishart(graph, 5).sample(60, rng=0)):
         rows = gg.gallery.sample(K, 8, rng=seed)
         result = precision_posterior(rows, graph, delta=5, D=1, standardize=False, mean=0, draws=300, rng=seed)
         for row in result.edge_table(level=0.7).rows():

@@ -35,7 +35,7 @@ def test_chains_are_unbiased(problem, exact, method):
     assert run.errors.max() < 0.003
     assert np.abs(scores).max() < 4
     assert abs(scores.mean()) < 1.5
-    assert run.K == pytest.approx(exact.mean, abs=0.02)
+    assert pytest.approx(exact.mean, abs=0.02) == run.K
 
 
 def test_calibration_finds_the_true_ratio():

@@ -60,7 +60,7 @@ def posterior(
         The known mean, which gives n degrees of freedom.
     chains, sweeps
         The number of chains, and the most sweeps for each. A sweep visits every pair. The default budget falls from
-        600,000 at five variables to about 5,000 at 100, 360 at 400 and 144 from 600 on.
+        600,000 at five variables to about 5,000 at 100, 300 at 400 and 144 from 600 on.
     tolerance
         The chains stop once no edge's Monte Carlo standard error is above this, and R-hat is at most 1.01.
         The default is 0.002 up to six variables, and then 0.01.

@@ -94,7 +94,7 @@ class FourierIntegral:
         self._refine(min(tolerance, _ACCURACY.get(self.tau, 1e-3)))
 
     def log_constant(self) -> LogIntegral:
-        of_cover = sum(block.sign * log_constants(self.prime.delta, block.factor) for block in self.blocks)
+        of_cover = sum(block.sign * float(log_constants(self.prime.delta, block.factor)) for block in self.blocks)
         value = of_cover + np.log(self.integral) + np.linalg.slogdet(self.whitener)[1] - self.tau * LOG_2PI
         return LogIntegral(float(value), "fourier", numerical_error=float(self.error + 1e-14 * abs(of_cover)))
 

@@ -49,7 +49,9 @@ class Law:
         tree = prime_components(pattern)
         complete = are_complete(pattern, tree.parts)
         self.cliques = [(stack, stack.factors(D, "D")) for stack in stacks(pattern, tree, complete)]
-        self.parts = [self._part(tree.parts.group(k), tree.separator_sizes[k]) for k in np.flatnonzero(~complete)]
+        self.parts = [
+            self._part(tree.parts.group(k), tree.separator_sizes[k]) for k in np.flatnonzero(~complete).tolist()
+        ]
 
     def _part(self, members: Ints, given: int) -> _Part:
         local = self.pattern.induced(members)
@@ -123,7 +125,8 @@ def prime_log_constant(
 ) -> LogIntegral:
     if method == "laplace":
         return laplace_log_constant(prime)
-    if method == "fourier" or (method == "auto" and len(prime.fill) <= MOST_FILL_EDGES):
+    # A rough answer comes sooner from Monte Carlo than from a grid in four or five dimensions.
+    if method == "fourier" or (method == "auto" and len(prime.fill) <= (MOST_FILL_EDGES if tolerance < 3e-3 else 3)):
         return FourierIntegral(prime, tolerance).log_constant()
     estimate = Rows(prime).log_constant(rng, tolerance, draws)
     if method == "auto" and prime.pattern.size <= MOST_PARAMETERS and laplace_error(prime) < estimate.error > tolerance:

@@ -17,13 +17,16 @@ from gaussgraph.bayes.prime import Prime
 from gaussgraph.bayes.wishart import log_row_constant
 from gaussgraph.errors import InputError
 from gaussgraph.graphs.chordal import perfect_order
-from gaussgraph.linalg.pattern import pair_keys
+from gaussgraph.linalg.pattern import Pattern, pair_keys
 from gaussgraph.runtime.threads import map_threads
 
 _STEPS_ALLOWED = 1e9  # unless the number of draws is given
 _MOST_STEPS_PER_PARTICLE = 2e7
-_VALUES_PER_POPULATION = 1 << 22
-_LEAST_POPULATIONS = 24
+_MOST_VALUES = 1 << 22
+_VALUES_PER_BATCH = 1 << 17
+_PILOT_PARTICLES = 2048
+_POPULATIONS = 32
+_PENALTY_BEFORE_RESAMPLING = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,31 +68,34 @@ class Rows:
 
     def __init__(self, prime: Prime) -> None:
         self.prime = prime
-        order = perfect_order(prime.cover)
-        assert order is not None
-        rank = np.argsort(order)
-        later = np.bincount(rank[prime.cover.edges].min(axis=1), minlength=len(order))
-        self.steps = float((later**2 + 8 * later + 20).sum())
+        order, families = _elimination(prime)
+        self.steps = _steps(families)
         if self.steps > _MOST_STEPS_PER_PARTICLE:
             raise InputError(
                 f"Monte Carlo would take too long on a prime component with {len(prime.fill):,} fill edges. "
                 "Try method='laplace'."
             )
-        self.rows = _plan(prime, order, rank)
-        self.largest_population = max(64, _VALUES_PER_POPULATION // max(r.fill + r.pairs.size for r in self.rows))
+        self.rows = _plan(prime, order, families)
+        self.width = max(len(row.family) + row.pairs.size for row in self.rows)
 
     def log_constant(self, rng: np.random.Generator, tolerance: float, draws: int | None) -> LogIntegral:
         """Average independent populations: `draws` particles in all, or else until the error meets the tolerance."""
-        allowed = draws or _STEPS_ALLOWED / self.steps
-        size = int(max(2, min(max(allowed / _LEAST_POPULATIONS, 0 if draws else 64), 4096, self.largest_population)))
-        most = max(_LEAST_POPULATIONS, round(allowed / size))
-        logs: list[float] = []
-        wanted = most if draws else _LEAST_POPULATIONS
-        while len(logs) < wanted:
-            logs += map_threads(lambda r: self._log_mean_weight(size, r), rng.spawn(wanted - len(logs)))
-            value, error = _log_average(np.array(logs))
-            if STANDARD_ERRORS * error > tolerance:
-                wanted = int(min(most, 1.1 * len(logs) * (STANDARD_ERRORS * error / tolerance) ** 2))
+        allowed = draws or max(_STEPS_ALLOWED / self.steps, 64 * _POPULATIONS)
+        particles = draws or min(allowed, _PILOT_PARTICLES)
+        logs, weights = np.empty(0), np.empty(0)
+        while True:
+            size = int(np.clip(particles // _POPULATIONS, 2, min(8192, max(64, _MOST_VALUES // self.width))))
+            count = max(_POPULATIONS, round(particles / size))
+            together = max(1, _VALUES_PER_BATCH // (size * self.width))
+            batches = [min(together, count - start) for start in range(0, count, together)]
+            jobs = [(populations, size, r) for populations, r in zip(batches, rng.spawn(len(batches)), strict=True)]
+            latest = np.concatenate(map_threads(lambda job: self._log_mean_weights(*job), jobs))
+            logs, weights = np.append(logs, latest), np.append(weights, np.full(count, size))
+            value, error = _log_average(logs, weights)
+            shortfall = (STANDARD_ERRORS * error / tolerance) ** 2
+            if draws or shortfall <= 1 or weights.sum() > 0.9 * allowed:
+                break
+            particles = min(allowed, 1.2 * shortfall * weights.sum()) - weights.sum()
         return LogIntegral(float(self._log_bound() + value), "monte-carlo", error)
 
     def survivors(self, size: int, rng: np.random.Generator) -> Floats:
@@ -131,39 +137,72 @@ class Rows:
             total += float(log_row_constant(self.prime.delta, row.free, pivots[-1], pivots[: row.free].sum()))
         return total
 
-    def _log_mean_weight(self, size: int, rng: np.random.Generator) -> float:
-        """The log of an unbiased estimate, from one population for each subtree."""
+    def _log_mean_weights(self, populations: int, size: int, rng: np.random.Generator) -> Floats:
+        """The logs of independent unbiased estimates. Their populations lie side by side."""
         pending: dict[int, tuple[Floats, Floats]] = {}
-        total = 0.0
+        totals = np.zeros(populations)
         for number, row in enumerate(self.rows):
             if not row.fill and not row.pairs.size:
                 continue
-            sums, penalty = np.zeros((row.fill + row.pairs.shape[1], size)), np.zeros(size)
+            sums, penalty = np.zeros((row.fill + row.pairs.shape[1], populations * size)), np.zeros(populations * size)
             for child, places in row.children:
                 child_sums, child_penalty = pending.pop(child)
                 sums[places] += child_sums
                 penalty += child_penalty
             penalty += row.draw(sums, rng)[1]
             sums = sums[row.fill :]
-            if row.fill:
-                weights = np.exp(penalty.min() - penalty)
-                if not len(sums) or weights.sum() ** 2 < 0.7 * size * (weights @ weights):
-                    total += np.log(weights.mean()) - penalty.min()
-                    sums, penalty = sums.take(_resample(weights, rng), axis=1) if len(sums) else sums, np.zeros(size)
+            # Under a weight that is at most one, a mean penalty this small leaves most of the particles effective.
+            if not len(sums) or penalty.mean() > _PENALTY_BEFORE_RESAMPLING:
+                least = penalty.reshape(populations, size).min(axis=1)
+                weights = np.exp(least[:, None] - penalty.reshape(populations, size))
+                totals += np.log(weights.mean(axis=1)) - least
+                sums = sums.take(_resample(weights, rng), axis=1) if len(sums) else sums
+                penalty = np.zeros(populations * size)
             pending[number] = sums, penalty
-        return total
+        return totals
 
 
-def _plan(prime: Prime, order: Ints, rank: Ints) -> list[_Row]:
-    pattern, D = prime.pattern, prime.completion
-    indptr, indices, _ = prime.cover.neighbors
-    absent = np.zeros((pattern.p, pattern.p), dtype=bool)
-    absent[prime.fill[:, 0], prime.fill[:, 1]] = absent[prime.fill[:, 1], prime.fill[:, 0]] = True
+def _elimination(prime: Prime) -> tuple[Ints, list[Ints]]:
+    """An order, and the later neighbors of each vertex in it after filling.
+
+    The order of the cover makes the least fill. A banded order shares the free entries more evenly among the rows,
+    which evens the weights, so it is taken if it is not much dearer.
+    """
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    pattern, sparsest = prime.pattern, perfect_order(prime.cover)
+    assert sparsest is not None
+    banded = reverse_cuthill_mckee(pattern.matrix(np.ones(pattern.size)), symmetric_mode=True).astype(np.int64)
+    options = [(order, _later_neighbors(pattern, order)) for order in (sparsest, banded)]
+    free = [np.bincount(np.argsort(order)[pattern.edges].min(axis=1), minlength=pattern.p) for order, _ in options]
+    costs = [_steps(later) * (counts.var() + 0.1) for (_, later), counts in zip(options, free, strict=True)]
+    return options[1] if costs[1] < costs[0] and _steps(options[1][1]) < _MOST_STEPS_PER_PARTICLE else options[0]
+
+
+def _later_neighbors(pattern: Pattern, order: Ints) -> list[Ints]:
+    """For each place in the order, its later neighbors after filling, earliest first."""
+    ends = np.argsort(order)[pattern.edges]
+    joined = np.zeros((pattern.p, pattern.p), dtype=bool)
+    joined[ends.min(axis=1), ends.max(axis=1)] = True
+    families = []
+    for row in joined:
+        later = np.flatnonzero(row)
+        joined[later[:1], later[1:]] = True
+        families.append(order[later])
+    return families
+
+
+def _steps(families: list[Ints]) -> float:
+    return float(sum(len(later) ** 2 + 8 * len(later) + 20 for later in families))
+
+
+def _plan(prime: Prime, order: Ints, families: list[Ints]) -> list[_Row]:
+    pattern, D, rank = prime.pattern, prime.completion, np.argsort(order)
+    absent = np.ones((pattern.p, pattern.p), dtype=bool)
+    absent[pattern.rows, pattern.columns] = absent[pattern.columns, pattern.rows] = False
     waiting: list[list[tuple[int, Ints]]] = [[] for _ in order]
     rows = []
-    for number, v in enumerate(order):
-        later = indices[indptr[v] : indptr[v + 1]]
-        later = later[rank[later] > number]
+    for number, (v, later) in enumerate(zip(order, families, strict=True)):
         filled = later[absent[v, later]]
         family = np.concatenate((later[~absent[v, later]], filled, [v]))
         free = len(later) - len(filled)
@@ -171,9 +210,11 @@ def _plan(prime: Prime, order: Ints, rank: Ints) -> list[_Row]:
         handed_on = pair_keys(pattern.p, *family[pairs])
         keys = np.concatenate((pair_keys(pattern.p, filled, v), handed_on))
         sorter = np.argsort(keys)
-        children = [(child, sorter[np.searchsorted(keys, held, sorter=sorter)]) for child, held in waiting[number]]
+        children: list[tuple[int, Ints]] = [
+            (child, sorter[np.searchsorted(keys, held, sorter=sorter)]) for child, held in waiting[number]
+        ]
         if len(handed_on):
-            waiting[rank[later].min()].append((number, handed_on))
+            waiting[rank[later[0]]].append((number, handed_on))
         factor = np.linalg.cholesky(D[family[:, None], family])
         root = lapack.dtrtri(factor[:free, :free], lower=1)[0].T if free else np.empty((0, 0))
         regression = np.hstack((root, -root @ factor[free:, :free].T))
@@ -182,19 +223,23 @@ def _plan(prime: Prime, order: Ints, rank: Ints) -> list[_Row]:
 
 
 def _resample(weights: Floats, rng: np.random.Generator) -> Ints:
-    """Systematic resampling, shuffled because populations are later paired by position."""
-    edges = np.cumsum(weights)
-    edges = np.minimum(edges * (len(weights) / edges[-1]) + rng.random(), len(weights)).astype(np.int64)
-    edges[-1] = len(weights)
-    return rng.permutation(np.repeat(np.arange(len(weights)), np.diff(edges, prepend=0)))
+    """Systematic resampling within each row, shuffled because populations are later paired by position."""
+    populations, size = weights.shape
+    edges = np.cumsum(weights, axis=1)
+    edges = np.minimum(edges * (size / edges[:, -1:]) + rng.random((populations, 1)), size).astype(np.int64)
+    edges[:, -1] = size
+    chosen = np.repeat(np.arange(weights.size), np.diff(edges, prepend=0).ravel())
+    return chosen.reshape(populations, size)[:, rng.permutation(size)].ravel()
 
 
-def _log_average(logs: Floats) -> tuple[float, float]:
-    """The log of the mean of unbiased estimates, and its standard error.
+def _log_average(logs: Floats, sizes: Floats) -> tuple[float, float]:
+    """The log of the mean of unbiased estimates from populations of these sizes, and its standard error.
 
     The sample variance of very skewed estimates is too small, so it is taken from that of their logs, as if they
     were lognormal. Beyond that, the error is what separates the mean of such estimates from their median.
     """
-    variance = logs.var(ddof=1) * (len(logs) - 1) / (len(logs) - 3)
-    error = min(np.sqrt(np.expm1(min(variance, 100)) / len(logs)), variance / 2 + np.sqrt(variance))
-    return float(logs.max() + np.log(np.exp(logs - logs.max()).mean())), float(error)
+    value = logs.max() + np.log(np.average(np.exp(logs - logs.max()), weights=sizes))
+    largest = logs[sizes == sizes.max()]
+    variance = largest.var(ddof=1) * (len(largest) - 1) / (len(largest) - 3)
+    error = min(np.sqrt(np.expm1(min(variance, 100)) * sizes.max() / sizes.sum()), variance / 2 + np.sqrt(variance))
+    return float(value), float(error)

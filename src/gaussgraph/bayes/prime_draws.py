@@ -60,7 +60,7 @@ class PrimeSampler:
         return draws.reshape(chains * length, -1)[:size], effective_sizes(draws) * (size / (chains * length))
 
     def _exact(self, size: int, rng: np.random.Generator) -> Floats:
-        most = max(_PILOT_PARTICLES, _VALUES_PER_BATCH // self.prime.cover.size)
+        most = max(_PILOT_PARTICLES, _VALUES_PER_BATCH // sum(len(row.family) for row in self.rows.rows))
         found: list[Floats] = []
         while (missing := size - sum(map(len, found))) > 0:
             particles = int((1.05 * missing + 10) / self.survival)

@@ -69,13 +69,13 @@ def window_steps(windows: list[Window]) -> float:
 
 def sweep_windows(windows: list[Window], K: Floats, delta: float, D: Floats, rng: np.random.Generator) -> None:
     """Update the entries K in place."""
-    from_after = [np.empty((0, 0))]
+    from_after: list[Floats] = [np.empty((0, 0))]
     for window in windows[:0:-1]:
         block = window.pattern.dense(K[window.slots])
         block[window.after, window.after] -= from_after[-1]
         beyond = np.delete(np.arange(len(block)), window.before)
         from_after.append(_message(block[beyond][:, beyond], window.first))
-    from_before = np.empty((0, 0))
+    from_before: Floats = np.empty((0, 0))
     for window in windows:
         block, scale = window.pattern.dense(K[window.slots]), window.pattern.dense(D[window.slots])
         marginal = block.copy()
