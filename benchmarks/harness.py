@@ -27,13 +27,13 @@ timed <- function(call, repeats = 1) {
 """
 
 
-def timed(call, repeats=1):
+def timed(call, repeats=1, clock=perf_counter):
     """The result of `call` and its shortest time in seconds."""
     seconds = np.inf
     for _ in range(repeats):
-        start = perf_counter()
+        start = clock()
         value = call()
-        seconds = min(seconds, perf_counter() - start)
+        seconds = min(seconds, clock() - start)
     return value, seconds
 
 

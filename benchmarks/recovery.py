@@ -1,13 +1,14 @@
 """How well the default search finds a graph, beside its peers, and how often it finds one in noise.
 
 Usage: python benchmarks/recovery.py [--seeds 3] [--peer-sizes 100 ...]
-The slow peers run on the first seed, at the sizes given.
+The slow peers run on the first seed, at the sizes given. Times are processor seconds; use one thread.
 """
 
 import argparse
 import warnings
 from collections import defaultdict
 from itertools import product
+from time import process_time
 
 import numpy as np
 from harness import header, recovery, row, run_r, timed
@@ -40,6 +41,7 @@ def in_r(X, calls):
     code = f"""
     for (package in c('huge', {"'BDgraph', 'qgraph', " * (len(calls) > 1)}'Matrix')) loadNamespace(package)
     edges <- function(a) {{ a <- as.matrix(a) != 0; I(which((a | t(a)) & lower.tri(a)) - 1) }}
+    timed <- function(call) {{ used <- system.time(value <- call); list(value = value, seconds = sum(used[1:2])) }}
     set.seed(1); list({", ".join(calls.values())})"""
     p = X.shape[1]
     for name, result in zip(calls, run_r(code, x=X), strict=True):
@@ -47,13 +49,13 @@ def in_r(X, calls):
 
 
 def contenders(X, with_peers):
-    fit, seconds = timed(lambda: gg.learn(X), 3)
+    fit, seconds = timed(lambda: gg.learn(X), 1, process_time)
     yield "gaussgraph", [fit.graph.pattern], seconds
     peers = {name: f"timed(list(edges({call})))" for name, call in PEERS.items()} if with_peers else {}
     yield from in_r(X, {TUNED: TUNED_LASSO} | peers)
     if with_peers:
         with warnings.catch_warnings(action="ignore"):
-            model, seconds = timed(lambda: GraphicalLassoCV().fit(X / X.std(axis=0)))
+            model, seconds = timed(lambda: GraphicalLassoCV().fit(X / X.std(axis=0)), 1, process_time)
         yield "GraphicalLassoCV", [Pattern.from_matrix(model.precision_)], seconds
 
 
