@@ -1,0 +1,106 @@
+# Learning and fitting graphs, and the methods of a fit.
+
+learn <- function(data, ...) python("learn", as_data(data), ...)
+
+fit <- function(data, model, ...) python("fit", as_data(data), as_model(model), ...)
+
+learn_colors <- function(data, graph = NULL, ...) {
+  python("learn_colors", as_data(data), if (!is.null(graph)) as_model(graph), ...)
+}
+
+bootstrap <- function(data, resamples = 1000, level = 0.95, rng = NULL, ...) {
+  python("bootstrap", as_data(data), resamples = resamples, level = level, rng = as_seed(rng), ...)
+}
+
+estimability <- function(model, data = NULL, ...) {
+  python("estimability", as_model(model), if (!is.null(data)) as_data(data), ...)
+}
+
+is_jordan <- function(model) python("is_jordan", as_model(model))
+
+independence_test <- function(data, first, second, given = NULL, ...) {
+  given <- if (!is.null(given)) as_labels(given)
+  as_htest(python("independence_test", as_data(data), as_labels(first), as_labels(second), given = given, ...))
+}
+
+read_data <- function(path, ...) {
+  found <- python("read", path.expand(path), ...)
+  if (inherits(found, "gaussgraph_covariance")) return(covariance(found$matrix, found$n, found$ddof))
+  for (note in found$notes) message(note)
+  structure(found$values, dimnames = list(NULL, found$names))
+}
+
+example_data <- function(name) as.data.frame(read_data(method(recipe("gallery.example", name), "__fspath__")))
+
+export_fit <- function(fit, path) invisible(method(fit, "export", path.expand(path)))
+
+save_fit <- function(fit, path) invisible(method(fit, "save", path.expand(path)))
+
+load_fit <- function(path) python("load", path.expand(path))
+
+coef.gaussgraph_fit <- function(object, ...) {
+  if (!is.null(object[["parameters"]])) {
+    labels <- if (is.null(object[["model"]])) object[["labels"]] else class_labels(object$model)
+    return(stats::setNames(object$parameters, labels))
+  }
+  edges <- object$graph
+  ends <- matrix(match(edges, object$names), ncol = 2)
+  values <- c(Matrix::diag(object$precision), object$precision[ends])
+  stats::setNames(values, c(object$names, paste(edges[, 1], edges[, 2], sep = ":")))
+}
+
+vcov.gaussgraph_fit <- function(object, ...) {
+  labels <- names(coef(object))
+  structure(method(object, "parameter_covariance"), dimnames = list(labels, labels))
+}
+
+confint.gaussgraph_fit <- function(object, parm, level = 0.95, ...) {
+  as_intervals(method(object, "parameter_table", level = level), names(coef(object)), parm, level)
+}
+
+as_intervals <- function(table, labels, parm, level) {
+  ends <- paste(format(50 + c(-50, 50) * level, trim = TRUE), "%")
+  matrix(c(table$lower, table$upper), ncol = 2, dimnames = list(labels, ends))[parm, , drop = FALSE]
+}
+
+logLik.gaussgraph_fit <- function(object, ...) {
+  value <- object[["log_likelihood"]] %||% method(object, "log_likelihood")
+  structure(value, df = object$parameter_count, nobs = object$n, class = "logLik")
+}
+
+nobs.gaussgraph_fit <- function(object, ...) object$n
+
+deviance.gaussgraph_fit <- function(object, ...) method(object, "deviance")
+
+fitted.gaussgraph_fit <- function(object, ...) {
+  structure(method(object, "covariance"), dimnames = dimnames(object$precision))
+}
+
+anova.gaussgraph_fit <- function(object, other = NULL, bartlett = FALSE, ...) {
+  as_htest(method(object, "test", other, bartlett = bartlett))
+}
+
+as_htest <- function(test) {
+  df <- unlist(test$df)
+  parts <- list(
+    method = paste(c(test$method, test$notes), collapse = ". "),
+    data.name = test$null,
+    statistic = stats::setNames(test$statistic, if (length(df) == 1) "X-squared" else "F"),
+    parameter = stats::setNames(df, if (length(df) == 1) "df" else c("num df", "denom df")),
+    p.value = test$p_value
+  )
+  structure(parts, class = "htest")
+}
+
+predict.gaussgraph_fit <- function(object, newdata, targets = NULL, ...) {
+  found <- method(object, "predict", as_rows(newdata), if (!is.null(targets)) as_labels(targets))
+  structure(found$mean, variances = found$variances)
+}
+
+simulate.gaussgraph_fit <- function(object, nsim = object$n, seed = NULL, ...) {
+  structure(method(object, "sample", nsim, rng = as_seed(seed)), dimnames = list(NULL, object$names))
+}
+
+log_density <- function(object, x) UseMethod("log_density")
+
+log_density.gaussgraph_fit <- function(object, x) method(object, "log_density", as_rows(x))

@@ -1,0 +1,40 @@
+\name{learn}
+\alias{learn}
+\alias{fit}
+\alias{learn_colors}
+\title{Learn or fit a graph}
+\description{
+\code{learn} finds which variables depend on each other directly. \code{fit} estimates the precision matrix K in a
+given model. \code{learn_colors} finds the classes of equal vertices and edges of a graph.
+}
+\usage{
+learn(data, ...)
+fit(data, model, ...)
+learn_colors(data, graph = NULL, ...)
+}
+\arguments{
+  \item{data}{A matrix or data frame of rows, a file's path, or \link{covariance}.}
+  \item{model}{A graph or model in any form of \link{models}.}
+  \item{graph}{The graph to color. By default it is learned.}
+  \item{...}{Options. For \code{learn}: \code{method} ("calibrated", "forbes-lauritzen", "stepwise", "glasso" or
+    "lasso-sme"), \code{sparsity}, \code{penalty}, \code{criterion}, \code{refit}, and the graphs \code{forced} and
+    \code{forbidden}. For \code{fit}: \code{method} ("mle", "sme", "one-step" or "ips") and \code{standardize}. For
+    both: \code{mean}, and \code{transform} ("none", "normal-scores" or "polychoric"). For \code{learn_colors}:
+    \code{criterion}.}
+}
+\details{
+\code{NA} is a missing value, and is handled by likelihood. An ordered factor counts as its level numbers, and a
+logical column as 0 and 1. Dates, identifiers, text and unordered factors of text are set aside, with a note.
+}
+\value{
+A \code{gaussgraph_fit}, with the methods in \link{fit-methods}. Its components are \code{precision} (a sparse
+symmetric Matrix), \code{mean}, \code{names}, \code{n}, \code{graph} (two columns of names), the data frames
+\code{edge_table} and \code{node_table}, \code{method}, \code{converged}, \code{residual}, \code{log_likelihood},
+\code{df} (of the deviance), \code{parameter_count} and \code{notes}. A colored fit also has \code{model}, with its
+\code{vertex_classes} and \code{edge_classes}.
+}
+\examples{
+marks <- example_data("marks")
+summary(learn(marks))
+fit(marks, ~ mechanics:vectors:algebra + algebra:analysis:statistics)$precision
+}

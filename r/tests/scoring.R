@@ -1,0 +1,40 @@
+library(gaussgraph)
+source("helpers/checks.R")
+
+quote <- c(rain = 0.75, sun = 0.25)
+near(score(1:2, quote, "brier"), c(-0.875, 0.125))
+near(score(factor(c("sun", "rain"), c("sun", "rain")), quote), -log(c(0.25, 0.75)))
+near(score(c(2, 1), rbind(quote, c(0.1, 0.9))), -log(c(0.25, 0.1)))
+near(score(1:2, quote, bregman(function(t) -t^2, function(t) -2 * t)), c(-0.875, 0.125))
+near(entropy(quote), -sum(quote * log(quote)))
+near(divergence(c(0.5, 0.5), quote, "brier"), 0.125)
+near(expected_score(quote, rev(quote)), entropy(quote))
+near(score(c(0, 3), distribution("norm", loc = 1, scale = 2)), -dnorm(c(0, 3), 1, 2, log = TRUE))
+refused(score(0, quote), "categories")
+refused(score(1, quote, "best"), "brier")
+refused(score(1, distribution("nothing")), "nothing")
+
+marks <- example_data("marks")
+model <- fit(marks, ~ algebra:analysis)
+near(sum(score(marks, model)), -as.numeric(logLik(model)))
+
+near(coef(minimum_score(c(1, 2, 2, 2), function(t) c(1 - t[["p"]], t[["p"]]), c(p = 0.5), "brier")), c(p = 0.75))
+x <- marks$algebra / 10
+normal <- minimum_score(x, function(t) distribution("norm", t[[1]], exp(t[[2]])), c(mean = 4, log_sd = 0))
+near(coef(normal)[["mean"]], mean(x), 1e-5)
+
+# The normal law with mean zero, whose parameter is its precision.
+family <- exponential_family(function(x) array(-x, c(nrow(x), 1, 1)), function(x) matrix(-1, nrow(x)), "precision")
+matched <- score_match(x, family)
+near(coef(matched), c(precision = 1 / mean(x^2)))
+near(confint(matched)[, 2], coef(matched)[[1]] + qnorm(0.975) * sqrt(vcov(matched)[[1]]))
+prints(matched, "precision")
+near(score_match(x, named_family("Gamma"))$parameters$rate, mean(x) / mean((x - mean(x))^2))
+refused(score_match(x, exponential_family(function(x) stop("no gradient"), identity)), "no gradient")
+refused(score_match(-x, named_family("Gamma")), "[Gg]amma")
+
+set.seed(1)
+angles <- cbind(a = runif(200, 0, 2 * pi), c = runif(200, 0, 2 * pi))
+angles <- cbind(angles, b = angles[, "a"] + rnorm(200, sd = 0.5))
+check(identical(unname(learn_family(angles, "torus")$graph[1, ]), c("a", "b")))
+check(length(coef(score_match(angles, named_family("TorusGraph", ~ a:b)))) == 8)
