@@ -150,7 +150,8 @@ def _search(method: str, dataset: Dataset, options: dict[str, Any], rank: bool) 
         return table.run(partial(forbes_lauritzen, **options))
     from gaussgraph.search.stepwise import stepwise
 
-    return stepwise(table.exact, **options | {"start": _start(dataset, options)})
+    options["start"] = _start(dataset, options)
+    return stepwise(table.exact, **options)
 
 
 def _calibrated(dataset: Dataset, options: dict[str, Any], rank: bool) -> Selection:

@@ -91,11 +91,11 @@ def _spooled(path: Path, memory: int, options: dict[str, Any]) -> Table:
 
     options = {name: value for name, value in options.items() if name != "transpose"}
     chunks = read_chunks(path, chunk_bytes=min(8 << 20, memory // 32), **options)
-    count, dtype = 0, None
+    count, dtype = 0, np.dtype(np.float64)
     try:
         with tempfile.TemporaryFile() as spool, task("Reading") as advance:
             for chunk in chunks:
-                dtype = chunk.dtype if dtype is None else dtype
+                dtype = dtype if count else chunk.dtype
                 spool.write(np.ascontiguousarray(chunk, dtype).data)
                 count += len(chunk)
                 advance(len(chunk))
@@ -113,7 +113,7 @@ def _unnamed(data: Any) -> Table:
     if sparse.issparse(data):
         raise InputError("The data are a sparse matrix. Pass rows as a dense array, or a matrix as Covariance(W, n).")
     if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(np.float64).filled(np.nan)
+        data = np.ma.filled(data.astype(np.float64), np.nan)
     elif hasattr(data, "compute_chunk_sizes"):
         data = data.copy().compute_chunk_sizes() if np.isnan(data.shape).any() else data
     elif not isinstance(data, np.memmap) and (getattr(data, "chunks", None) is None or hasattr(data, "dims")):

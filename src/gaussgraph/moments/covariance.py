@@ -43,6 +43,9 @@ class Covariance:
     <Covariance of 2 variables from 100 rows>
     """
 
+    n: int
+    mean_known: bool
+    moments: MatrixMoments
     notes: tuple[str, ...] = ()
     """How the matrix was made, if this library made it. Fits repeat these sentences."""
 
