@@ -114,3 +114,9 @@ def test_ctrl_c_leaves_cleanly():
     assert process.returncode == 130
     assert "interrupted" in rest and "Traceback" not in rest
     assert os.listdir() == ["wide.npy"]
+
+
+def test_bootstrap_writes_inclusion_rates():
+    main(["bootstrap", MARKS, "--resamples", "40", "--edges", "edges.csv"])
+    expected = gg.bootstrap(MARKS, resamples=40).edge_table()
+    np.testing.assert_allclose(pd.read_csv("edges.csv")["inclusion"], expected["inclusion"])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from gaussgraph.cli import fit, learn, posterior
+from gaussgraph.cli import bootstrap, check, colors, fit, learn, posterior
 from gaussgraph.cli.progress import DelayedDisplay
 from gaussgraph.errors import GaussGraphError
 from gaussgraph.runtime.progress import displaying
@@ -29,7 +29,7 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-for command in (learn.learn, fit.fit, posterior.posterior):
+for command in (learn.learn, fit.fit, colors.colors, check.check, bootstrap.bootstrap, posterior.posterior):
     app.command(command)
 
 
