@@ -10,6 +10,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from gaussgraph.api.learn import learn
+from gaussgraph.api.small_tables import SmallTable, suits_small_table
 from gaussgraph.api.sources import as_table, working_memory
 from gaussgraph.arrays import Bools, Floats, Ints, Seed
 from gaussgraph.errors import GaussGraphError, InputError, NotEstimableError, check_choice, listing
@@ -78,7 +79,9 @@ def bootstrap(
         data = _rows_with(data, seed)
         notes = ("There were no rows to resample, so Gaussian rows with exactly this covariance stood in for them.",)
     _check_memory(*data.values.shape, copies=3 * thread_count())
-    resampler = _Resampler(Table(data.names, np.asarray(data.values)), fit.mean, scheme, seed, options)
+    values = np.asarray(data.values)
+    small = SmallTable(values, options) if suits_small_table(values, options) else None
+    resampler = _Resampler(Table(data.names, values), small, fit.mean, scheme, seed, options)
     with threadpool_limits(1):
         outcomes = map_threads(resampler.outcome, range(resamples), "Resampling")
     return _gather(fit, outcomes, scheme, level, notes)
@@ -96,6 +99,7 @@ class _Graph(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class _Resampler:
     table: Table
+    small: SmallTable | None
     mean: Floats
     scheme: str
     seed: int
@@ -103,7 +107,10 @@ class _Resampler:
 
     def outcome(self, number: int) -> _Graph | str:
         """The graph of one resample, or why it has none."""
-        values = self.table.values[self._rows(number)]
+        rows = self._rows(number)
+        if self.small and (edges := self.small.learn(rows)):
+            return _Graph(*edges, np.arange(0), True)
+        values = self.table.values[rows]
         with displaying(None):
             found = self._attempt(values, np.zeros(values.shape[1], bool), number)
             for few in (0, _FEW_VALUES):
