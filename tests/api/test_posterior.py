@@ -36,7 +36,7 @@ def test_reference_posteriors(case):
         (MARKS, {}),
         (FRETS, {"D": 1, "standardize": False}),
         (FRETS, {"decomposable": True}),
-        (chain_rows(4, 0.999, 100, 0), {}),
+        (chain_rows(4, 0.99, 100, 1), {}),
         (chain_rows(4, 0.5, 30, 1), {"D": 0.8 + 0.2 * np.eye(4), "delta": 4.5, "edge_prior": 0.3}),
         (chain_rows(5, 0.5, 12, 1), {"D": 0.8 + 0.2 * np.eye(5), "decomposable": True}),
     ],

@@ -23,10 +23,10 @@ from gaussgraph.runtime.threads import map_threads
 _STEPS_ALLOWED = 1e9  # unless the number of draws is given
 _MOST_STEPS_PER_PARTICLE = 2e7
 _MOST_VALUES = 1 << 22
-_VALUES_PER_BATCH = 1 << 17
+_VALUES_PER_BATCH = 1 << 19
 _PILOT_PARTICLES = 2048
 _POPULATIONS = 32
-_PENALTY_BEFORE_RESAMPLING = 0.5
+_SPREAD_BEFORE_RESAMPLING = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,18 +49,32 @@ class _Row:
     def fill(self) -> int:
         return len(self.family) - self.free - 1
 
-    def draw(self, sums: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """The row for each particle, and minus the log of its weight. The row is added to `sums`."""
+    def draw(self, sums: Floats, tilted: bool, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """The row for each particle, and minus the log of its weight. The row is added to `sums`.
+
+        If `tilted`, the diagonal is rescaled toward its law given the sums, and a weight may exceed one.
+        """
         phi = np.empty((len(self.family), sums.shape[1]))
-        rng.standard_gamma(self.degrees / 2, out=phi[-1])
-        np.sqrt(phi[-1] * (2 / self.factor[-1, -1] ** 2), out=phi[-1])
-        np.divide(sums[: self.fill], -phi[-1], out=phi[self.free : -1])
-        if self.free:
+        half_square, penalty = rng.standard_gamma(self.degrees / 2, sums.shape[1]), np.zeros(sums.shape[1])
+        slope, pivot = self.factor[-1, self.free : -1], self.factor[-1, -1]
+        whitened = self.factor[self.free : -1, self.free : -1].T @ sums[: self.fill]
+        pull = np.einsum("ij,ij->j", whitened, whitened)
+        if tilted and self.fill:
+            stiffness = 1 + slope @ slope / pivot**2
+            scale = (0.5 + np.sqrt(0.25 + pull * (stiffness * (pivot / self.degrees) ** 2))) / stiffness
+            penalty = half_square * (scale - 1) - self.degrees / 2 * np.log(scale)
+            half_square *= scale
+        square = half_square * (2 / pivot**2)
+        penalty += pull / (2 * square)
+        if slope.any():
+            penalty += square * (slope @ slope / 2) - slope @ whitened
+        np.sqrt(square, out=phi[-1])
+        if self.pairs.size or not tilted:
+            np.divide(sums[: self.fill], -phi[-1], out=phi[self.free : -1])
             rng.standard_normal(out=phi[: self.free])
             phi[: self.free] = self.regression @ phi
-        sums[self.fill :] += phi[self.pairs[0]] * phi[self.pairs[1]]
-        psi = self.factor[self.free :, self.free : -1].T @ phi[self.free :]
-        return phi, np.einsum("ij,ij->j", psi, psi) / 2
+            sums[self.fill :] += phi[self.pairs[0]] * phi[self.pairs[1]]
+        return phi, penalty
 
 
 class Rows:
@@ -109,7 +123,7 @@ class Rows:
             sums = np.zeros((row.fill + row.pairs.shape[1], count))
             for child, places in row.children:
                 sums[places] += pending.pop(child)[:, :count]
-            phi, penalty = row.draw(sums, rng)
+            phi, penalty = row.draw(sums, False, rng)
             kept = np.flatnonzero(penalty < rng.standard_exponential(count)) if row.fill else np.arange(count)
             pending[number] = sums[row.fill :, kept]
             history.append((phi, kept))
@@ -149,10 +163,9 @@ class Rows:
                 child_sums, child_penalty = pending.pop(child)
                 sums[places] += child_sums
                 penalty += child_penalty
-            penalty += row.draw(sums, rng)[1]
+            penalty += row.draw(sums, True, rng)[1]
             sums = sums[row.fill :]
-            # Under a weight that is at most one, a mean penalty this small leaves most of the particles effective.
-            if not len(sums) or penalty.mean() > _PENALTY_BEFORE_RESAMPLING:
+            if not len(sums) or penalty.var() > _SPREAD_BEFORE_RESAMPLING:
                 least = penalty.reshape(populations, size).min(axis=1)
                 weights = np.exp(least[:, None] - penalty.reshape(populations, size))
                 totals += np.log(weights.mean(axis=1)) - least
