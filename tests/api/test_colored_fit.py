@@ -136,12 +136,13 @@ def test_order_of_columns_and_common_units(kind):
     assert distance(1e8 * moved.precision, gg.fit(x, model).precision.toarray()[np.ix_(order, order)]) < 1e-7
 
 
-def test_rcor_ignores_the_units_of_a_class():
-    graph = gg.Graph.from_adjacency(K := gg.gallery.lattice(100, rng=0))
-    model = ColoredGraph.from_colors(graph, None, np.sign(graph.pattern.entries(K)[100:]), kind="rcor")
+@pytest.mark.parametrize("p", [25, 196])
+def test_rcor_ignores_the_units_of_a_class(p):
+    graph = gg.Graph.from_adjacency(K := gg.gallery.lattice(p, rng=0))
+    model = ColoredGraph.from_colors(graph, None, np.sign(graph.pattern.entries(K)[p:]), kind="rcor")
     x = gg.gallery.sample(K, 40, rng=0)
-    one, other = gg.fit(x, model), gg.fit(x * np.geomspace(1e-4, 1e4, 100), model)
-    assert one.converged and other.converged
+    one, other = gg.fit(x, model), gg.fit(x * np.geomspace(1e-4, 1e4, p), model)
+    assert one.converged and other.converged and other.residual < 1e-7
     np.testing.assert_allclose(one.partial_correlations, other.partial_correlations, atol=1e-6)
 
 
@@ -190,3 +191,12 @@ def test_a_colored_fit_prints_pickles_and_gives_its_model():
     fit = pickle.loads(pickle.dumps(gg.fit(MARKS, MIRROR)))
     assert "mechanics + statistics" in fit.summary()
     assert gg.fit(MARKS, fit).model == MIRROR
+
+
+def test_missing_values_are_fitted_by_em():
+    x = gg.gallery.sample(np.eye(3) + 0.3, 400, rng=0)
+    complete = gg.fit(x, symmetry := Symmetry([((0, 1, 2),)]))
+    x[::10, 0] = np.nan
+    fit = gg.fit(x, symmetry)
+    assert fit.n == 400
+    np.testing.assert_allclose(fit.parameter_table()["estimate"], complete.parameters, atol=0.03)

@@ -5,6 +5,7 @@ import pickle
 import networkx as nx
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.spatial import Delaunay
 
 import gaussgraph as gg
@@ -156,7 +157,9 @@ def test_jordan_models():
     twins = [(k, k + 100) for k in range(100)]
     assert is_jordan(ColoredGraph(twins, [[pair] for pair in twins]))
     assert not is_jordan(ColoredGraph([range(200)], [[pair] for pair in twins]))
-    assert not is_jordan(ColoredGraph([[0], range(1, 20_000)], [[(0, k) for k in range(1, 20_000)]]))
+    star = gg.gallery.star(20_000, rng=0)
+    assert not is_jordan(LinearModel([star, -sparse.eye_array(20_000)]))
+    assert is_jordan(LinearModel([sparse.block_diag([e] * 50) for e in four_parameters(-1)]))
 
 
 @pytest.mark.parametrize(

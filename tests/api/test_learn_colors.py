@@ -96,6 +96,11 @@ def test_one_row_of_a_stationary_field():
     assert learn_colors(gg.gallery.sample_classic_lattice(900, 1, rng=0), graph, mean=0).space.dimension == 2
 
 
+def test_two_rows_tell_very_different_variances_apart():
+    graph, entries, K = planted(gg.gallery.classic_lattice(400), [1, 1000], [0.2], None, np.random.default_rng(0))
+    assert agreement(learn_colors(gg.gallery.sample(K, 2, rng=0), graph, mean=0), entries) > 0.5
+
+
 def test_plain_bic_splits_a_large_class():
     graph, x = gg.Graph.from_adjacency(K := gg.gallery.classic_lattice(225)), gg.gallery.sample(K, 1000, rng=0)
     assert learn_colors(x).space.dimension <= 3

@@ -10,7 +10,7 @@ from gaussgraph.errors import InputError, naming
 from gaussgraph.estimators.starting_points import definite_member
 from gaussgraph.models.colored import ColoredGraph
 from gaussgraph.models.linear import LinearModel
-from gaussgraph.results.colored_fit import fit_class, maximize
+from gaussgraph.results.colored_fit import estimate_in, fit_class, maximize
 from gaussgraph.results.fit import Fit
 
 
@@ -36,7 +36,8 @@ def fit_linear(dataset: Dataset, model: ColoredGraph | LinearModel, method: str,
     if method == "mle":
         space, estimate = maximize(model, names, dataset.moments)
     else:
+        space = model.space(names)
         with naming(names):
-            estimate = ESTIMATORS[method](space := model.space(names), dataset.moments)
+            estimate = estimate_in(model, space, dataset.moments, ESTIMATORS[method])
     fitted = (method, space, estimate, dataset.moments)
     return fit_class(model)(names, dataset.mean, model, *fitted, search=search, notes=dataset.notes)

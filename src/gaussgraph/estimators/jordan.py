@@ -23,9 +23,9 @@ def is_subalgebra(space: Space) -> bool:
     """
     pattern = space.pattern
     if space.basis is None:
-        first = np.minimum.reduceat(pattern.neighborhoods.indices, pattern.neighborhoods.indptr[:-1])
-        same = first[pattern.edges[:, 0]] == first[pattern.edges[:, 1]]
-        return bool(same.all() and (np.bincount(first)[first] == pattern.degrees + 1).all())
+        return _has_complete_components(pattern)
+    if space.basis.data.min() > 0 and not _has_complete_components(pattern):
+        return False  # nothing can cancel where a square leaves the pattern
     rng = np.random.default_rng(0)
     norms = np.bincount(space.basis.indices, space.basis.data**2, space.dimension) ** 0.5
     entries = space.expand(rng.standard_normal(space.dimension) / norms)
@@ -66,6 +66,13 @@ def closed_form(space: Space, moments: Moments) -> Estimate | None:
         return None
     residual = np.abs(check.selected_inverse() - covariance) / pattern.outer(np.sqrt(covariance[: pattern.p]))
     return Estimate(theta, True, float(residual.max()), 0, check.log_determinant) if residual.max() < 1e-8 else None
+
+
+def _has_complete_components(pattern: Pattern) -> bool:
+    low, high = pattern.edges.T
+    first = np.arange(pattern.p)
+    np.minimum.at(first, high, low)
+    return bool((first[low] == first[high]).all() and (np.bincount(first)[first] == pattern.degrees + 1).all())
 
 
 def _holds(space: Space, entries: Floats) -> bool:

@@ -2,6 +2,7 @@
 
 The model is curved, but its tangent at K is a linear space that holds K. The likelihood is maximized in that space,
 the step is carried back to (log a, ρ), and so on until K is the MLE of its own tangent.
+A small model takes Newton steps instead, which need fewer rounds.
 """
 
 from collections import deque
@@ -9,16 +10,19 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.estimators.divergence import constant_columns, suspects, unbounded
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.quasi_newton import Descent, minimize
+from gaussgraph.estimators.information import information
+from gaussgraph.estimators.quasi_newton import minimize
 from gaussgraph.linalg.cholesky import check_fits, cholesky
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 
+_MOST_DENSE = 400
 _MOST_ROUNDS = 500
 _REMEMBERED = 6
 _MOST_GROWTH = 4.0  # of a diagonal entry in one round; the tangent is no guide beyond
@@ -45,26 +49,29 @@ def rcor(pattern: Pattern, colors: Ints, moments: Moments, tolerance: float) -> 
     eta = np.concatenate((-np.log(variances) / 2, np.zeros(colors.max() + 1 - count)))
     history: deque[tuple[Floats, Floats]] = deque(maxlen=_REMEMBERED)
     current = loss(eta)
+    small = pattern.size <= _MOST_DENSE
     for rounds in range(_MOST_ROUNDS):  # noqa: B007
         parameters = np.concatenate((np.exp(eta[:count]), eta[count:]))
-        space, theta = tangent(pattern, colors, parameters)
-        descent = _on_tangent(space, theta, W, tolerance)
-        inflation = descent.point.entries[:p] * variances[colors[:p]]
+        inflation = (parameters[:count] ** 2 * variances)[colors[:p]]
         if inflation.max() > _MOST_INFLATION:
             raise unbounded(suspects(inflation), moments.dof, certain=False)
-        if converged := descent.converged and descent.iterations == 0:
+        step, converged = (_newton_step if small else _tangent_step)(pattern, colors, parameters, W, tolerance)
+        if converged:
             break
-        step = descent.point.theta - theta
-        step[:count] /= parameters[:count]
+        if small:
+            history.clear()
         history.append((eta + step, step))
         allowed = current + 1e-14 * (inflation.sum() + abs(current))
         found = next(((trial, value) for trial in _trials(eta, history) if (value := loss(trial)) <= allowed), None)
         if found is None:
             break
         eta, current = found
+    if not converged and inflation.max() > _MOST_INFLATION**0.5:
+        raise unbounded(suspects(inflation), moments.dof, certain=False)
+    space, theta = tangent(pattern, colors, parameters)
     factor = cholesky(pattern, space.expand(theta))
-    assert factor is not None
-    units = abs(space.basis).T @ (pattern.multiplicity * pattern.outer(np.sqrt(variances)[colors[:p]]))  # type: ignore[arg-type]
+    assert factor is not None and space.basis is not None
+    units = abs(space.basis).T @ (pattern.multiplicity * pattern.outer(np.sqrt(variances)[colors[:p]]))
     residual = np.abs(space.traces(factor.selected_inverse() - W) / units).max()
     return space, Estimate(theta, converged, float(residual), rounds, factor.log_determinant)
 
@@ -93,10 +100,39 @@ def _entries(pattern: Pattern, colors: Ints, parameters: Floats) -> Floats:
     return pattern.outer(parameters[colors[:p]]) * np.concatenate((np.ones(p), -parameters[colors[p:]]))
 
 
-def _on_tangent(space: Space, theta: Floats, W: Floats, tolerance: float) -> Descent:
-    p = space.pattern.p
-    most = _MOST_GROWTH * space.expand(theta)[:p]
-    return minimize(space, space.traces(W), theta, tolerance, lambda point, _: bool((point.entries[:p] > most).any()))
+def _tangent_step(
+    pattern: Pattern, colors: Ints, parameters: Floats, W: Floats, tolerance: float
+) -> tuple[Floats, bool]:
+    """The change of (log a, ρ) that leads toward the MLE of the tangent, and whether none is needed."""
+    space, theta = tangent(pattern, colors, parameters)
+    most = _MOST_GROWTH * space.expand(theta)[: pattern.p]
+    descent = minimize(
+        space, space.traces(W), theta, tolerance, lambda point, _: bool((point.entries[: pattern.p] > most).any())
+    )
+    step = (descent.point.theta - theta) / np.where(theta > 0, parameters, 1)
+    return step, descent.converged and descent.iterations == 0
+
+
+def _newton_step(
+    pattern: Pattern, colors: Ints, parameters: Floats, W: Floats, tolerance: float
+) -> tuple[Floats, bool]:
+    """As `_tangent_step`, by Newton's method. Where the likelihood is not concave, the information stands in."""
+    p, entries, unit = pattern.p, _entries(pattern, colors, parameters), np.eye(len(parameters))
+    covariance = np.linalg.inv(pattern.dense(entries))
+    slopes = pattern.multiplicity * (W - covariance[pattern.rows, pattern.columns])
+    ends = unit[colors[pattern.rows]] + unit[colors[pattern.columns]]
+    by_vertices = ends * entries[:, None]
+    J = by_vertices.copy()
+    J[p:] -= unit[colors[p:]] * pattern.outer(parameters[colors[:p]])[p:, None]
+    expected = J.T @ information(Space(pattern), covariance) @ J
+    bending = (ends.T * slopes) @ (2 * J - by_vertices)
+    gradient = slopes @ J
+    for hessian in (expected + (bending + bending.T) / 2, expected, np.diag(expected.diagonal())):
+        step, failed = lapack.dposv(hessian, -gradient)[1:]
+        if not failed:
+            break
+    rounding = 1e-14 * np.abs(entries * W)[:p].sum()
+    return step / max(1, np.abs(step).max()), bool(-step @ gradient <= max(tolerance, rounding) ** 2)
 
 
 def _trials(eta: Floats, history: deque[tuple[Floats, Floats]]) -> Iterator[Floats]:

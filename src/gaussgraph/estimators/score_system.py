@@ -73,11 +73,16 @@ class ScoreSystem:
 
     def dense(self) -> Floats:
         """M as an array."""
-        if self.space.basis is not None or self.hubs:
+        size, basis = self.space.pattern.size, self.space.basis
+        alone = basis is None or (np.diff(basis.indptr) == 1).all()
+        if self.hubs or not alone:
             return self.matrix().toarray()
-        size = self.space.dimension
         rows, columns = block_places(self._indptr)
-        return np.bincount(self._slots[rows] * size + self._slots[columns], self._blocks, size**2).reshape(size, size)
+        parameters, values = self._slots, self._blocks
+        if basis is not None:  # as under a coloring, each entry has one parameter
+            size, factors = self.space.dimension, basis.data[self._slots]
+            parameters, values = basis.indices[self._slots], values * factors[rows] * factors[columns]
+        return np.bincount(parameters[rows] * size + parameters[columns], values, size**2).reshape(size, size)
 
     @cached_property
     def singular(self) -> Bools:

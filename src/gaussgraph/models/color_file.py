@@ -21,7 +21,7 @@ from gaussgraph.models.formula import is_column_number
 _SIGNS = r',;\t+|:`#"'
 # Double quotes only wrap the cells of a spreadsheet, so they are passed over.
 _TOKEN = re.compile(rf"`(?P<quoted>(?:[^`]|``)+)`|(?P<bare>[^{_SIGNS}]+)|(?P<comment>#.*)|(?P<sign>[^\"])")
-_KIND = re.compile(r"\W*kind\s*=\s*(\w*)\W*(#.*)?", re.IGNORECASE)
+_KIND = re.compile(r"[^\w`#]*kind\s*=\s*(\w*)\W*(#.*)?", re.IGNORECASE)
 _NEEDS_QUOTES = re.compile(rf"[{_SIGNS}=]|^\s|\s$")
 _DASH = re.compile(r"\s*(?:<?[-–—~*]+>?)\s*|\s+")
 
@@ -78,7 +78,7 @@ def _members(line: str, number: int) -> list[Member]:
     members: list[Member] = []
     last = ","
     for token in _TOKEN.finditer(f"{line}\n,"):
-        text = token["quoted"] or (token["bare"] or "").strip()
+        text = (token["quoted"] or "").replace("``", "`") or (token["bare"] or "").strip()
         sign = token["sign"] and (token["sign"] if token["sign"] in ":`" else ",")
         if not text and not sign:
             continue

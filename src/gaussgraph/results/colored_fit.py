@@ -1,5 +1,6 @@
 """Fits of colored graphs, with the tests that edit a coloring."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -154,7 +155,22 @@ def maximize(model: ColoredGraph | LinearModel, names: tuple[Name, ...], moments
     with naming(names):
         if isinstance(model, ColoredGraph) and model.kind == "rcor":
             return rcor(space.pattern, classes_of(space), moments, _TOLERANCE)
-        return space, closed_form(space, moments) or maximum_likelihood(space, moments, tolerance=_TOLERANCE)
+        return space, estimate_in(model, space, moments, _maximum)
+
+
+def estimate_in(
+    model: ColoredGraph | LinearModel, space: Space, moments: Moments, estimator: Callable[[Space, Moments], Estimate]
+) -> Estimate:
+    """Run an estimator. A coloring that ties nothing goes as a graph, which has closed forms and better starts."""
+    if isinstance(model, LinearModel) or space.dimension < space.pattern.size:
+        return estimator(space, moments)
+    estimate = estimator(Space(space.pattern), moments)
+    return replace(estimate, theta=np.bincount(classes_of(space), estimate.theta))
+
+
+def _maximum(space: Space, moments: Moments) -> Estimate:
+    explicit = None if space.basis is None else closed_form(space, moments)
+    return explicit or maximum_likelihood(space, moments, tolerance=_TOLERANCE)
 
 
 def fit_class(model: Any) -> type[Fit]:

@@ -7,15 +7,16 @@ import numpy as np
 from gaussgraph.arrays import Ints
 from gaussgraph.errors import InputError
 from gaussgraph.estimators.divergence import constant_columns
+from gaussgraph.linalg.cholesky import factor_cost
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.base import Moments
 from gaussgraph.search.colors_criterion import Charge, renumbered
 from gaussgraph.search.colors_likelihood import LikelihoodSearch
 from gaussgraph.search.colors_score import search_by_score
 
-MOST_CONFIRMED = 200
-"""Up to this many vertices and edges, moves are confirmed by the exact likelihood."""
-
+_MOST_CLIMBED = 200
+_MOST_PRUNED = 12
+_MOST_FLOPS = 3e8
 _MOST_RESTARTED = 40
 _MOST_ASSEMBLED = 30_000_000
 
@@ -54,13 +55,12 @@ def search_colors(pattern: Pattern, moments: Moments, criterion: str) -> tuple[I
             [pattern.degrees.argmax()],
         )
     charge = Charge(criterion, moments.n, pattern.p, len(pattern.edges))
-    colors = search_by_score(pattern, moments, charge)
-    if confirmed := pattern.size <= MOST_CONFIRMED:
-        entries = np.arange(pattern.size)
-        starts = [colors, entries >= pattern.p, entries] if pattern.size <= _MOST_RESTARTED else [colors]
-        search = LikelihoodSearch(pattern, moments, charge)
-        colors = min(map(search.climb, starts), key=lambda found: found.criterion).colors
-    colors = renumbered(colors)
+    starts, search = search_by_score(pattern, moments, charge), LikelihoodSearch(pattern, moments, charge)
+    if pattern.size <= _MOST_RESTARTED:
+        starts += [np.repeat([0, 1], [pattern.p, len(pattern.edges)]), np.arange(pattern.size)]
+    colors, small = renumbered(starts[0]), pattern.size <= _MOST_CLIMBED
+    if confirmed := small or bool(colors.max() < _MOST_PRUNED and factor_cost(pattern).flops < _MOST_FLOPS):
+        colors = min(map(search.climb if small else search.prune, starts), key=lambda found: found.criterion).colors
     vertex_classes = int(colors[: pattern.p].max()) + 1
     edge_classes = int(colors.max()) + 1 - vertex_classes
     return colors, ColorSearch(criterion, vertex_classes, edge_classes, charge(colors), confirmed)

@@ -1,7 +1,7 @@
-"""Improving the coloring of a small graph one move at a time, each confirmed by the exact likelihood."""
+"""Improving a coloring one move at a time, each confirmed by the exact likelihood."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +35,7 @@ class LikelihoodSearch:
         self._known: dict[bytes, Scored] = {}
 
     def climb(self, colors: Ints) -> Scored:
-        """Take the first of the most promising moves that helps, until none does."""
+        """Take the first of the most promising moves that helps, until none does. For small graphs."""
         now = self._scored(colors, None)
         while now.entries is not None:
             trials = (self._scored(move, now.entries) for move in islice(self._moves(now), _MOVES_TRIED))
@@ -43,6 +43,19 @@ class LikelihoodSearch:
             if better is None:
                 break
             now = better
+        return now
+
+    def prune(self, colors: Ints) -> Scored:
+        """Join each class with the next in value wherever that helps. This takes one fit for each class."""
+        now = self._scored(colors, None)
+        if now.entries is None:
+            return now
+        members = np.unique(now.colors, return_index=True)[1]
+        members = members[np.argsort(now.entries[members])]
+        for side in (members < self.pattern.p, members >= self.pattern.p):
+            for a, b in pairwise(members[side]):
+                joined = np.where(now.colors == now.colors[a], now.colors[b], now.colors)
+                now = min(now, self._scored(joined, now.entries), key=lambda found: found.criterion)
         return now
 
     def _scored(self, colors: Ints, near: Floats | None) -> Scored:

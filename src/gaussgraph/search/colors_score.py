@@ -41,15 +41,18 @@ class Coloring(NamedTuple):
         return self.values[self.colors]
 
 
-def search_by_score(pattern: Pattern, moments: Moments, charge: Charge) -> Ints:
-    """Cluster the uncolored estimate, improve that, and repeat with the weights of the colored estimate."""
-    p, variances = pattern.p, moments.variances
-    enough = moments.dof >= _ROWS_FOR_OWN_VARIANCES
-    if not enough:
-        variances = np.full(p, variances.mean())
+def search_by_score(pattern: Pattern, moments: Moments, charge: Charge) -> list[Ints]:
+    """Cluster the uncolored estimate, improve that, and repeat with the weights of the colored estimate.
+
+    Returns the result. With very few rows the score is a poor guide, so the start comes second as a rival.
+    """
+    p, enough = pattern.p, moments.dof >= _ROWS_FOR_OWN_VARIANCES
+    groups = np.arange(p) if enough else _alike_in_variance(moments, charge)
+    variances = _pooled(moments.variances, groups)
     entries = np.concatenate((1 / variances, np.zeros(len(pattern.edges))))
     score = _Score(pattern, moments, charge, entries, variances)
-    colors = score.sides
+    colors = np.concatenate((groups, np.full(len(pattern.edges), p)))
+    rivals = [] if enough else [colors]
     if enough:
         for _ in range(2):
             entries = score.fit(np.arange(pattern.size), entries).entries
@@ -62,10 +65,20 @@ def search_by_score(pattern: Pattern, moments: Moments, charge: Charge) -> Ints:
             if np.array_equal(best.colors, colors) and np.allclose(best.entries[:p], entries[:p], 0.05, 0):
                 break
             colors, entries = best.colors, best.entries
-            pooled = np.bincount(colors[:p], moments.variances) / np.bincount(colors[:p])
-            score = _Score(pattern, moments, charge, entries, np.where(pooled > 0, pooled, pooled.max())[colors[:p]])
+            score = _Score(pattern, moments, charge, entries, _pooled(moments.variances, colors[:p]))
             advance(1)
-    return colors
+    return [colors, *rivals]
+
+
+def _alike_in_variance(moments: Moments, charge: Charge) -> Ints:
+    """A start for very few rows. The cube root of a sample variance is nearly normal (Wilson and Hilferty)."""
+    roots, ones = np.cbrt(moments.variances), np.ones(moments.p, np.int64)
+    weights = np.full(moments.p, 4.5 * moments.dof / np.median(roots) ** 2)
+    return renumbered(segment(roots, weights, ones, ones, charge))
+
+
+def _pooled(variances: Floats, groups: Ints) -> Floats:
+    return (np.bincount(groups, variances) / np.bincount(groups))[groups]
 
 
 class _Score:

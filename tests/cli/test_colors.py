@@ -1,0 +1,36 @@
+"""The commands on colored graphs, called as the functions that they are."""
+
+import pytest
+
+from gaussgraph import InputError
+from gaussgraph.cli.check import check
+from gaussgraph.cli.colors import colors
+from gaussgraph.cli.fit import fit
+from gaussgraph.cli.options import Reading, Writing
+
+MARKS = Reading(example="marks")
+
+
+def test_learned_colors_can_be_fitted_and_checked(tmp_path, capsys):
+    path = tmp_path / "colors.txt"
+    colors(
+        graph="mechanics:vectors:algebra + algebra:analysis:statistics", criterion="bic", classes=path, reading=MARKS
+    )
+    learned = capsys.readouterr().out
+    assert path.read_text() in learned
+    fit(colors=path, reading=MARKS)
+    assert next(line for line in learned.splitlines() if "Log-likelihood" in line) in capsys.readouterr().out
+    check(colors=path, reading=MARKS)
+    assert "The SME exists and is positive definite.\nThe MLE exists." in capsys.readouterr().out
+
+
+def test_check_needs_no_data(capsys):
+    check(graph="a:b:c + c:d")
+    assert "needs 3 rows" in capsys.readouterr().out
+
+
+def test_refusals(tmp_path):
+    with pytest.raises(InputError, match="Give one model"):
+        fit(reading=MARKS)
+    with pytest.raises(InputError, match="same path"):
+        colors(classes=tmp_path / "out.csv", reading=MARKS, writing=Writing(edges=tmp_path / "out.csv"))
