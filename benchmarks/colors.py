@@ -8,9 +8,7 @@ from harness import header, row, run_r, timed
 from sklearn.metrics import adjusted_rand_score
 
 import gaussgraph as gg
-from gaussgraph.api.existence import estimability
-from gaussgraph.api.learn_colors import learn_colors
-from gaussgraph.models.colored import ColoredGraph
+from gaussgraph import ColoredGraph, estimability, learn_colors
 
 GRC = """
 suppressMessages(library(gRc))

@@ -161,6 +161,8 @@ def test_no_definite_member(method):
 
 
 def test_refused_options():
+    with pytest.raises(gg.InputError, match="never by position"):
+        gg.fit(MARKS, LinearModel([np.eye(5)]))
     with pytest.raises(gg.InputError, match="own units"):
         gg.fit(MARKS, MIRROR, method="sme", standardize=True)
     with pytest.raises(gg.InputError, match="only by method='mle'"):

@@ -146,6 +146,7 @@ def test_chance_that_the_sme_is_definite():
     assert (few.existed, some.existed, many.value) == (0, 100, 1)
     rows = gg.gallery.sample(K, 300, rng=0).reshape(100, 3, 4)
     assert 0 < some.definite == sum(gg.fit(x, CYCLE, mean=0, method="sme").positive_definite for x in rows) < 100
+    assert chance_definite(K, 2, Symmetry([((0, 1),)]), draws=2).existed == 0
     fit = gg.fit(rows.reshape(-1, 4), Symmetry([((0, 1, 2, 3),)]))
     assert chance_definite(fit, 1, draws=20, rng=0).value == 1
 

@@ -1,9 +1,9 @@
-"""The commands on colored graphs, called as the functions that they are."""
+"""The commands on colored graphs."""
 
 import pytest
 
 from gaussgraph import InputError
-from gaussgraph.cli.check import check
+from gaussgraph.cli.app import main
 from gaussgraph.cli.colors import colors
 from gaussgraph.cli.fit import fit
 from gaussgraph.cli.options import Reading, Writing
@@ -18,14 +18,14 @@ def test_learned_colors_can_be_fitted_and_checked(tmp_path, capsys):
     )
     learned = capsys.readouterr().out
     assert path.read_text() in learned
-    fit(colors=path, reading=MARKS)
+    main(["fit", "--example", "marks", "--colors", str(path)])
     assert next(line for line in learned.splitlines() if "Log-likelihood" in line) in capsys.readouterr().out
-    check(colors=path, reading=MARKS)
+    main(["check", "--example", "marks", "--colors", str(path)])
     assert "The SME exists and is positive definite.\nThe MLE exists." in capsys.readouterr().out
 
 
 def test_check_needs_no_data(capsys):
-    check(graph="a:b:c + c:d")
+    main(["check", "--graph", "a:b:c + c:d"])
     assert "needs 3 rows" in capsys.readouterr().out
 
 

@@ -21,6 +21,7 @@ from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.linear import LinearModel
 from gaussgraph.models.model_sources import Model, as_model
+from gaussgraph.models.permutations import Symmetry
 from gaussgraph.models.space import Space
 from gaussgraph.results.estimability import DefiniteChance, Estimability
 from gaussgraph.results.fit import Fit
@@ -166,6 +167,7 @@ def _truth(precision: Any, model: Any) -> tuple[sparse.csr_array, Space]:
     except (TypeError, ValueError):
         raise InputError("The precision is a square matrix of numbers, or a Fit.") from None
     p = matrix.shape[0]
+    names = range(p) if names is None and isinstance(model, Symmetry) else names
     model = Graph.from_adjacency(matrix, names) if model is None else as_model(model, names)
     if names is None:
         names = range(p) if set(model.vertices) <= set(range(p)) else model.vertices

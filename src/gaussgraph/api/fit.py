@@ -6,7 +6,8 @@ from gaussgraph.api.data import prepare
 from gaussgraph.api.dataset import Dataset
 from gaussgraph.api.estimation import ESTIMATORS, fit_space
 from gaussgraph.api.linear_fit import check_method, fit_linear
-from gaussgraph.errors import check_choice
+from gaussgraph.arrays import Name
+from gaussgraph.errors import InputError, check_choice, listing
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.model_sources import Model, as_model
 from gaussgraph.models.permutations import Symmetry
@@ -74,4 +75,17 @@ def meet(data: Any, model: Any, **options: Any) -> tuple[Dataset, Model]:
         model.images(dataset.names)
         return dataset, as_model(model, dataset.names)
     model = as_model(model)
-    return prepare(data, columns=model.vertices if model.lists_vertices else None, **options), model
+    try:
+        return prepare(data, columns=model.vertices if model.lists_vertices else None, **options), model
+    except InputError:
+        if model.lists_vertices and model.vertices == tuple(range(len(model.vertices))):
+            _check_unnamed(prepare(data, **options).names)
+        raise
+
+
+def _check_unnamed(names: tuple[Name, ...]) -> None:
+    if not any(str(name).isdigit() for name in names):
+        raise InputError(
+            f"The model's vertices are numbered, but the data's columns are named {listing(names, 3)}. Variables are "
+            "matched by name, never by position: make the model with vertices=names."
+        ) from None

@@ -59,7 +59,8 @@ class Equations(NamedTuple):
         smallest = np.full(space.dimension, np.inf)
         np.minimum.at(smallest, parameters, np.abs(terms.data))
         values, separate = terms.data / smallest[parameters], np.diff(basis.indptr).max() <= 1
-        return cls(vertices, members[places], parameters, values, *_fewest_first(*lists), bool(separate))
+        order, counts = _fewest_first(*lists)
+        return cls(vertices, members[places], parameters, values, order, counts, bool(separate))
 
     @property
     def whole(self) -> bool:

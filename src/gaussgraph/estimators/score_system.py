@@ -82,7 +82,8 @@ class ScoreSystem:
         if basis is not None:  # as under a coloring, each entry has one parameter
             size, factors = self.space.dimension, basis.data[self._slots]
             parameters, values = basis.indices[self._slots], values * factors[rows] * factors[columns]
-        return np.bincount(parameters[rows] * size + parameters[columns], values, size**2).reshape(size, size)
+        sums = np.bincount(parameters[rows].astype(np.int64) * size + parameters[columns], values, size**2)
+        return np.asarray(sums, np.float64).reshape(size, size)
 
     @cached_property
     def singular(self) -> Bools:

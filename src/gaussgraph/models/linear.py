@@ -109,7 +109,7 @@ class LinearModel:
 def _nonzeros(matrix: Any, title: str, names: list[Name] | None) -> tuple[int, Ints, Ints, Floats]:
     """The order of a square matrix, and the rows, columns and values of its nonzeros."""
     try:
-        array = matrix if sparse.issparse(matrix) else np.asarray(matrix)
+        array: Any = matrix if sparse.issparse(matrix) else np.asarray(matrix)
     except ValueError:
         raise InputError(f"The rows of {title} are not equally long.") from None
     if array.ndim != 2 or array.shape[0] != array.shape[1] or not array.shape[0]:

@@ -165,7 +165,7 @@ def estimate_in(
     if isinstance(model, LinearModel) or space.dimension < space.pattern.size:
         return estimator(space, moments)
     estimate = estimator(Space(space.pattern), moments)
-    return replace(estimate, theta=np.bincount(classes_of(space), estimate.theta))
+    return replace(estimate, theta=estimate.theta[np.argsort(classes_of(space))])
 
 
 def _maximum(space: Space, moments: Moments) -> Estimate:

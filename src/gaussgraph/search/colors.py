@@ -52,7 +52,7 @@ def search_colors(pattern: Pattern, moments: Moments, criterion: str) -> tuple[I
         raise InputError(
             f"Colors are sought when the squared degrees sum to at most {_MOST_ASSEMBLED:,}, but here they sum to "
             f"{work:,}. The largest is that of {{variables}}. Use a sparser graph.",
-            [pattern.degrees.argmax()],
+            [int(pattern.degrees.argmax())],
         )
     charge = Charge(criterion, moments.n, pattern.p, len(pattern.edges))
     starts, search = search_by_score(pattern, moments, charge), LikelihoodSearch(pattern, moments, charge)

@@ -67,9 +67,10 @@ class LikelihoodSearch:
             except NotEstimableError:
                 self._known[key] = Scored(np.inf, colors, None)
             else:
+                assert estimate.log_determinant is not None
                 entries = estimate.theta[colors]
                 trace = (self.pattern.multiplicity * entries) @ self.moments.on(self.pattern)
-                misfit = self.moments.n * (trace - estimate.log_determinant)
+                misfit = self.moments.n * (float(trace) - estimate.log_determinant)
                 self._known[key] = Scored(misfit + self.charge(colors), colors, entries)
         return self._known[key]
 

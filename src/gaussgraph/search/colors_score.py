@@ -49,7 +49,7 @@ def search_by_score(pattern: Pattern, moments: Moments, charge: Charge) -> list[
     p, enough = pattern.p, moments.dof >= _ROWS_FOR_OWN_VARIANCES
     groups = np.arange(p) if enough else _alike_in_variance(moments, charge)
     variances = _pooled(moments.variances, groups)
-    entries = np.concatenate((1 / variances, np.zeros(len(pattern.edges))))
+    entries: Floats = np.concatenate((1 / variances, np.zeros(len(pattern.edges))))
     score = _Score(pattern, moments, charge, entries, variances)
     colors = np.concatenate((groups, np.full(len(pattern.edges), p)))
     rivals = [] if enough else [colors]
@@ -75,6 +75,10 @@ def _alike_in_variance(moments: Moments, charge: Charge) -> Ints:
     roots, ones = np.cbrt(moments.variances), np.ones(moments.p, np.int64)
     weights = np.full(moments.p, 4.5 * moments.dof / np.median(roots) ** 2)
     return renumbered(segment(roots, weights, ones, ones, charge))
+
+
+def _sums(groups: Ints, values: Floats) -> Floats:
+    return np.asarray(np.bincount(groups, values), np.float64)
 
 
 def _pooled(variances: Floats, groups: Ints) -> Floats:
@@ -106,11 +110,11 @@ class _Score:
     def fit(self, colors: Ints, near: Floats) -> Coloring:
         """The best values for these classes, starting from the entries `near`."""
         colors = renumbered(colors)
-        weights = np.bincount(colors, self.conditional)
-        values = np.bincount(colors, self.conditional * near) / weights
-        right = -np.bincount(colors, self.gradient(values[colors]))
+        weights = _sums(colors, self.conditional)
+        values = _sums(colors, self.conditional * near) / weights
+        right = -_sums(colors, self.gradient(values[colors]))
         values += conjugate_gradients(
-            lambda x: np.bincount(colors, self.H @ x[colors]),
+            lambda x: _sums(colors, self.H @ x[colors]),
             right,
             lambda r: r / weights,
             lambda _, correction: bool(weights @ correction**2 < _LEAST_GAIN**2),
@@ -152,7 +156,7 @@ class _Score:
         return segment(self._targets(now), self.conditional, np.ones_like(families), families, self.charge)
 
     def _joined(self, now: Coloring, weights: Floats) -> Ints:
-        totals, sizes = np.bincount(now.colors, weights), np.bincount(now.colors)
+        totals, sizes = _sums(now.colors, weights), np.bincount(now.colors)
         return segment(now.values, totals, sizes, self._class_sides(now), self.charge)[now.colors]
 
     def _relocated(self, now: Coloring) -> Ints:
