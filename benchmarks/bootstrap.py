@@ -7,7 +7,7 @@ import gaussgraph as gg
 from gaussgraph.moments.polychoric import polychoric_correlations
 
 RESAMPLES = 1000
-PEER_CALLS = 100
+PEER_CALLS = 50
 
 EBIC_GLASSO = f"""
 suppressMessages(library(qgraph))
@@ -17,7 +17,7 @@ suppressWarnings(timed(for (R in matrices) EBICglasso(R, nrow(x), verbose = FALS
 
 CORRELATIONS = """
 for (package in c("lavaan", "psych", "qgraph")) loadNamespace(package)
-x <- as.data.frame(x)
+x <- as.data.frame(replace(x, is.nan(x), NA))
 ordinal <- names(x)[sapply(x, function(column) length(unique(column)) <= 8)]
 runs <- list(
   lavaan = timed(lavaan::lavCor(x, ordered = ordinal, missing = "pairwise"), 2),

@@ -31,6 +31,9 @@ class _Estimator(EmpiricalCovariance):
     store_precision = True
     assume_centered: bool
     shrinkage: float
+    location_: Floats
+    precision_: Floats
+    result_: Fit
     _fewest_dof = 1
 
     def _estimate(self, data: Table | Covariance, mean: Any) -> Fit:

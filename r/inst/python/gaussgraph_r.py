@@ -13,7 +13,7 @@ import gaussgraph as gg
 
 # What R keeps of each kind of result. Methods are called without arguments.
 FIELDS = {
-    "Fit": "names n mean method precision graph converged residual df edge_table notes",
+    "Fit": "names n mean method precision graph converged residual df edge_table node_table notes",
     "Bootstrap": "fit edge_table inclusion scheme level resamples degenerate failed notes",
     "Posterior": "names n method edge_probabilities standard_errors precision median_graph converged r_hat "
     "monte_carlo_error edge_table top_graphs notes",
@@ -84,7 +84,7 @@ def _record(value, kind):
 
 
 def _about_fit(fit):
-    items = {"parameter_count": fit.space.dimension, "node_table": gg.node_table(fit)}
+    items = {"parameter_count": fit.space.dimension}
     if isinstance(fit.model, gg.ColoredGraph):
         items |= {"model": fit.model, "parameters": fit.parameters}
     elif isinstance(fit.model, gg.LinearModel):

@@ -38,7 +38,7 @@ class SmallTable:
     def __init__(self, values: Floats, options: dict[str, Any]) -> None:
         self.columns = np.array(values.T, np.float64, order="C")
         self.levels = np.array([np.unique(column, return_inverse=True)[1] for column in self.columns], np.int64)
-        self.filled = ~np.isnan(values).all(axis=1)
+        self.filled = (~np.isnan(values)).sum(axis=1) > 0
         self.pairs = Pattern.complete(len(self.columns))
         self.transform, self.sparsity = options.get("transform", "auto"), options.get("sparsity", 1.0)
 
@@ -134,9 +134,9 @@ def _take(table: Floats, levels: Ints, rows: Ints, ranked: Ints) -> tuple[Floats
     incomplete = np.flatnonzero(lacking)
     partial, missing = np.zeros((len(incomplete), p)), np.zeros((len(incomplete), p), np.bool_)
     for j in range(p):
-        for k, r in enumerate(incomplete):
-            missing[k, j] = np.isnan(columns[j, r])
-            partial[k, j], columns[j, r] = 0.0 if missing[k, j] else columns[j, r], 0.0
+        for k, row in enumerate(incomplete):
+            missing[k, j] = np.isnan(columns[j, row])
+            partial[k, j], columns[j, row] = 0.0 if missing[k, j] else columns[j, row], 0.0
     return columns, counts, sums, partial, missing
 
 

@@ -197,7 +197,7 @@ def _pairwise(columns: _Columns, overlaps: Floats) -> tuple[Floats, Ints]:
     ordinal, continuous = np.flatnonzero(columns.categories), columns.continuous
     map_threads(both_ordinal, combinations_with_replacement(columns.tiles(), 2), "Polychoric correlations")
     if len(ordinal):
-        map_threads(one_ordinal, continuous, "Polyserial correlations")
+        map_threads(one_ordinal, continuous.tolist(), "Polyserial correlations")
     matrix[np.ix_(continuous, continuous)] = _pearson(columns.scores[continuous], columns.seen[continuous])
     np.fill_diagonal(matrix, 1.0)
     return matrix, np.argwhere(np.triu(perfect))
