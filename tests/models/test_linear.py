@@ -10,7 +10,7 @@ I, J, D = np.eye(3), np.ones((3, 3)), np.diag([1.0, 2, 3])
 
 
 def test_the_basis_comes_back():
-    model = LinearModel({"own": sparse.eye_array(3), "shared": J.tolist(), "trend": D}, "abc")
+    model = LinearModel({"own": sparse.eye_array(3), "shared": J.tolist(), "trend": D}, list("abc"))
     assert model.labels == ("own", "shared", "trend")
     np.testing.assert_array_equal([e.toarray() for e in model.basis], [I, J, D])
     space = model.space(["c", "a", "b"])

@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import naming
 from gaussgraph.estimators.class_tests import join_statistics, split_statistics
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.jordan import closed_form
+from gaussgraph.estimators.jordan import closed_form, projection
 from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
 from gaussgraph.estimators.rcor import rcor, rcor_parameters, tangent
 from gaussgraph.models.colored import ColoredGraph, classes_of
@@ -25,6 +26,7 @@ from gaussgraph.results.table import ResultTable, name_column
 from gaussgraph.results.validity import check_valid, obstacle
 
 _TOLERANCE = 1e-9
+_MOST_INVERTED = 30
 
 
 class ColoredFit(Fit):
@@ -170,7 +172,15 @@ def estimate_in(
 
 def _maximum(space: Space, moments: Moments) -> Estimate:
     explicit = None if space.basis is None else closed_form(space, moments)
-    return explicit or maximum_likelihood(space, moments, tolerance=_TOLERANCE)
+    return explicit or maximum_likelihood(space, moments, _projected_inverse(space, moments), _TOLERANCE)
+
+
+def _projected_inverse(space: Space, moments: Moments) -> Floats | None:
+    """Π(W⁻¹), a start that saves a small model several steps. The solver ignores it if it is a poor one."""
+    if space.basis is None or moments.p > min(_MOST_INVERTED, moments.dof / 2):
+        return None
+    inverse, failed = lapack.dposv(moments.dense(), np.eye(moments.p))[1:]
+    return None if failed else projection(space, space.pattern.entries(inverse))
 
 
 def fit_class(model: Any) -> type[Fit]:
