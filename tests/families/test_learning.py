@@ -7,6 +7,7 @@ import gaussgraph as gg
 from gaussgraph.api.learn_family import learn_family
 from gaussgraph.api.score_match import score_match
 from gaussgraph.families import NonNegativeGaussian, TorusGraph, Weight, edge_tests
+from gaussgraph.families.pairwise_loss import RowLoss
 from gaussgraph.linalg.pattern import Pattern
 from tests import reference
 
@@ -99,6 +100,24 @@ def test_independent_columns_give_few_edges(name):
     assert sum(len(learn_family(draw(rng, shape), family).edges) for shape in [(60, 20), (200, 80), (800, 30)]) <= 3
 
 
+@pytest.mark.parametrize("name", ["half-normal", "lognormal", "counts"])
+def test_skewed_independent_columns_seldom_give_any_edge(name):
+    """At a rate of 5%, more than 6 runs of 60 would have a chance of 3%."""
+    (family, draw), rng = INDEPENDENT[name], np.random.default_rng(1)
+    assert sum(bool(learn_family(draw(rng, (100, 30)), family).edges) for _ in range(60)) <= 6
+
+
+@pytest.mark.parametrize("family", ["nonnegative", "torus"])
+def test_the_shuffled_variance_is_that_of_shuffled_rows(family, samples):
+    x, rng, empty = samples[family][:, [0, 15]], np.random.default_rng(0), Pattern.from_pairs(2, [])
+    loss = RowLoss((TorusGraph if family == "torus" else NonNegativeGaussian)(2).features(x))
+    r, u = edge_tests.edge_tests(loss, empty).residuals, loss.features.u - loss.features.u.mean(axis=2, keepdims=True)
+    orders = [rng.permutation(1000) for _ in range(4000)]
+    sums = np.array([(r[0] @ u[1][:, order].T + u[0] @ r[1][:, order].T).ravel() for order in orders])
+    found = edge_tests._shuffled_variances(loss, Pattern.complete(2), r)[0]
+    assert reference.distance(found, sums.T @ sums / 4000) < 0.1
+
+
 def test_the_marks_with_their_zero_give_the_butterfly():
     fit = learn_family(gg.gallery.example("marks"), "nonnegative")
     assert len(fit.edges) == 6 and len(fit.graph.neighbors("algebra")) == 4 and fit.in_parameter_space
@@ -121,6 +140,8 @@ def test_refusals():
         (x[:6], "torus", {}, "too few"),
         (x, "poisson", {}, "'nonnegative', 'torus'"),
         (x, "torus", {"weight": Weight()}, "belong"),
+        (x, "nonnegative", {"weight": np.sqrt}, "pair"),
+        (x, "nonnegative", {"weight": lambda x: (-x, x)}, "negative"),
         (x, "torus", {"penalty": [0.1, 0.2]}, "one penalty"),
         (x, "torus", {"false_discovery_rate": 5}, "between"),
         (gg.Covariance(np.eye(2), 10), "torus", {}, "need the rows"),

@@ -96,3 +96,15 @@ def test_parameter_spaces():
 def test_refusals(call, message):
     with pytest.raises(gg.InputError, match=message):
         call()
+
+
+def test_doubtful_estimates_are_noted():
+    assert "too small" in gg.score_match([0.0, 1.0], gg.families.Polynomial(2)).notes[0]
+    degrees = np.random.default_rng(0).uniform(0, 360, (50, 2))
+    assert "degrees" in gg.score_match(degrees, gg.families.TorusGraph(2)).notes[0]
+
+
+@pytest.mark.parametrize("name", ["Bingham", "VonMisesFisher", "TorusGraph", "NonNegativeGaussian"])
+def test_parameters_of_the_wrong_length_are_refused(name):
+    with pytest.raises(gg.InputError, match="shape"):
+        getattr(gg.families, name)(3).parameters([1.0, 2.0])

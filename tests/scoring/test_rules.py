@@ -107,7 +107,7 @@ def test_fits_take_rows_by_name():
     assert -logarithmic.score(shuffled, fit).sum() == pytest.approx(fit.log_likelihood)
     law = stats.multivariate_normal(fit.mean, fit.covariance())
     assert hyvarinen.score(x, fit) == pytest.approx(hyvarinen.score(x, law))
-    reordered = gg.fit(shuffled, gg.Graph(fit.edges, "abc"))
+    reordered = gg.fit(shuffled, gg.Graph(fit.edges, ["a", "b", "c"]))
     assert logarithmic.divergence(fit, reordered) == pytest.approx(0, abs=1e-9)
     with pytest.raises(gg.InputError, match="'c'"):
         logarithmic.score({"a": x[:, 0], "b": x[:, 1]}, fit)
@@ -128,6 +128,10 @@ def test_an_indefinite_estimate_has_only_a_hyvarinen_score():
         (lambda: brier.score(0, [1.5, -0.5]), "non-negative"),
         (lambda: brier.score(2, [0.5, 0.5]), "not 2"),
         (lambda: brier.score([0, 1, 0], [[0.5, 0.5]] * 2), "do not fit"),
+        (lambda: brier.score([0, 1, 0], stats.norm([0, 1])), "do not fit"),
+        (lambda: brier.divergence([[0.5, 0.5]] * 3, [[0.5, 0.5]] * 2), "do not fit"),
+        (lambda: logarithmic.score(np.ones((9, 4)), stats.dirichlet([1, 1, 1])), "does not take"),
+        (lambda: logarithmic.entropy(stats.beta(0.1, 0.1)), "rounding error"),
         (lambda: brier.score(np.nan, stats.norm()), "missing"),
         (lambda: brier.score(0, stats.norm(0, -1)), "invalid"),
         (lambda: brier.score(1, stats.gamma), "parameters"),
@@ -145,3 +149,10 @@ def test_an_indefinite_estimate_has_only_a_hyvarinen_score():
 def test_refusals(call, message):
     with pytest.raises(gg.InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("rule", [brier, Bregman(lambda t: -(t**2), lambda t: -2 * t)])
+def test_a_narrow_quote_is_not_missed(rule):
+    sd = np.array([1e-5, 1e-3, 0.05, 1.0, 1e3])
+    exact = (1 + 1 / sd) / (2 * np.sqrt(np.pi)) - 2 * stats.norm.pdf(0.3, 0, np.hypot(1, sd))
+    assert rule.divergence(stats.norm(), stats.norm(0.3, sd)) == pytest.approx(exact, rel=1e-9)

@@ -59,7 +59,7 @@ def test_optimality_conditions(method, family, penalty):
     x = rows(300, 121, family)
     fit = gg.learn(x, method=method, penalty=penalty)
     assert fit.converged
-    assert violation(fit, x, penalty) < 3e-5
+    assert violation(fit, x, penalty) < 2e-6
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -133,6 +133,31 @@ def test_cutting_the_path_keeps_the_choice(method, criterion):
     assert str(pickle.loads(pickle.dumps(cut))) == str(cut)
 
 
+@pytest.mark.parametrize("seed", [4, 6])
+def test_the_default_choice_is_the_best_of_all_though_the_graph_thins_out(seed):
+    root = np.linalg.cholesky(0.97 ** np.abs(np.subtract.outer(range(20), range(20))))
+    x = np.random.default_rng(seed).normal(size=(10, 20)) @ root.T
+    path = gg.learn(x, method="glasso").search
+    exact = gg.learn(x, method="glasso", tolerance=1e-9).search
+    assert len(path.penalties) == 100 and path.edge_counts[50] < 0.8 * path.edge_counts.max()
+    assert path.chosen == np.argmin(exact.ebic) > 70
+    assert path.ebic == pytest.approx(exact.ebic, rel=0.01, abs=15)
+
+
+@pytest.mark.parametrize(("p", "penalty"), [(40, 0.01), (120, 0.01), (210, 0.3)])
+def test_the_residual_is_the_error_in_the_optimality_conditions(p, penalty):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(30, 2)) @ rng.normal(size=(2, p)) + 0.1 * rng.normal(size=(30, p))
+    fit = gg.learn(x, method="glasso", penalty=penalty, tolerance=1e-6)
+    assert fit.residual == pytest.approx(violation(fit, x, penalty), rel=1e-3) and fit.residual <= 1e-6
+
+
+def test_a_large_easy_problem_overstates_its_error():
+    x = rows(400, 250, "hubs")
+    fit = gg.learn(x, method="glasso", penalty=0.2)
+    assert violation(fit, x, 0.2) <= fit.residual <= 1e-6
+
+
 def test_cutting_a_singular_path_keeps_the_choice():
     x = rows(25, 36, "stiff")
     cut, whole = (gg.learn(x, method="glasso", gamma=0, whole_path=flag).search for flag in (False, True))
@@ -193,6 +218,7 @@ def test_interpreted_kernels_agree(method, interpreted):
         ({"criterion": "aic"}, "'ebic', 'cv'"),
         ({"gamma": -1}, "gamma"),
         ({"criterion": "cv", "folds": 1}, "folds"),
+        ({"penalize_diagonal": "no"}, "False, True"),
         ({"tolerance": 0}, "tolerance"),
     ],
 )

@@ -17,7 +17,7 @@ from gaussgraph.families.nonnegative import NonNegativeGaussian
 from gaussgraph.families.pairwise import PairwiseFamily
 from gaussgraph.families.pairwise_loss import RowLoss
 from gaussgraph.families.search import most_neighbors, search_graph
-from gaussgraph.families.torus import TorusGraph
+from gaussgraph.families.torus import WIDEST_RADIANS, TorusGraph
 from gaussgraph.families.weight import StandardizedWeight, Weight
 from gaussgraph.models.graph import Graph
 from gaussgraph.results.family_fit import FamilyFit
@@ -49,7 +49,7 @@ def learn_family(
     family
         ``"nonnegative"`` for `families.NonNegativeGaussian`, or ``"torus"`` for `families.TorusGraph`.
     false_discovery_rate
-        The share of false edges to aim for. The tests are asymptotic, and can exceed it somewhat with few rows.
+        The share of false edges to aim for. Independent columns give any edge at all no more often than this.
     penalty
         A number or a p × p array λ. If given there are no tests: the estimate minimizes the loss plus
         Σ_{j≠k} λ_jk |K_jk|, or the same with the Frobenius norm of a pair of angles' four parameters.
@@ -138,7 +138,7 @@ def _rows(rows: Floats | None) -> Floats:
 
 def _radians_per_unit(x: Floats, angles: str | None) -> float:
     check_choice("angles", angles, ("radians", "degrees", None))
-    if angles is None and (wide := np.flatnonzero(np.abs(x).max(axis=0) > 4 * np.pi)).size:
+    if angles is None and (wide := np.flatnonzero(np.abs(x).max(axis=0) > WIDEST_RADIANS)).size:
         raise InputError(
             f"Angles are taken in radians, but those in {{variables}} reach {np.abs(x).max():g}. "
             "Say which they are: angles='degrees' or angles='radians' (--angles on the command line).",

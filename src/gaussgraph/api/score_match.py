@@ -10,6 +10,7 @@ from gaussgraph.arrays import Floats
 from gaussgraph.errors import InputError, naming
 from gaussgraph.families.equation import family_rows, solve_equation
 from gaussgraph.families.exponential import Family, checked_array
+from gaussgraph.families.torus import WIDEST_RADIANS, TorusGraph
 from gaussgraph.results.parameters import MinimumScore, ScoreMatch
 from gaussgraph.scoring.gaussian import has_names
 from gaussgraph.scoring.minimum import minimize_score, numbered_parameters
@@ -50,6 +51,9 @@ def score_match(x: Any, family: Family) -> ScoreMatch:
     flaw = family.flaw(found.theta)
     if flaw:
         notes += (f"The estimate is outside the parameter space: {flaw}. More rows or another family may help.",)
+    notes += _few_rows(len(rows), len(found.theta))
+    if isinstance(family, TorusGraph) and np.abs(rows[:10_000]).max() > WIDEST_RADIANS:
+        notes += ("The angles were taken in radians, though some are beyond ±4π. Convert them if they are degrees.",)
     return ScoreMatch(
         theta=found.theta,
         covariance=found.covariance,
@@ -99,15 +103,20 @@ def minimum_score(
         raise InputError(f"rule is a scoring rule, such as gaussgraph.scoring.brier, not {rule!r}.")
     if not callable(family):
         raise InputError(f"family is a function from parameters to a distribution, not {family!r}.")
-    first = checked_array("start", np.atleast_1d(start), (max(np.size(start), 1),))
+    first = checked_array("start", start := np.array(start, object, ndmin=1), (max(len(start), 1),))
     labels = numbered_parameters(len(first)) if names is None else tuple(names)
     if len(labels) != len(first):
         raise InputError(f"There are {len(first)} starting values but {len(labels)} names.")
-    n = np.size(rule.score(x, family(first)))
+    try:
+        quote = family(first)
+    except IndexError as error:
+        raise InputError(f"The family seems to need more than the {len(first)} starting values: {error}.") from error
+    n = np.size(rule.score(x, quote))
     if n < 2:
         raise InputError(f"An estimate with standard errors needs at least two outcomes, not {n}.")
     with naming(labels):
         found = minimize_score(lambda theta: np.ravel(rule.score(x, family(theta))), first)
+    notes = () if found.converged else ("The search did not settle. The minimum may be at a bound or at infinity.",)
     return MinimumScore(
         theta=found.theta,
         covariance=found.covariance,
@@ -115,7 +124,12 @@ def minimum_score(
         n=n,
         method=f"Minimum {type(rule).__name__} score",
         converged=found.converged,
-        notes=() if found.converged else ("The search did not settle. The minimum may be at a bound or at infinity.",),
+        notes=notes + _few_rows(n, len(first)),
         score=found.score,
         distribution=family(found.theta),
     )
+
+
+def _few_rows(n: int, d: int) -> tuple[str, ...]:
+    note = f"With {n:,} rows for {d:,} parameters the covariance is singular, and standard errors can be far too small."
+    return (note,) if n <= d else ()

@@ -4,7 +4,10 @@ The problem splits over the connected components of the pairs with |R_ij| > ρ_i
 `lasso_sweep`, over-relaxed by a factor learned from their own rate of convergence.
 """
 
+from dataclasses import replace
+
 import numpy as np
+from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import NotEstimableError, renumbering
@@ -18,6 +21,8 @@ _SMALL_PART = 48  # smaller components are solved together, since each call has 
 _MOST_SWEEPS = 2000
 _STALLED_SWEEPS = 40
 _ROUNDING = 2e-14
+_ALWAYS_INVERTED = 200
+_FEW_SWEEPS = 10
 
 
 class GraphicalLasso:
@@ -28,7 +33,23 @@ class GraphicalLasso:
         self.parts: dict[bytes, _Part] = {}
 
     def solve(self, penalty: float, tolerance: float) -> Solution:
-        """The estimate, proved positive definite by factoring it."""
+        """The estimate, whose residual is the largest error in the optimality conditions.
+
+        If a large problem settles in a few sweeps, inverting K would cost as much as they did. Their last change,
+        which overstates the error at that rate of convergence, then stands for it.
+        """
+        solution = self.step(penalty, tolerance)
+        if len(self.R) > _ALWAYS_INVERTED and solution.estimate.iterations <= _FEW_SWEEPS:
+            return solution
+        sweeps, goal, before = solution.estimate.iterations, tolerance, np.inf
+        while tolerance < (error := self._error(solution, penalty)) < before and solution.estimate.converged:
+            goal, before = goal * tolerance / error / 3, error  # only rounding keeps the error from falling
+            solution = self.step(penalty, goal)
+            sweeps += solution.estimate.iterations
+        return replace(solution, estimate=replace(solution.estimate, residual=error, iterations=sweeps))
+
+    def step(self, penalty: float, tolerance: float) -> Solution:
+        """The estimate, proved positive definite by factoring it. Its residual is the last sweep's change."""
         rho, diagonal = self.weights.times(penalty), penalty * self.weights.diagonal
         groups = _groups(self.R, rho)
         self.parts = {g.tobytes(): self.parts.get(g.tobytes()) or _Part(self.R, g) for g in groups}
@@ -47,14 +68,21 @@ class GraphicalLasso:
                 )
             tolerance /= 1000
         parts = self.parts.values()
-        residual = max((part.change for part in parts), default=0.0)
+        residual = float(max((part.change for part in parts), default=0.0))
         sweeps = max((part.sweeps for part in parts), default=0)
         converged = all(part.converged for part in parts)
         return Solution(pattern, Estimate(entries, converged, residual, sweeps, determinant))
 
+    def _error(self, solution: Solution, penalty: float) -> float:
+        K = solution.pattern.dense(solution.estimate.theta)
+        gap = lapack.dpotri(lapack.dpotrf(K)[0], overwrite_c=1)[0].T - self.R  # right in the lower triangle
+        return float(_optimality_error(gap, K, self.weights.times(penalty), penalty * self.weights.diagonal))
+
     def _precision(self, diagonal: Floats) -> Floats:
         """The upper triangle of K, from the regressions."""
-        K = np.diag(1 / (self.R.diagonal() + diagonal))
+        K = np.zeros(self.R.shape)
+        if sum(len(part.variables) for part in self.parts.values()) < len(K):
+            np.fill_diagonal(K, 1 / (1 + diagonal))
         for part in self.parts.values():
             _add_regressions(K, part.variables, part.counts, part.members, part.betas, part.variances)
         return K
@@ -78,14 +106,11 @@ class _Part:
 
     def solve(self, penalty: float, rho: Floats, diagonal: Floats, tolerance: float) -> None:
         rho = _among(rho, self.variables) if len(rho) > 1 else rho[:, : len(self.R)]
-        diagonal = self.R.diagonal() + diagonal[self.variables]
-        if not rho.any() and (diagonal == 1).all() and log_determinant(self.R) == -np.inf:
+        if not (rho[0, -1] or rho.any() or diagonal[self.variables].any()) and log_determinant(self.R) == -np.inf:
             raise NotEstimableError("The correlation matrix is singular, so the penalty must be above zero.")
-        if 0 < penalty <= self.penalty:  # between R and the last solution, Σ is both definite and within the bounds
-            self.Sigma -= self.R
-            self.Sigma *= penalty / self.penalty
-            self.Sigma += self.R
-            self.change = self.penalty - penalty
+        if 0 < penalty <= self.penalty:
+            _draw_toward(self.R, self.Sigma, penalty / self.penalty)
+            self.change = max(self.penalty - penalty, self.change)
         else:
             self._start(rho, diagonal, strictly=False)
         self.penalty, self.sweeps = penalty, 0
@@ -104,7 +129,7 @@ class _Part:
     def _start(self, rho: Floats, diagonal: Floats, strictly: bool) -> None:
         """Shrink R toward its diagonal as far as the bounds allow. Unless `strictly`, bounds of zero are ignored."""
         np.multiply(self.R, 1 - _shrinkage(self.R, rho, strictly), out=self.Sigma)
-        np.fill_diagonal(self.Sigma, diagonal)
+        np.fill_diagonal(self.Sigma, 1 + diagonal[self.variables])
         self.counts[:], self.change = 0, 0.3
 
     def _iterate(self, rho: Floats, tolerance: float, relax: bool) -> bool:
@@ -114,9 +139,8 @@ class _Part:
         for k in range(_MOST_SWEEPS):
             before = self.change
             accuracy = max(min(before, 1.0) * self.inner_accuracy, _ROUNDING / 10)
-            self.change = float(sweep(*state, accuracy, self.relaxation if relax and k else 1.0))
+            self.change, variance = sweep(*state, accuracy, self.relaxation if relax and k else 1.0)
             self.sweeps += 1
-            variance = self.variances.min()
             if relax and not (variance > 0 and self.change < 1e3):
                 return False
             # K's error is Σ's over the residual variances, so nearly collinear data need a more exact Σ.
@@ -190,6 +214,27 @@ def _components(R: Floats, rho: Floats) -> tuple[Ints, Ints]:
             ends[count] = tail
             count += 1
     return order[:tail], ends[:count]
+
+
+@kernel(steps=lambda R, *_: R.size)
+def _draw_toward(R: Floats, Sigma: Floats, ratio: float) -> None:
+    """Between R and the last solution, Σ is both definite and within the smaller bounds."""
+    for i in range(len(R)):
+        for j in range(len(R)):
+            Sigma[i, j] = R[i, j] + ratio * (Sigma[i, j] - R[i, j])
+
+
+@kernel
+def _optimality_error(gap: Floats, K: Floats, rho: Floats, diagonal: Floats) -> float:
+    """At the optimum the `gap` K⁻¹ - R is ρ times the sign of K, or within ±ρ where K is zero."""
+    worst = 0.0
+    for i in range(len(K)):
+        limit = rho[i if len(rho) > 1 else 0]
+        worst = max(worst, abs(gap[i, i] - diagonal[i]))
+        for j in range(i):
+            error = abs(gap[i, j] - np.copysign(limit[j], K[i, j])) if K[i, j] else abs(gap[i, j]) - limit[j]
+            worst = max(worst, error)
+    return worst
 
 
 @kernel

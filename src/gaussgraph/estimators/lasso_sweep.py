@@ -27,8 +27,8 @@ def sweep(
     variances: Floats,
     tolerance: float,
     relaxation: float,
-) -> float:
-    """Update every column of `Sigma`, and return the largest Euclidean distance of a column from its best value.
+) -> tuple[float, float]:
+    """Update every column of `Sigma`. Returns a column's largest distance from its best, and the least variance.
 
     `rho` has p rows, or one that serves for all. Variable j is regressed on ``members[j, :counts[j]]`` with
     coefficients ``betas[j]`` and residual variance ``variances[j]``. Where that variance would not be positive it is
@@ -36,7 +36,7 @@ def sweep(
     """
     p = len(R)
     column, residual, bounds, block = np.empty(p), np.empty(p), np.empty(p), np.empty(p * p)
-    largest = 0.0
+    largest, least = 0.0, np.inf
     for first in range(0, p, _PANEL):
         last = min(first + _PANEL, p)
         for j in range(first, last):
@@ -64,6 +64,7 @@ def sweep(
                     accuracy *= 0.01
             counts[j] = size
             variances[j] = variance if variance > _LEAST_VARIANCE else 0.0
+            least = min(least, variances[j])
             _mirror(Sigma, j, first, j)
             if variance > _LEAST_VARIANCE:
                 column[j], distance = row[j], 0.0
@@ -77,7 +78,7 @@ def sweep(
         for k in range(p):
             if k < first or k >= last:
                 _mirror(Sigma, k, first, last)
-    return np.sqrt(largest)
+    return np.sqrt(largest), least
 
 
 @kernel(inline=True)

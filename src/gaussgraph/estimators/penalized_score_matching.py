@@ -42,6 +42,8 @@ class PenalizedScoreMatching:
         estimate = Estimate(entries, found.converged, found.residual / 2, found.passes, log_determinant)
         return Solution(found.pattern, estimate)
 
+    step = solve
+
 
 class _GaussianLoss:
     """tr(KWK)/2 - Σ b_j K_jj as a function of the edges, with the diagonal at its best."""

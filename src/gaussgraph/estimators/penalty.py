@@ -1,16 +1,18 @@
 """What the penalized estimators share: the penalty, and a point on its path."""
 
 from dataclasses import dataclass
+from math import log
 from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
 
-from gaussgraph.arrays import Floats
+from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.runtime.compiled import kernel
 
 _FACTORED_DENSE = 600  # a pattern is used once, and up to here its analysis costs more than a dense factor
 
@@ -52,9 +54,17 @@ class Solution:
         """tr(KW) - log det K, which is infinite unless K is positive definite."""
         if self.estimate.log_determinant is None:
             return np.inf
-        theta, (i, j) = self.estimate.theta, self.pattern.edges.T
-        trace = W.diagonal() @ theta[: len(W)] + 2 * (W[i, j] @ theta[len(W) :])
-        return float(trace - self.estimate.log_determinant)
+        return float(_trace(self.pattern.edges, self.estimate.theta, W) - self.estimate.log_determinant)
+
+
+@kernel(steps=lambda edges, entries, W: 2 * len(entries))
+def _trace(edges: Ints, entries: Floats, W: Floats) -> float:
+    total = 0.0
+    for j in range(len(W)):
+        total += entries[j] * W[j, j]
+    for e in range(len(edges)):
+        total += 2 * entries[len(W) + e] * W[edges[e, 0], edges[e, 1]]
+    return total
 
 
 def log_determinant(matrix: Floats) -> float:
@@ -71,7 +81,7 @@ def log_determinant_if_definite(pattern: Pattern, entries: Floats, upper: Floats
     factor, failed = lapack.dpotrf(
         (pattern.dense(entries) if upper is None else upper).T, lower=1, clean=0, overwrite_a=1
     )
-    return None if failed else 2 * float(np.log(factor.diagonal()).sum())
+    return None if failed else 2 * sum(map(log, factor.diagonal().tolist()))
 
 
 def default_tolerance(p: int) -> float:

@@ -64,8 +64,11 @@ class SampledFamily(Family):
     @abstractmethod
     def _sample(self, theta: Floats, n: int, rng: np.random.Generator) -> Floats: ...
 
+    def _shaped(self, theta: Any) -> Floats:
+        return checked_array("theta", theta, (len(self.names),))
+
     def _valid(self, theta: Any) -> Floats:
-        values = checked_array("theta", theta, (len(self.names),))
+        values = self._shaped(theta)
         if flaw := self.flaw(values):
             raise InputError(f"These parameters cannot be sampled: {flaw}.")
         return values
@@ -188,18 +191,21 @@ class ExponentialFamily(Family):
         return _returned("base_gradient", self.base_gradient(x), {"(n, p)": x.shape})
 
     def _weights(self, x: Floats) -> tuple[Floats | None, Any]:
-        if self.weight is None:
-            return None, 0.0
-        pair = self.weight(x)
-        if not isinstance(pair, tuple | list) or len(pair) != 2:
-            raise InputError("The family's weight must return the pair (h, h′).")
-        h, slope = (_returned("weight", part, {"(n, p)": x.shape}) for part in pair)
-        if (h < 0).any():
-            raise InputError("The weight is negative for some rows, which must lie outside the family's space.")
-        return h, slope
+        return (None, 0.0) if self.weight is None else checked_weights(self.weight, x)
 
     def __repr__(self) -> str:
         return "<ExponentialFamily>"
+
+
+def checked_weights(weight: WeightFunction, x: Floats) -> tuple[Floats, Floats]:
+    """h and h′ at the rows, from a user's function."""
+    pair = weight(x)
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise InputError("The family's weight must return the pair (h, h′).")
+    h, slope = (_returned("weight", part, {"(n, p)": x.shape}) for part in pair)
+    if (h < 0).any():
+        raise InputError("The weight is negative for some rows, which must lie outside the family's space.")
+    return h, slope
 
 
 def _returned(name: str, value: Any, shapes: dict[str, tuple]) -> Floats:

@@ -8,7 +8,7 @@ from scipy.special import log_ndtr, ndtri_exp
 
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import InputError
-from gaussgraph.families.exponential import WeightFunction, check_within, checked_array
+from gaussgraph.families.exponential import WeightFunction, check_within, checked_array, checked_weights
 from gaussgraph.families.pairwise import Features, PairwiseFamily
 from gaussgraph.families.weight import Weight
 from gaussgraph.linalg.cholesky import cholesky
@@ -22,6 +22,7 @@ class NonNegativeGaussian(PairwiseFamily):
     """q(x) ∝ exp(-xᵀKx/2 + ηᵀx) for x ≥ 0, with K zero off a graph. Exact zeros in the data are allowed.
 
     θ lists (K_jj, η_j) for each variable, then -K_jk for each edge; `pack` and `parameters` convert.
+    `sample` is a Gibbs sampler, so its law is exact only in the limit of many sweeps.
 
     Parameters
     ----------
@@ -62,7 +63,7 @@ class NonNegativeGaussian(PairwiseFamily):
         return np.append(own, -entries[self.p :])
 
     def parameters(self, theta: Floats) -> dict[str, Any]:
-        own = self.split(theta)[0]
+        own = self.split(self._shaped(theta))[0]
         return {"precision": self.pattern.matrix(self._entries(theta)), "eta": own[:, 1:].sum(axis=1)}
 
     def in_units(self, theta: Floats, scale: Floats) -> Floats:
@@ -73,7 +74,7 @@ class NonNegativeGaussian(PairwiseFamily):
 
     def features(self, x: Floats) -> Features:
         u = np.ascontiguousarray(x.T)[:, None]
-        h, bends = (np.ascontiguousarray(part.T)[:, None] for part in self.weight(x))
+        h, bends = (np.ascontiguousarray(part.T)[:, None] for part in checked_weights(self.weight, x))
         slopes, count = np.sqrt(h), len(self.own_names)
         own_slopes, own_bends = np.hstack([-slopes * u, slopes][:count]), np.hstack([-h - bends * u, bends][:count])
         return Features(u, slopes, bends, own_slopes, own_bends)

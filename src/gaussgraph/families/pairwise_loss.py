@@ -21,7 +21,9 @@ class RowLoss:
         sizes = np.einsum("jaa->ja", grams).prod(axis=1)
         if (flat := np.flatnonzero(~(np.linalg.det(grams) > 1e-12 * sizes))).size:
             raise NotEstimableError(
-                "Too few distinct values in {variables} to estimate even one variable's law. Leave them out.", flat
+                "Too few distinct values in {variables} to estimate even one variable's law (zeros do not count, nor "
+                "do differences below a millionth of the values). Leave them out.",
+                flat,
             )
         self._inverses = np.linalg.inv(grams)
         self._alone = -np.einsum("jab,jb->ja", self._inverses, features.own_bends.sum(axis=2))

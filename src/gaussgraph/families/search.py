@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, chdtri
 
-from gaussgraph.arrays import Floats
+from gaussgraph.arrays import Bools, Floats
 from gaussgraph.families.edge_tests import Tests, edge_tests
 from gaussgraph.families.pairwise_loss import RowLoss
 from gaussgraph.linalg.pattern import Pattern, pair_keys, sorted_unique
@@ -13,7 +13,7 @@ from gaussgraph.runtime.progress import task
 
 _MOST_ROUNDS = 30
 _NEW_PER_VERTEX = 3
-_SCREENING_LEVEL = 0.02
+_SCREENING_LEVELS = 0.02, 0.5
 _ROWS_PER_PARAMETER = 3
 
 
@@ -39,7 +39,9 @@ def search_graph(loss: RowLoss, rate: float) -> TestedGraph:
     tries = np.zeros((p, p), np.int8)
     with task("Testing edges") as advance:
         for _ in range(_MOST_ROUNDS):
-            candidates = _screen(loss, pattern, tests.residuals, u, tries < 2)
+            # Screening understates an edge between variables that share neighbors, so it asks far less than the test.
+            level = np.clip(10 * chdtrc(loss.width, threshold), *_SCREENING_LEVELS)
+            candidates = _screen(loss, pattern, tests.residuals, u, tries < 2, level)
             if not len(candidates.edges):
                 break
             tries[tuple(candidates.edges.T)] += 1
@@ -53,7 +55,7 @@ def search_graph(loss: RowLoss, rate: float) -> TestedGraph:
     return TestedGraph(pattern, tests.statistics, threshold, int(crowded))
 
 
-def _screen(loss: RowLoss, pattern: Pattern, residuals: Floats, u: Floats, allowed: np.ndarray) -> Pattern:
+def _screen(loss: RowLoss, pattern: Pattern, residuals: Floats, u: Floats, allowed: Bools, level: float) -> Pattern:
     """Each vertex's best non-neighbors, by the canonical correlations of one end's residuals with the other's u."""
     p = loss.p
     half = loss.pair_sums((_whitened(residuals) @ u.T) ** 2)
@@ -61,7 +63,7 @@ def _screen(loss: RowLoss, pattern: Pattern, residuals: Floats, u: Floats, allow
     promise[pattern.rows, pattern.columns] = promise[pattern.columns, pattern.rows] = 0.0
     best = np.argsort(-promise, axis=1)[:, : max(_NEW_PER_VERTEX, len(pattern.edges) // p)]
     keys = sorted_unique(pair_keys(p, np.arange(p)[:, None], best).ravel())
-    keys = keys[promise.ravel()[keys] > chdtri(loss.width, _SCREENING_LEVEL)]
+    keys = keys[promise.ravel()[keys] > chdtri(loss.width, level)]
     room, taken = (most_neighbors(loss) - pattern.degrees).tolist(), []
     for key in keys[np.argsort(-promise.ravel()[keys], kind="stable")].tolist():
         j, k = divmod(key, p)

@@ -48,7 +48,7 @@ class VonMisesFisher(_OnSphere):
         yield Terms(np.arange(self.p), _tangent(slopes, x), (1 - self.p) * x.T)
 
     def parameters(self, theta: Floats) -> dict[str, Any]:
-        concentration = float(np.linalg.norm(theta))
+        concentration = float(np.linalg.norm(self._shaped(theta)))
         return {"direction": np.asarray(theta) / (concentration or 1.0), "concentration": concentration}
 
     def _sample(self, theta: Floats, n: int, rng: np.random.Generator) -> Floats:
@@ -92,7 +92,7 @@ class Bingham(_OnSphere):
 
     def parameters(self, theta: Floats) -> dict[str, Any]:
         A = np.zeros((self.p, self.p))
-        A[self.rows, self.columns] = A[self.columns, self.rows] = theta
+        A[self.rows, self.columns] = A[self.columns, self.rows] = self._shaped(theta)
         A[-1, -1] = -A.trace()
         values, vectors = np.linalg.eigh(A)
         return {"matrix": A, "concentrations": values[::-1], "axes": vectors[:, ::-1]}

@@ -7,12 +7,15 @@ import numpy as np
 from gaussgraph.arrays import Floats
 from gaussgraph.families.pairwise import Features, PairwiseFamily
 
+WIDEST_RADIANS = 4 * np.pi  # larger angles are likely degrees
+
 
 class TorusGraph(PairwiseFamily):
     """q(x) ∝ exp(Σ_j α_jᵀu_j + Σ_edges u_jᵀ Φ_jk u_k), where u_j = (cos x_j, sin x_j) and x is in radians.
 
     θ lists α_j for each variable, then the four entries of Φ for each edge. Every θ is in the parameter space.
     An edge's term is also ``rotation * cos(x_j - x_k - lag) + reflection * cos(x_j + x_k - phase)``.
+    `sample` is a Gibbs sampler, so its law is exact only in the limit of many sweeps.
 
     Parameters
     ----------
@@ -36,7 +39,7 @@ class TorusGraph(PairwiseFamily):
         return Features(u, slopes, bends, slopes, bends)
 
     def parameters(self, theta: Floats) -> dict[str, Any]:
-        own, edges = self.split(np.asarray(theta, dtype=np.float64))
+        own, edges = self.split(self._shaped(theta))
         cc, cs, sc, ss = edges.T
         alone, difference, total = own @ [1, 1j], (cc + ss + 1j * (sc - cs)) / 2, (cc - ss + 1j * (sc + cs)) / 2
         return {

@@ -42,7 +42,7 @@ class ParameterFit:
 
     def intervals(self, *, level: float = 0.95) -> Floats:
         """Wald intervals, shape (d, 2)."""
-        if not (isinstance(level, float) and 0 < level < 1):
+        if not (isinstance(level, float | np.floating) and 0 < level < 1):
             raise InputError(f"level is a probability between 0 and 1, such as 0.95, not {level!r}.")
         return self.theta[:, None] + np.outer(self.standard_errors, ndtri([(1 - level) / 2, (1 + level) / 2]))
 

@@ -13,6 +13,7 @@ from gaussgraph.scoring.quadrature import integrate_quantiles
 Function = Callable[[Any], Floats]
 
 _MOST_TERMS = 1 << 22
+_MOST_LOST_MASS = 1e-5
 
 
 class Forecast:
@@ -29,6 +30,7 @@ class Forecast:
             raise InputError(f"The outcomes must be numbers: {error}.") from None
         if not np.isfinite(values).all():
             raise InputError("An outcome is missing or infinite. Leave it out.")
+        self.check_shape(values.shape, "Outcomes")
         return values
 
     def log_density(self, x: Any) -> Floats:
@@ -53,9 +55,21 @@ class Forecast:
         return np.log(self.mean_of_log_density(np.exp))
 
     @property
+    def shape(self) -> tuple[int, ...]:
+        """Of a batch of forecasts."""
+        return ()
+
+    @property
     def ndim(self) -> int:
-        """The number of axes of a batch of forecasts."""
-        return 0
+        return len(self.shape)
+
+    def check_shape(self, shape: tuple[int, ...], what: str) -> None:
+        try:
+            np.broadcast_shapes(shape, self.shape)
+        except ValueError:
+            raise InputError(
+                f"{what} of shape {shape} do not fit a batch of forecasts of shape {self.shape}."
+            ) from None
 
 
 def _leading(values: Any, ndim: int) -> Any:
@@ -87,19 +101,13 @@ class Categorical(Forecast):
         self.sample_space = f"{q.shape[-1]} categories"
 
     @property
-    def ndim(self) -> int:
-        return self.q.ndim - 1
+    def shape(self) -> tuple[int, ...]:
+        return self.q.shape[:-1]
 
     def outcomes(self, x: Any) -> Any:
         values, count = super().outcomes(x), self.q.shape[-1]
         if (bad := values[(values != np.round(values)) | (values < 0) | (values >= count)]).size:
             raise InputError(f"With {count} categories an outcome is one of 0 … {count - 1}, not {bad[0]:g}.")
-        try:
-            np.broadcast_shapes(values.shape, self.q.shape[:-1])
-        except ValueError:
-            raise InputError(
-                f"Outcomes of shape {values.shape} do not fit forecasts of shape {self.q.shape}."
-            ) from None
         return values.astype(np.int64)
 
     def log_density(self, x: Any) -> Floats:
@@ -129,8 +137,8 @@ class _Univariate(Forecast):
         return self.quantile(0.5)
 
     @property
-    def ndim(self) -> int:
-        return np.ndim(self.median)
+    def shape(self) -> tuple[int, ...]:
+        return np.shape(self.median)
 
 
 class Discrete(_Univariate):
@@ -165,6 +173,11 @@ class Continuous(_Univariate):
             x = np.where(lower, self.quantile(tail), self.upper_quantile(tail))
             # Quantiles far in a tail round to the boundary, where the density may be zero or infinite.
             inside = np.isfinite(x) & (self._room(x) > 1e-13 * np.abs(x))
+            if (np.where(inside, 0.0, tail) > _MOST_LOST_MASS).any():
+                raise InputError(
+                    "Too much of this distribution lies within rounding error of its boundary to integrate over it. "
+                    "Average the scores of a sample."
+                )
             return np.where(inside, function(np.where(inside, x, self.median)), 0.0)
 
         return integrate_quantiles(integrand, tolerance)
@@ -186,7 +199,7 @@ class Continuous(_Univariate):
         return bool((np.abs(information + curvature) < 1e-3 * information).all())
 
     @cached_property
-    def _spread(self) -> Floats:
+    def spread(self) -> Floats:
         return self.quantile(0.75) - self.quantile(0.25)
 
     def _room(self, x: Floats) -> Floats:
@@ -194,7 +207,7 @@ class Continuous(_Univariate):
 
     def _derivatives(self, x: Floats) -> tuple[Floats, Floats]:
         """Of log q, by five-point differences."""
-        h = 3e-3 * np.minimum(self._spread + 0.1 * np.abs(x - self.median), self._room(x))
+        h = 3e-3 * np.minimum(self.spread + 0.1 * np.abs(x - self.median), self._room(x))
         far_left, left, middle, right, far_right = (self.log_density(x + k * h) for k in range(-2, 3))
         slope = (8 * (right - left) - (far_right - far_left)) / (12 * h)
         return slope, (16 * (left + right - 2 * middle) - (far_left + far_right - 2 * middle)) / (12 * h * h)
@@ -209,7 +222,10 @@ class Multivariate(Forecast):
         self.law = law
 
     def log_density(self, x: Any) -> Floats:
-        return (getattr(self.law, "logpdf", None) or self.law.logpmf)(x)
+        try:
+            return (getattr(self.law, "logpdf", None) or self.law.logpmf)(x)
+        except ValueError as error:
+            raise InputError(f"The distribution does not take these outcomes: {error}") from None
 
 
 class Unnormalized(Forecast):

@@ -66,8 +66,11 @@ class ScoringRule(ABC):
                 raise InputError(f"The truth is on {truth.sample_space}, but the quote is on {quote.sample_space}.")
             if isinstance(truth, Gaussian) and isinstance(quote, Gaussian) and truth.p > 1:
                 return self._between_gaussians(truth, quote)
-            truth, scorer = _on_the_line(truth), self._scorer(_on_the_line(quote))
-            return np.asarray(truth.mean_of(scorer, quote.ndim))[()]
+            quote.check_shape(truth.shape, "True distributions")
+            return np.asarray(self._mean(_on_the_line(truth), _on_the_line(quote)))[()]
+
+    def _mean(self, truth: Forecast, quote: Forecast) -> Floats:
+        return truth.mean_of(self._scorer(quote), quote.ndim)
 
     @abstractmethod
     def _scorer(self, quote: Forecast) -> Function:
@@ -80,6 +83,34 @@ class ScoringRule(ABC):
         return f"<{type(self).__name__} scoring rule>"
 
 
+class _DensityRule(ScoringRule):
+    """A rule that sees the outcome only through q(x)."""
+
+    @abstractmethod
+    def _from_log_density(self, quote: Forecast) -> Function: ...
+
+    def _scorer(self, quote: Forecast) -> Function:
+        score = self._from_log_density(quote)
+        return lambda x: score(quote.log_density(x))
+
+    def _mean(self, truth: Forecast, quote: Forecast) -> Floats:
+        """A quote much narrower than the truth can slip between the truth's nodes, so it is integrated on its own."""
+        plain = super()._mean(truth, quote)
+        if not (isinstance(truth, Continuous) and isinstance(quote, Continuous)):
+            return plain
+        if not (narrow := quote.spread < truth.spread / 10).any():
+            return plain
+        score = self._from_log_density(quote)
+        far = score(np.array(-np.inf))
+
+        def excess(x: Floats) -> Floats:
+            log_q = quote.log_density(x)
+            return (score(log_q) - far) * np.exp(truth.log_density(x) - log_q)
+
+        near = quote.mean_of(excess, truth.ndim)
+        return np.where(narrow & np.isfinite(far + near), far + near, plain)
+
+
 class Logarithmic(ScoringRule):
     """-log q(x). Its entropy is Shannon's and its divergence is Kullback and Leibler's."""
 
@@ -90,17 +121,17 @@ class Logarithmic(ScoringRule):
         return -GaussianPair(truth, quote).log_density()
 
 
-class _LinearInDensity(ScoringRule):
+class _LinearInDensity(_DensityRule):
     """A rule whose mean needs only the mean of q(x)."""
 
     @abstractmethod
     def _from_logs(self, log_density: Any, log_squared_norm: Any) -> Any: ...
 
-    def _scorer(self, quote: Forecast) -> Function:
+    def _from_log_density(self, quote: Forecast) -> Function:
         norm = quote.log_squared_norm()
         if not (norm < np.inf).all():
             raise InputError(f"The {type(self).__name__} rule needs ∫q² to be finite. Use the logarithmic rule.")
-        return lambda x: self._from_logs(quote.log_density(x), norm)
+        return lambda log_density: self._from_logs(log_density, norm)
 
     def _between_gaussians(self, truth: Gaussian, quote: Gaussian) -> float:
         return float(self._from_logs(GaussianPair(truth, quote).log_overlap(), quote.log_squared_norm()))
@@ -131,7 +162,7 @@ class Hyvarinen(ScoringRule):
 
 
 @dataclass(frozen=True, repr=False)
-class Bregman(ScoringRule):
+class Bregman(_DensityRule):
     """φ′(q(x)) + ∫ [φ(q) - q φ′(q)], for a concave φ with φ(0) = 0. Its entropy is ∫ φ(p).
 
     Parameters
@@ -159,9 +190,9 @@ class Bregman(ScoringRule):
         if (np.diff(slopes) > 0).any():
             raise InputError("φ must be concave, or the rule is not proper. If yours is convex, negate it.")
 
-    def _scorer(self, quote: Forecast) -> Function:
+    def _from_log_density(self, quote: Forecast) -> Function:
         constant = self._integral(quote, lambda q: self.phi(q) - q * self.derivative(q))
-        return lambda x: self.derivative(np.exp(quote.log_density(x))) + constant
+        return lambda log_density: self.derivative(np.exp(log_density)) + constant
 
     def _between_gaussians(self, truth: Gaussian, quote: Gaussian) -> float:
         if truth is not quote:

@@ -24,13 +24,17 @@ from gaussgraph.search.selection import Selection
 
 MOST_VARIABLES = 10_000
 _PATH_TOLERANCE = 1e-6
-_EDGE_MARGIN = 1.1  # edges also leave a path, but never nearly a tenth of them
+_ROUGH_TOLERANCE = 1e-3
+_EDGE_MARGIN = 1.1  # edges also leave a path, though seldom a tenth of them
 _WORSE_IN_A_ROW = 10
 _STEPS_WORTH_THREADS = 100**2
 
 
 class _Solver(Protocol):
     def solve(self, penalty: float, tolerance: float) -> Solution: ...
+
+    def step(self, penalty: float, tolerance: float) -> Solution:
+        """The same on a path, where the residual need not be checked."""
 
 
 def select_penalized(
@@ -46,7 +50,7 @@ def select_penalized(
     rng: Seed = 0,
     forced: Pattern | None = None,
     forbidden: Pattern | None = None,
-    whole_path: bool = False,
+    whole_path: bool = True,
     diagonal_multiplier: float = 1.0,
     tolerance: float | None = None,
 ) -> Selection:
@@ -68,32 +72,34 @@ def select_penalized(
     forced, forbidden
         Pairs that have no penalty, and pairs that are held at zero.
     whole_path
-        Solve every penalty, though the criterion is past its minimum.
+        Solve every penalty. If false, stop where the criterion seems past its minimum, which can miss it.
     diagonal_multiplier
         For ``"lasso-sme"``: multiplies the diagonal of the correlation matrix. Above 1 the loss is always bounded.
     tolerance
-        On the residual. The default is 1e-11 up to 50 variables, and 1e-6 above.
+        On the residual. The default is 1e-11 up to 50 variables, and 1e-6 above. Unless it is given, penalties past
+        the criterion's apparent minimum are solved to 1e-3.
     """
     _check_options(method, criterion, gamma, diagonal_multiplier, tolerance)
+    check_choice("penalize_diagonal", penalize_diagonal, (False, True))
     R = _correlations(moments)
     weights, penalties = _penalties(penalty, R, penalize_diagonal, forced, forbidden)
     solver: Callable[[Floats], _Solver] = partial(GraphicalLasso, weights=weights)
     if method == "lasso-sme":
         solver = partial(PenalizedScoreMatching, weights=weights, multiplier=diagonal_multiplier)
-    tolerance = tolerance or default_tolerance(moments.p)
+    rough, tolerance = tolerance or _ROUGH_TOLERANCE, tolerance or default_tolerance(moments.p)
     ebic = _Ebic(R, moments.n, gamma)
     if len(penalties) == 1:
         best = solver(R).solve(penalties[0], tolerance)
         shown = penalties if np.ndim(penalty) < 2 else np.array([np.nan])
         path = PenaltyPath(method, None, shown, np.array([len(best.pattern.edges)]), np.array([ebic(best)]), gamma)
     else:
-        walk = _Walk(solver(R), ebic, max(tolerance, _PATH_TOLERANCE))
+        walk = _Walk(solver(R), ebic, max(tolerance, _PATH_TOLERANCE), max(rough, _PATH_TOLERANCE))
         if criterion == "cv":
             walk.folds = [(solver(train), test) for train, test in _folds(rows, moments, folds, rng)]
-        elif not whole_path:
+        else:
             walk.floor = moments.n * _least_loss(R, weights, penalties[-1], method)
         path, best = walk.run(method, penalties, whole_path)
-        if tolerance < walk.tolerance:
+        if tolerance < walk.tolerance or method == "glasso" or best.estimate.residual > tolerance:
             best = solver(R).solve(penalties[path.chosen], tolerance)
     return _selection(best, path, moments, forced)
 
@@ -119,6 +125,7 @@ class _Walk:
     solver: _Solver
     ebic: _Ebic
     tolerance: float
+    rough_tolerance: float
     folds: list[tuple[_Solver, Floats]] = field(default_factory=list)
     floor: float = -np.inf
 
@@ -127,11 +134,11 @@ class _Walk:
         ebics: list[float] = []
         held_out: list[list[float]] = []
         scores: list[float] = []
-        best, stopped = None, None
+        best, least, past, stopped = None, np.inf, None, None
         with task("Following the penalty path", len(penalties)) as advance:
             for penalty in penalties.tolist():
                 try:
-                    solution, losses = self._step(penalty)
+                    solution, losses = self._step(penalty, self.rough_tolerance if past else self.tolerance)
                 except NotEstimableError as error:
                     if best is None:
                         raise
@@ -141,11 +148,13 @@ class _Walk:
                 ebics.append(self.ebic(solution))
                 held_out.append(losses)
                 score = sum(losses) / len(losses) if losses and ebics[-1] < np.inf else ebics[-1]
-                if score < min(scores, default=np.inf):
-                    best = solution
+                if score < least:
+                    best, least = solution, score
                 scores.append(score)
                 advance(1)
-                if not whole and len(scores) < len(penalties) and (stopped := self._past_best(scores, edges[-1])):
+                past = self._past_best(scores, least, edges[-1])
+                if past and not whole and len(scores) < len(penalties):
+                    stopped = past
                     break
         if best is None:
             raise NotEstimableError("No penalty on the path gives a positive definite estimate. Add larger ones.")
@@ -163,20 +172,23 @@ class _Walk:
         )
         return path, best
 
-    def _step(self, penalty: float) -> tuple[Solution, list[float]]:
+    def _step(self, penalty: float, tolerance: float) -> tuple[Solution, list[float]]:
         def solve(solver: _Solver) -> Solution:
-            solution = solver.solve(penalty, self.tolerance)
+            solution = solver.step(penalty, tolerance)
             if not solution.estimate.converged:
                 raise NotEstimableError("The solver did not converge, as happens where the loss is nearly unbounded.")
             return solution
 
+        if not self.folds:
+            return solve(self.solver), []
         solvers = [self.solver, *(solver for solver, _ in self.folds)]
-        threaded = self.folds and self.ebic.R.size > _STEPS_WORTH_THREADS
+        threaded = self.ebic.R.size > _STEPS_WORTH_THREADS
         solution, *trained = map_threads(solve, solvers) if threaded else map(solve, solvers)
         return solution, [fit.loss(test) for fit, (_, test) in zip(trained, self.folds, strict=True)]
 
-    def _past_best(self, scores: list[float], edges: int) -> str | None:
-        if self.floor + self.ebic.price * edges / _EDGE_MARGIN > min(scores):
+    def _past_best(self, scores: list[float], least: float, edges: int) -> str | None:
+        """Why a smaller penalty is unlikely to win, if so. It is no proof: a graph can thin out again."""
+        if self.floor + self.ebic.price * edges / _EDGE_MARGIN > least:
             return "with so many edges, not even a perfect fit would have the least EBIC"
         recent = scores[-_WORSE_IN_A_ROW - 1 :]
         if self.folds and sum(after > before for before, after in pairwise(recent)) == _WORSE_IN_A_ROW:
