@@ -141,6 +141,17 @@ def test_sheets(tmp_path, monkeypatch):
         read_table(tmp_path / "book.xlsx")
 
 
+def test_an_error_in_a_workbook_is_treated_as_in_text(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["a", "b"], [1, 2], ["#DIV/0!", 3], [4, "#N/A"]):
+        book.active.append(row)
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(InputError, match="'a' needs numbers, but row 3 has '#DIV/0!'"):
+        read_table(tmp_path / "book.xlsx")
+    table = read_table(tmp_path / "book.xlsx", missing="#DIV/0!")
+    np.testing.assert_array_equal(table.values, [[1, 2], [np.nan, 3], [4, np.nan]])
+
+
 @pytest.fixture
 def long_frame(monkeypatch):
     monkeypatch.setattr(parser, "_BLOCK_CHARACTERS", 5000)

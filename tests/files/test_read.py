@@ -93,6 +93,14 @@ NOTED = {
     "dates": (prefixed("when,", ["2024-01-31", "2024-02-01", "2024-02-02", "2024-02-05"]), "'when': dates"),
     "serial dates": (prefixed("Date,", range(45000, 45004)), "'Date': dates"),
     "compact dates": (prefixed("t,", [20240131, 20240201, 20240202, 20240205]), "'t': dates"),
+    "camel-case dates": (prefixed("StartDate,", [45000.5, 45003.1, 45001.2, 45009]), "'StartDate': dates"),
+    "months": (prefixed("yyyymm,", [202311, 202312, 202401, 202402]), "'yyyymm': dates"),
+    "pandas under two headers": (
+        lines("Price,Close,Close,Close", prefixed("Ticker,", [f"2024-01-0{k}" for k in range(1, 5)])).replace(
+            "score\n", "score\nDate,,,\n"
+        ),
+        "line 3 under",
+    ),
     "years": (prefixed("year,", range(1990, 2010, 5)), "'year': dates"),
     "text": (prefixed("who,", ['"Lee, Ann"', '"two\nlines"', "5' 4\"", "#7"]), "text, such as 'Lee, Ann'"),
 }
@@ -157,6 +165,72 @@ def test_a_likely_code_for_missing_is_pointed_out(read):
     table = read("a,b\n1,2\n-99,3\n4,5\n")
     assert table.values[1, 0] == -99
     assert "missing=-99" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [
+        ([1, 2, 3, 4] * 500 + [99], 99),
+        ([18, 86, 40, -99], -99),
+        ([1, 2, 5, -9], -9),
+        ([1, 5, 3, 4, 2, 9] * 5, 9),
+        ([1, 8, 3, 4, 2, 9] * 5, None),
+        ([0, 1, 3, 0, 2, 9] * 5, None),
+        ([-9, -3, 0, 4], None),
+    ],
+)
+def test_codes_that_are_pointed_out(read, values, code):
+    notes = read(lines("a", *map(str, values))).notes
+    assert [note.rpartition("=")[2] for note in notes] == ([f"{code}."] if code else [])
+
+
+def columns(**named):
+    return lines(",".join(named), *(",".join(map(str, row)) for row in zip(*named.values(), strict=True)))
+
+
+RATINGS = np.random.default_rng(0).integers(1, 6, 40)
+
+
+@pytest.mark.parametrize("name", ["party_id", "PID", "patient", "up_to_date"])
+def test_a_rating_is_a_variable_whatever_its_name(read, name):
+    table = read(columns(**{"x": RATINGS[::-1], name: RATINGS}))
+    assert table.names == ("x", name) and "despite the name" in table.notes[0]
+    assert read(columns(**{"x": RATINGS[::-1], name: RATINGS}), select=name).notes == ()
+    with pytest.raises(InputError, match="line 42 has 'oops'"):
+        read(columns(**{"x": [*RATINGS, 1], name: [*RATINGS, "oops"]}))
+
+
+@pytest.mark.parametrize("subjects", [np.repeat(range(4), 10), np.tile(range(4), 10), RATINGS + 100])
+def test_repeated_subjects_are_still_identifiers(read, subjects):
+    assert read(columns(subject=subjects, x=RATINGS)).names == ("x",)
+
+
+def test_numbered_items_are_not_identifiers(read):
+    assert read(columns(ID_1=[40, 7, 19], ID_2=[3, 80, 5])).names == ("ID_1", "ID_2")
+
+
+def test_row_labels_under_any_name_never_pass_silently(read):
+    assert read(columns(x=RATINGS, k=range(1, 41))).names == ("x",)
+    table = read(columns(X=RATINGS.cumsum(), x=RATINGS))
+    assert table.names == ("X", "x") and "'X', was used as a variable" in table.notes[0]
+
+
+def test_a_late_windows_letter_names_the_cure(read):
+    content = ("a,who\n" + "1,Ann\n" * 20_000 + "2,Zoé\n").encode("cp1252")
+    with pytest.raises(InputError, match="encoding='cp1252'"):
+        read(content)
+    assert read(content, encoding="cp1252").values[-1, 0] == 2
+
+
+def test_a_series_matrix_from_geo(read):
+    content = (
+        '!Series_title\t"Yeast"\n!Sample_taxid_ch1\t"4932"\t"4932"\n!series_matrix_table_begin\n'
+        '"ID_REF"\t"GSM1"\t"GSM2"\n"1007_s_at"\t1.5\t2\n"117_at"\t3\tnull\n!series_matrix_table_end\n'
+    )
+    table = read(content, transpose=True)
+    assert table.names == ("1007_s_at", "117_at")
+    np.testing.assert_array_equal(table.values, [[1.5, 3], [2, np.nan]])
+    assert "transpose" in read(content).notes[-1]
 
 
 def test_headers_of_numbers_and_no_header(read):

@@ -10,11 +10,12 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Name
 from gaussgraph.errors import InputError
-from gaussgraph.files.columns import ROWS_JUDGED, check_numeric, choose, take
+from gaussgraph.files.columns import check_numeric, choose, take
 from gaussgraph.files.formats import grids
 from gaussgraph.files.grid import Grid, stack
 from gaussgraph.files.options import Options
 from gaussgraph.files.paths import PathLike, data_file, existing, identity
+from gaussgraph.files.roles import ROWS_JUDGED
 
 _CHUNK_BYTES = 8 << 20
 

@@ -6,29 +6,16 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
 
-import numpy as np
-
 from gaussgraph.arrays import Floats, Name
 from gaussgraph.errors import InputError, check_distinct, listing
-from gaussgraph.files.grid import Grid, Words
+from gaussgraph.files.codes import suspect_codes
+from gaussgraph.files.grid import Grid
 from gaussgraph.files.options import as_list
-from gaussgraph.files.spelling import is_date, is_number, number, tidy_name
+from gaussgraph.files.roles import doubts, reasons_to_set_aside
+from gaussgraph.files.spelling import is_number, number, tidy_name
 from gaussgraph.files.table import Table
 
-ROWS_JUDGED = 1000
-"""Whether a column of numbers is an identifier or a date is judged on this many rows."""
-
-_CODES = np.array([88, 98, 99, 888, 998, 999, 9999, 99999])
-_SHORTEST_COUNT = 10
-_ROW_NAMES = re.compile(r"|unnamed: ?0(\.\d)?|\.\.\.1|__index_level_\d__|row[._ ]?names?", re.IGNORECASE)
-_IDENTIFIER = re.compile(
-    r"(?i:(.*[\W_])?(id|identifier)|id[\W_].*|seqn|pid|gene|probe|entrez|(subj(ect)?|participant|respondent|patient)([\W_]?(id|n[or]\.?"
-    r"|num(ber)?))?|(case|record|sample|user|gene|row|person|student|response)[\W_]?(id|n[or]\.?|num(ber)?))"
-    r"|.*[a-z]I[Dd]"
-)
-_DATE = re.compile(r"(.*[\W_])?(date|datetime|timestamp|datum|fecha)", re.IGNORECASE)
-_ORDER = re.compile(r"time|year|month|week|day|index|row|obs|case|sample|record|n[or]\.?|number|#", re.IGNORECASE)
-_SPECIAL = re.compile("|".join(f"(?i:{rule.pattern})" for rule in (_ROW_NAMES, _IDENTIFIER, _DATE, _ORDER)))
+_GENES = re.compile(r"(gene|probe(set)?)[\W_]?(id|name|symbol)?|(hugo_|hgnc_)symbol|id_ref", re.IGNORECASE)
 _LABELS = ("row names", "text", "identifiers", "row numbers", "dates or times")
 
 
@@ -52,7 +39,7 @@ def choose(grid: Grid, select: Any, drop: Any) -> tuple[list[int], tuple[str, ..
         raise InputError("The table has no rows of data.")
     wanted = dict.fromkeys(range(len(grid.names)), False) if select is None else matches(select, grid.names, "select")
     dropped = matches(drop, grid.names, "drop")
-    reasons = _reasons(grid)
+    reasons = reasons_to_set_aside(grid)
     aside: dict[str, list[int]] = {}
     kept = []
     for j, by_name in wanted.items():
@@ -72,7 +59,10 @@ def choose(grid: Grid, select: Any, drop: Any) -> tuple[list[int], tuple[str, ..
             f"Column {kept[names.index('')] + 1} has numbers but no name. Name it, or leave it out with select."
         )
     check_distinct(names, "column")
-    return kept, (*grid.notes, *notes, *_suspect_codes(grid, kept))
+    unasked = [j for j in kept if not wanted[j]]
+    if any(_GENES.fullmatch(str(grid.names[j])) for columns in aside.values() for j in columns):
+        notes.append("The rows seem to be genes, and were used as observations. To make them the variables, transpose.")
+    return kept, (*grid.notes, *notes, *doubts(grid, unasked), *suspect_codes(grid, kept))
 
 
 def check_numeric(grid: Grid, j: int) -> None:
@@ -94,56 +84,6 @@ def check_numeric(grid: Grid, j: int) -> None:
     )
 
 
-def _reasons(grid: Grid) -> dict[int, str]:
-    """Why each column that is not a variable is not one."""
-    head = grid.values[:ROWS_JUDGED]
-    blank = np.flatnonzero(np.isnan(head[0]))
-    blank = blank[np.isnan(head[:, blank]).all(axis=0)]
-    reasons = {j: "empty" for j in blank.tolist() if j not in grid.words and np.isnan(grid.values[:, j]).all()}
-    if grid.only_variables:
-        return reasons
-    suspects = {j for j, name in enumerate(grid.names) if isinstance(name, str) and _SPECIAL.fullmatch(name)}
-    for j in ({0} | suspects | set(grid.words)) - set(reasons):
-        name = str(grid.names[j])
-        if _ROW_NAMES.fullmatch(name) and (name or all(before == "" for before in grid.names[:j])):
-            reason: str | None = "row names"
-        elif j in grid.words:
-            reason = _why_words(name, grid.words[j], grid.values[:, j])
-        else:
-            reason = _why_numbers(name, head[:, j])
-        if reason:
-            reasons[j] = reason
-    return reasons
-
-
-def _why_words(name: str, words: Words, values: Floats) -> str | None:
-    dates = is_date(words.first)
-    if _DATE.fullmatch(name):
-        return "dates or times"
-    if _IDENTIFIER.fullmatch(name):
-        return "identifiers"
-    if 4 * np.count_nonzero(~np.isnan(values)) >= words.count or is_number(words.first):
-        return None
-    return "dates or times" if dates else "text"
-
-
-def _why_numbers(name: str, values: Floats) -> str | None:
-    values = values[np.isfinite(values)]
-    whole, steps = bool((values == np.round(values)).all()), np.diff(np.clip(values, -1e30, 1e30))
-    ordered = len(values) > 2 and bool((steps > 0).all() or (steps < 0).all())
-    if _DATE.fullmatch(name):
-        return "dates or times"
-    if _IDENTIFIER.fullmatch(name) and whole:
-        return "identifiers"
-    if _ORDER.fullmatch(name) and ordered:
-        return "dates or times" if name.lower() in ("time", "year", "month", "week", "day") else "row numbers"
-    if whole and len(values) >= _SHORTEST_COUNT and (steps == 1).all():
-        return "row numbers"
-    if whole and ordered and ((values > 19000100) & (values < 21001232) & (values % 10000 < 1232)).all():
-        return "dates or times"
-    return None
-
-
 def _notes(grid: Grid, aside: dict[str, list[int]]) -> list[str]:
     notes = []
     for reason, columns in aside.items():
@@ -155,23 +95,6 @@ def _notes(grid: Grid, aside: dict[str, list[int]]) -> list[str]:
             reason += f", such as {grid.words[columns[0]].first[:40]!r}"
         notes.append(f"Set aside {which}: {reason}.")
     return notes
-
-
-def _suspect_codes(grid: Grid, kept: list[int]) -> list[str]:
-    """Notes on values such as -99 that stand far from the rest of their columns. They are left as they are."""
-    head = grid.values[: max(50, min(ROWS_JUDGED, 1_000_000 // len(grid.names)))]
-    found: dict[float, list[Name]] = {}
-    for extremes in (np.fmin.reduce(head), np.fmax.reduce(head)):
-        for j in sorted(
-            set(np.flatnonzero((np.abs(extremes)[:, None] == _CODES).any(axis=1)).tolist()).intersection(kept)
-        ):
-            others = np.abs(head[head[:, j] != extremes[j], j])
-            if 0 < np.fmax.reduce(others, initial=0) < abs(extremes[j]) / 5:
-                found.setdefault(extremes[j], []).append(grid.names[j])
-    return [
-        f"The value {code:g} in {listing(names)} was used as a number. If it means missing, pass missing={code:g}."
-        for code, names in found.items()
-    ]
 
 
 def matches(wanted: Any, names: Sequence[Name], option: str) -> dict[int, bool]:
@@ -205,7 +128,7 @@ def _transposed(grid: Grid, drop: list) -> tuple[Grid, list]:
         raise InputError("The table has no rows of data.")
     before = {str(name) for name in grid.names}
     dropped = matches([item for item in drop if str(item) in before], grid.names, "drop")
-    reasons = {j: reason for j, reason in sorted(_reasons(grid).items()) if j not in dropped}
+    reasons = {j: reason for j, reason in sorted(reasons_to_set_aside(grid).items()) if j not in dropped}
     label = next((j for j, reason in reasons.items() if reason in _LABELS), None)
     kept = [j for j in range(len(grid.names)) if j not in dropped and j not in reasons]
     aside: dict[str, list[int]] = {}

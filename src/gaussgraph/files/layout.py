@@ -106,7 +106,12 @@ def _header_and_start(rows: list[Row], numeric: list[int], width: int, header: b
 
 
 def _is_units(cells: list[str], tally: tuple[int, int]) -> bool:
-    """Whether a row has words in place of numbers, or only the dashes that stand for "no unit"."""
+    """Whether a row has words in place of numbers, or only the dashes that stand for "no unit".
+
+    Under a header of several rows, pandas gives the name of the index, such as "Date", a row of its own.
+    """
+    if _filled(cells) == 1 and cells[0].strip() and _CORNER.fullmatch(cells[0].strip()):
+        return True
     gaps = sum(is_missing(cell) for cell in cells if cell.strip("-–— "))
     return not tally[0] and (tally[1] > gaps or not "".join(cells).strip("-–— "))
 

@@ -22,15 +22,15 @@ def sheet_rows(path: Path, sheet: str | int | None) -> tuple[list[Row], tuple[st
             names = book.sheet_names
             if sheet is None:
                 visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible] or names
-                sheets = {name: book.get_sheet_by_name(name) for name in visible}
+                sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in visible}
                 # A cover or a page of notes is smaller than the data.
                 chosen = max(sheets, key=lambda name: sheets[name].height * sheets[name].width)
                 others = [name for name in sheets if name != chosen and sheets[name].height]
                 content = sheets[chosen]
             else:
                 chosen, others = _named(sheet, names), []
-                content = book.get_sheet_by_name(chosen)
-            cells = content.to_python(skip_empty_area=False)
+                content = book.get_sheet_by_name(chosen, load_merged_cells=False)
+            cells = content.to_python(skip_empty_area=False, preserve_errors=True)
     rows = [(k, list(map(_text, row))) for k, row in enumerate(cells, 1)]
     note = f"Read the largest sheet, {chosen!r}, and not {listing(others)}. Choose another with sheet."
     return [row for row in rows if any(map(str.strip, row[1]))], (note,) if others else ()
@@ -53,4 +53,5 @@ def _check_size(path: Path) -> None:
 
 
 def _text(cell: object) -> str:
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    """A cell as a CSV file would have it. An error such as #DIV/0! keeps its spelling in `value`."""
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(getattr(cell, "value", cell))

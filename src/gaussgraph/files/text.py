@@ -20,6 +20,7 @@ LONGEST_LINE = 1 << 27
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SAMPLE_BYTES = 1 << 16
+_GEO_METADATA = ("!Series_", "!Sample_", "!series_matrix_table_")
 _DECLARATION = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
@@ -60,12 +61,12 @@ class TextFile:
                     if "\0" in line:
                         raise UnicodeError
                     line = line.strip("\ufeff\n\x1a")
-                    if line and not line.isspace():
+                    if line and not line.isspace() and not line.startswith(_GEO_METADATA):
                         yield number, line
         except (UnicodeError, LookupError):
             raise InputError(
                 f"{self.path.name} is not text in {self.encoding or 'a known encoding'}. If it is a text file, save "
-                "it as UTF-8 or name its encoding, as in encoding='cp1250'."
+                "it as UTF-8 or name its encoding. Windows saves Western languages with encoding='cp1252'."
             ) from None
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"Cannot read {self.path}: {getattr(error, 'strerror', None) or error}.") from None

@@ -1,0 +1,125 @@
+"""What a column is, judged by its name and its values: a variable, or something that only labels the rows."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from gaussgraph.arrays import Floats, Name
+from gaussgraph.errors import listing
+from gaussgraph.files.grid import Grid, Words
+from gaussgraph.files.spelling import is_date, is_number
+
+ROWS_JUDGED = 1000
+"""Whether a column of numbers is an identifier or a date is judged on this many rows."""
+
+_SHORTEST_COUNT = 10
+_LARGEST_RATING = 10
+_ROW_NAMES = re.compile(r"|unnamed: ?0(\.\d)?|\.\.\.1|__index_level_\d__|row[._ ]?names?", re.IGNORECASE)
+_IDENTIFIER = re.compile(
+    r"(?i:(.*[\W_])?(id|identifier)|id[\W_]\D.*|seqn|pid|gene|probe|entrez"
+    r"|(subj(ect)?|participant|respondent|patient)([\W_]?(id|n[or]\.?|num(ber)?))?"
+    r"|(case|record|sample|user|gene|row|person|student|response)[\W_]?(id|n[or]\.?|num(ber)?))"
+    r"|.*[a-z]I[Dd]"
+)
+_DATE = re.compile(r"(?i:(.*[\W_])?(date|datetime|timestamp|datum|fecha)|dates|y{4}[-_]?mm([-_]?dd)?)|.*[a-z]Date")
+_PERIOD = re.compile(r"time|year|quarter|month|week|day|period", re.IGNORECASE)
+_COUNT = re.compile(r"index|row|obs|case|sample|record|n[or]\.?|number|#", re.IGNORECASE)
+_SPECIAL = re.compile("|".join(f"(?i:{rule.pattern})" for rule in (_ROW_NAMES, _IDENTIFIER, _DATE, _PERIOD, _COUNT)))
+
+
+def reasons_to_set_aside(grid: Grid) -> dict[int, str]:
+    """Why each column that is not a variable is not one."""
+    head = grid.values[:ROWS_JUDGED]
+    blank = np.flatnonzero(np.isnan(head[0]))
+    blank = blank[np.isnan(head[:, blank]).all(axis=0)]
+    reasons = {j: "empty" for j in blank.tolist() if j not in grid.words and np.isnan(grid.values[:, j]).all()}
+    for j in sorted(_suspects(grid) - set(reasons)):
+        name = str(grid.names[j])
+        if _ROW_NAMES.fullmatch(name) and (name or all(before == "" for before in grid.names[:j])):
+            reason: str | None = "row names"
+        elif j in grid.words:
+            reason = _why_words(name, grid.words[j], grid.values[:, j])
+        else:
+            reason = _why_numbers(name, _finite(head[:, j]))
+        if reason:
+            reasons[j] = reason
+    return reasons
+
+
+def doubts(grid: Grid, kept: list[int]) -> Iterator[str]:
+    """Notes on the variables that may only label the rows."""
+    rated: list[Name] = []
+    for j in sorted(_suspects(grid).intersection(kept)):
+        name, values = grid.names[j], _finite(grid.values[:ROWS_JUDGED, j])
+        if _are_ratings(values) and (_IDENTIFIER.fullmatch(str(name)) or _DATE.fullmatch(str(name))):
+            rated.append(name)
+        elif j == 0 and len(values) >= 2 * _SHORTEST_COUNT and _are_whole(values) and _are_ordered(values):
+            yield (
+                f"The first column, {listing([name])}, was used as a variable, but is in strict order, as row numbers "
+                "and dates are. If it is not a measurement, leave it out with drop."
+            )
+    if rated:
+        yield (
+            f"Used {listing(rated)} despite the name, because the values look like ratings. "
+            "Leave out an identifier or a date with drop."
+        )
+
+
+def _suspects(grid: Grid) -> set[int]:
+    """The few columns that need a closer look."""
+    if grid.only_variables:
+        return set()
+    named = (j for j, name in enumerate(grid.names) if isinstance(name, str) and _SPECIAL.fullmatch(name))
+    start = grid.values[:_SHORTEST_COUNT]
+    counting = np.flatnonzero((start[1:] == start[:-1] + 1).all(axis=0)).tolist() if len(start) > 2 else ()
+    return {0, *named, *counting, *grid.words}
+
+
+def _why_words(name: str, words: Words, values: Floats) -> str | None:
+    mostly_numbers = 4 * np.count_nonzero(~np.isnan(values)) >= words.count
+    if mostly_numbers and _are_ratings(_finite(values[:ROWS_JUDGED])):
+        return None
+    if _DATE.fullmatch(name):
+        return "dates or times"
+    if _IDENTIFIER.fullmatch(name):
+        return "identifiers"
+    if mostly_numbers or is_number(words.first):
+        return None
+    return "dates or times" if is_date(words.first) else "text"
+
+
+def _why_numbers(name: str, values: Floats) -> str | None:
+    if _are_ratings(values):
+        return None
+    whole, ordered = _are_whole(values), _are_ordered(values)
+    if _DATE.fullmatch(name) or (ordered and _PERIOD.fullmatch(name)):
+        return "dates or times"
+    if whole and _IDENTIFIER.fullmatch(name):
+        return "identifiers"
+    counts = whole and ordered and len(values) >= _SHORTEST_COUNT and values[-1] == values[0] + len(values) - 1
+    if counts or (ordered and _COUNT.fullmatch(name)):
+        return "row numbers"
+    if whole and ordered and ((values > 19000100) & (values < 21001232) & (values % 10000 < 1232)).all():
+        return "dates or times"
+    return None
+
+
+def _are_ratings(values: Floats) -> bool:
+    """Whether small whole numbers come in no order. The numbers of subjects come in runs, or in turns."""
+    if len(values) < 2 * _SHORTEST_COUNT or not _are_whole(values) or np.abs(values).max() > _LARGEST_RATING:
+        return False
+    distinct = len(np.unique(values))
+    return bool(np.count_nonzero(np.diff(values)) > 2 * distinct and (values[distinct:] != values[:-distinct]).any())
+
+
+def _are_whole(values: Floats) -> bool:
+    return bool((values == np.round(values)).all())
+
+
+def _are_ordered(values: Floats) -> bool:
+    return len(values) > 2 and bool((values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all())
+
+
+def _finite(values: Floats) -> Floats:
+    return values[np.isfinite(values)]
