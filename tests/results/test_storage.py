@@ -26,6 +26,7 @@ FITS = {
     "learned": lambda: gg.learn(MARKS),
     "glasso": lambda: gg.learn(MARKS, method="glasso"),
     "stepwise": lambda: gg.learn(MARKS, method="stepwise"),
+    "learned colors": lambda: gg.learn_colors(MARKS, fits.BUTTERFLY),
 }
 
 
@@ -56,7 +57,7 @@ def test_a_loaded_fit_is_whole(path, monkeypatch, kind, whole_up_to):
     loaded = pickle.loads(pickle.dumps(load(path)))
     assert (loaded.names, loaded.notes, loaded.summary()) == (fit.names, fit.notes, fit.summary())
     assert type(loaded.model) is type(fit.model) and loaded.model == fit.model
-    assert loaded.model.lists_vertices == fit.model.lists_vertices
+    assert (loaded.model.vertices, loaded.model.lists_vertices) == (fit.model.vertices, fit.model.lists_vertices)
     np.testing.assert_array_equal(loaded.precision.toarray(), fit.precision.toarray())
     np.testing.assert_array_equal(loaded.mean, fit.mean)
     assert (loaded.bic, loaded.deviance) == pytest.approx((fit.bic, fit.deviance))
@@ -141,6 +142,7 @@ CLASSES = [[3, 0], [1], [2]], [[(0, 1), (3, 2)], [(1, 2)]]
         gg.ColoredGraph(*CLASSES, kind="rcor"),
         gg.ColoredGraph([[0, 1]], [[(0, 1)]]),
         gg.LinearModel([np.eye(4), np.eye(4, k=1) + np.eye(4, k=-1)]),
+        gg.LinearModel({"diagonal": np.diag([1, 2, 3, 4]), "band": np.eye(4, k=1) + np.eye(4, k=-1)}, [2, 0, 3, 1]),
     ],
 )
 def test_models_with_a_basis(path, model):
@@ -149,4 +151,6 @@ def test_models_with_a_basis(path, model):
     loaded = load(path)
     assert type(loaded) is type(fit)
     assert type(loaded.model) is type(fit.model) and loaded.summary() == fit.summary()
+    assert loaded.model.vertices == model.vertices
+    assert getattr(loaded.model, "labels", None) == getattr(model, "labels", None)
     np.testing.assert_allclose(gg.fit(ROWS, loaded.model).precision.toarray(), fit.precision.toarray())
