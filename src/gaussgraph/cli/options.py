@@ -1,12 +1,13 @@
 """The options that the commands share: where the data come from, and where the results go."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from gaussgraph.errors import InputError
+from gaussgraph.errors import GaussGraphError, InputError, listing
 
 _READING, _WRITING = Group.create_ordered("Reading"), Group.create_ordered("Writing")
 
@@ -106,26 +107,45 @@ class Writing:
         outputs = [path for path in (self.edges, self.report, self.export, self.plot, self.save) if path]
         if len({check_writable(path, inputs=inputs) for path in outputs}) < len(outputs):
             raise InputError("Two outputs have the same path. Give each its own.")
-        for path in filter(None, (self.export, self.plot)):
-            from gaussgraph.results.presentation import check_export
-
-            check_export(path)
+        if self.edges or self.report or self.export or self.plot:
+            self._check_suffixes()
         if self.top < 0:
             raise InputError(f"--top is a number of edges, not {self.top}.")
 
     def write(self, fit: Any) -> None:
-        """Write the files, then print the summary."""
+        """Write the files, then print the summary. One that is refused costs neither the others nor the summary."""
         from gaussgraph.output.delimited import write_csv
 
-        if self.edges:
-            write_csv(fit.edge_table(), self.edges)
-        if self.save:
-            fit.save(self.save)
-        for path in filter(None, (self.export, self.plot)):
-            fit.export(path)
-        if self.report:
-            fit.report(self.report)
+        writers: list[tuple[Path | None, Callable[[Path], None]]] = [
+            (self.edges, lambda path: write_csv(fit.edge_table(), path)),
+            (self.save, lambda path: fit.save(path)),
+            (self.export, lambda path: fit.export(path)),
+            (self.plot, lambda path: fit.export(path)),
+            (self.report, lambda path: fit.report(path)),
+        ]
+        written, refusals = [], []
+        for path, writer in writers:
+            try:
+                if path:
+                    writer(path)
+                    written.append(str(path))
+            except GaussGraphError as error:
+                refusals.append(f"{path} was not written. {error}")
         print(fit.summary(edges=self.top))
+        if refusals:
+            raise InputError("\n".join(refusals + [f"Written: {listing(written)}."] * bool(written)))
+
+    def _check_suffixes(self) -> None:
+        """Refuse a name that promises another kind of file than the option writes."""
+        from gaussgraph.results.presentation import EXPORT_SUFFIXES, FIGURE_SUFFIXES, check_export
+
+        known = {*EXPORT_SUFFIXES, ".tsv", ".xlsx", ".xls", ".parquet", ".json", ".docx"}
+        for option, suffixes in (("edges", (".csv",)), ("report", (".html",)), ("plot", FIGURE_SUFFIXES)):
+            path = getattr(self, option)
+            if path and path.suffix.lower() in known.difference(suffixes):
+                raise InputError(f"--{option} writes {listing(suffixes)}, so the file cannot be called {path.name}.")
+        for path in filter(None, (self.export, self.plot)):
+            check_export(path)
 
 
 def given(**options: Any) -> dict[str, Any]:
