@@ -49,7 +49,7 @@ def learn_family(
     family
         ``"nonnegative"`` for `families.NonNegativeGaussian`, or ``"torus"`` for `families.TorusGraph`.
     false_discovery_rate
-        The share of false edges to aim for. Independent columns give any edge at all no more often than this.
+        The share of false edges to aim for. The tests are asymptotic, and cautious for very skewed columns.
     penalty
         A number or a p × p array λ. If given there are no tests: the estimate minimizes the loss plus
         Σ_{j≠k} λ_jk |K_jk|, or the same with the Frobenius norm of a pair of angles' four parameters.
