@@ -271,7 +271,10 @@ def test_genes_in_rows(read):
     assert "'description'" in table.notes[1]
     assert read("gene_id,a,b\n7157,1,2\n672,3,4\n", transpose=True).names == ("7157", "672")
     assert read("gene,a,b\n7157,1,2\n672,3,4\n", transpose=True).names == ("7157", "672")
-    with pytest.raises(InputError, match="repeated: 'TP53'"):
+    assert read(content, transpose=True, drop="description:length").values.shape == (3, 3)
+    with pytest.raises(InputError, match="Row 2 has numbers but no name"):
+        read(content.replace("1-Mar", ""), transpose=True)
+    with pytest.raises(InputError, match=r"Each row .* repeated: 'TP53'"):
         read(content.replace("1-Mar", "TP53"), transpose=True)
 
 

@@ -23,7 +23,7 @@ def to_table(grid: Grid, select: Any = None, drop: Any = None, transpose: bool =
     """The variables of a grid, with notes on the columns that were set aside."""
     if transpose:
         grid, drop = _transposed(grid, as_list(drop))
-    kept, notes = choose(grid, select, drop)
+    kept, notes = choose(grid, select, drop, "row" if transpose else "column")
     return Table(tuple(grid.names[j] for j in kept), take(grid.values, kept), notes)
 
 
@@ -33,8 +33,8 @@ def take(values: Floats, columns: list[int]) -> Floats:
     return values[:, together.start : together.stop] if columns == list(together) else values[:, columns]
 
 
-def choose(grid: Grid, select: Any, drop: Any) -> tuple[list[int], tuple[str, ...]]:
-    """The positions of the variables, and the notes."""
+def choose(grid: Grid, select: Any, drop: Any, unit: str = "column") -> tuple[list[int], tuple[str, ...]]:
+    """The positions of the variables, and the notes. `unit` is what a variable is in the user's table."""
     if not len(grid.values):
         raise InputError("The table has no rows of data.")
     wanted = dict.fromkeys(range(len(grid.names)), False) if select is None else matches(select, grid.names, "select")
@@ -55,10 +55,9 @@ def choose(grid: Grid, select: Any, drop: Any) -> tuple[list[int], tuple[str, ..
         raise InputError(" ".join(("The table has no column of numbers to use.", *notes)))
     names = [grid.names[j] for j in kept]
     if "" in names:
-        raise InputError(
-            f"Column {kept[names.index('')] + 1} has numbers but no name. Name it, or leave it out with select."
-        )
-    check_distinct(names, "column")
+        place = f"{unit.title()} {kept[names.index('')] + 1}"
+        raise InputError(f"{place} has numbers but no name. Name it, or leave it out with select.")
+    check_distinct(names, unit)
     unasked = [j for j in kept if not wanted[j]]
     if any(_GENES.fullmatch(str(grid.names[j])) for columns in aside.values() for j in columns):
         notes.append("The rows seem to be genes, and were used as observations. To make them the variables, transpose.")
@@ -127,7 +126,8 @@ def _transposed(grid: Grid, drop: list) -> tuple[Grid, list]:
     if not len(grid.values):
         raise InputError("The table has no rows of data.")
     before = {str(name) for name in grid.names}
-    dropped = matches([item for item in drop if str(item) in before], grid.names, "drop")
+    annotations = [item for item in drop if str(item) in before or before.issuperset(str(item).split(":", 1))]
+    dropped = matches(annotations, grid.names, "drop")
     reasons = {j: reason for j, reason in sorted(reasons_to_set_aside(grid).items()) if j not in dropped}
     label = next((j for j, reason in reasons.items() if reason in _LABELS), None)
     kept = [j for j in range(len(grid.names)) if j not in dropped and j not in reasons]
@@ -143,7 +143,7 @@ def _transposed(grid: Grid, drop: list) -> tuple[Grid, list]:
     turned = Grid(
         names, take(grid.values, kept).T, notes=(*grid.notes, note, *_notes(grid, aside)), only_variables=True
     )
-    return turned, [item for item in drop if str(item) not in before]
+    return turned, [item for item in drop if item not in annotations]
 
 
 def row_labels(grid: Grid, j: int) -> list[Name]:

@@ -30,7 +30,7 @@ def sheet_rows(path: Path, sheet: str | int | None) -> tuple[list[Row], tuple[st
             else:
                 chosen, others = _named(sheet, names), []
                 content = book.get_sheet_by_name(chosen, load_merged_cells=False)
-            cells = content.to_python(skip_empty_area=False, preserve_errors=True)
+            cells: list = content.to_python(skip_empty_area=False, preserve_errors=True)
     rows = [(k, list(map(_text, row))) for k, row in enumerate(cells, 1)]
     note = f"Read the largest sheet, {chosen!r}, and not {listing(others)}. Choose another with sheet."
     return [row for row in rows if any(map(str.strip, row[1]))], (note,) if others else ()
