@@ -45,3 +45,9 @@ def test_strong_edges_are_short(interpreted):
 def test_the_limit():
     with pytest.raises(InputError, match="Export it"):
         place(1_000_000, np.zeros((0, 2), int), np.zeros(0))
+
+
+def test_a_few_equal_components_do_not_stand_in_one_column():
+    edges = np.array([(5 * k + i, 5 * k + j) for k in range(3) for j in range(5) for i in range(j)])
+    across, down = np.ptp(place(15, edges, np.ones(len(edges))), axis=0)
+    assert across > 0.8 * down

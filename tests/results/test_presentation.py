@@ -100,3 +100,14 @@ def test_an_unknown_suffix(tmp_path):
     with pytest.raises(gg.InputError, match="graphml"):
         export(fits.marks(), tmp_path / "out.gml")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_legend_of_long_names_stays_on_the_page():
+    from matplotlib import pyplot
+
+    fit = fits.lattice(16)
+    ax = fit.plot(groups={name: f"Consumer Discretionary {k % 11}" for k, name in enumerate(fit.names)})
+    ax.figure.canvas.draw()
+    box, page = ax.get_legend().get_window_extent(), ax.figure.bbox
+    assert page.x0 <= box.x0 and box.x1 <= page.x1 and len(ax.get_legend().get_texts()) > 11
+    pyplot.close(ax.figure)

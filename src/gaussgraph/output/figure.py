@@ -22,7 +22,7 @@ from gaussgraph.output.network import (
 )
 
 _ROOM_FOR_LABELS = 700  # characters
-_MOST_KEYS = 10
+_MOST_KEYS = 16
 _INK = "#222a33"
 
 
@@ -114,9 +114,13 @@ def _frame(ax: Any, points: Floats) -> float:
     margin = 0.08 * ((high - low).max() or 1)
     ax.set(xlim=(low[0] - margin, high[0] + margin), ylim=(low[1] - margin, high[1] + margin), aspect="equal")
     ax.set_axis_off()
-    room = ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
     nearest = KDTree(points).query(points, k=[2])[0]
-    return float(np.median(np.minimum(nearest, 10 * margin)) * (room / (high - low + 2 * margin)).min())
+    return float(np.median(np.minimum(nearest, 10 * margin)) * (_room(ax) / (high - low + 2 * margin)).min())
+
+
+def _room(ax: Any) -> Floats:
+    """The width and height that the axes may fill, in typographic points."""
+    return ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
 
 
 def _draw_edges(ax: Any, network: Network, points: Floats, sizes: Floats, thickest: float, by_class: bool) -> None:
@@ -124,8 +128,8 @@ def _draw_edges(ax: Any, network: Network, points: Floats, sizes: Floats, thicke
     from matplotlib.colors import to_rgba_array
 
     colors = to_rgba_array(network.edge_colors(by_class))
-    if not by_class:  # paler, not transparent, since EPS has no transparency
-        colors[:, :3] = 1 - (1 - colors[:, :3]) * (0.4 + 0.6 * sizes[:, None])
+    if not by_class:
+        colors[:, :3] = _paled(colors[:, :3], sizes[:, None])
     dashed = (network.weights < 0) & by_class
     for style, chosen in (("-", ~dashed), ((0, (2.5, 1.5)), dashed)):
         order = np.flatnonzero(chosen)[np.argsort(sizes[chosen], kind="stable")]
@@ -135,6 +139,11 @@ def _draw_edges(ax: Any, network: Network, points: Floats, sizes: Floats, thicke
                 list(points[network.edges[order]]), colors=colors[order], linewidths=widths, linestyles=[style]
             )
             ax.add_collection(lines, autolim=False)
+
+
+def _paled(rgb: Any, size: Any) -> Any:
+    """Weak edges are paler, not transparent, since EPS has no transparency."""
+    return 1 - (1 - np.asarray(rgb)) * (0.4 + 0.6 * size)
 
 
 def _width(size: Any, thickest: float) -> Any:
@@ -188,15 +197,16 @@ def _free_sides(network: Network, points: Floats) -> Floats:
 
 
 def _draw_legend(ax: Any, network: Network, groups: list[str], maximum: float, thickest: float, by_class: bool) -> None:
+    from matplotlib.colors import to_rgb
     from matplotlib.lines import Line2D
 
     keys = []
     for sign, color in ((1, POSITIVE), (-1, NEGATIVE)):
         if (sizes := sign * network.weights[sign * network.weights > 0]).size:
             size = min(sizes.max(), maximum)
-            look: dict = (
-                {"color": _INK, "linestyle": "-" if sign > 0 else (0, (2.5, 1.5))} if by_class else {"color": color}
-            )
+            look: dict = {"color": _paled(to_rgb(color), size / maximum)}
+            if by_class:
+                look = {"color": _INK, "linestyle": "-" if sign > 0 else (0, (2.5, 1.5))}
             line = Line2D([], [], linewidth=max(_width(size / maximum, thickest), 0.6), solid_capstyle="butt", **look)
             keys.append((line, f"partial correlation {sign * size:+.2f}".replace("-", "−")))
     if by_class and (count := network.edge_classes.max(initial=-1) + 1) <= _MOST_KEYS:
@@ -209,12 +219,13 @@ def _draw_legend(ax: Any, network: Network, groups: list[str], maximum: float, t
         keys += [(Line2D([], [], color=c, **dot), name) for name, c in zip(groups, palette(len(groups)), strict=True)]
     if keys:
         handles, texts = zip(*keys, strict=True)
+        widest = 36 + 4.4 * max(map(len, texts))  # typographic points
         box = ax.legend(
             handles,
             texts,
             loc="upper center",
             bbox_to_anchor=(0.5, 0),
-            ncols=min(len(keys), 4),
+            ncols=int(np.clip(_room(ax)[0] // widest, 1, min(len(keys), 4))),
             frameon=False,
             fontsize=8,
         )

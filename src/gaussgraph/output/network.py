@@ -13,7 +13,20 @@ from gaussgraph.output.placement import place
 
 POSITIVE, NEGATIVE = "#2166ac", "#c8372d"
 PLAIN_VERTEX, PLAIN_EDGE = "#ffffff", "#9aa3ad"
-_PALETTE = ("#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#d55e00", "#7b6fd0", "#c9bd22", "#0072b2")
+_PALETTE = (
+    "#e69f00",
+    "#56b4e9",
+    "#009e73",
+    "#cc79a7",
+    "#d55e00",
+    "#7b6fd0",
+    "#c9bd22",
+    "#0072b2",
+    "#8c564b",
+    "#b2df8a",
+    "#f4b6c2",
+    "#6b6b2a",
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -142,15 +142,23 @@ def _packed(parts: list[Floats]) -> Floats:
     """The components in rows from the top, largest first."""
     parts = [part - part.min(axis=0) for part in parts]
     boxes = np.array([part.max(axis=0) for part in parts]) + 1.5
-    width = max(boxes[:, 0].max(), np.sqrt(_ASPECT * boxes.prod(axis=1).sum()))
-    width = boxes[0, 0] if boxes[0, 0] == boxes[:, 0].max() > 0.75 * width else width
+    ideal = np.sqrt(_ASPECT * boxes.prod(axis=1).sum())
+    widths = np.unique(np.maximum(ideal * np.array([0.75, 1, 1.15, 1.35]), boxes[:, 0].max()))
+    packings = [_rows(boxes, width) for width in widths.tolist()]
+    corners = min(packings, key=lambda corners: ((corners + boxes) * (1, _ASPECT)).max())
+    return (np.concatenate(parts) + np.repeat(corners, list(map(len, parts)), axis=0)) * (1, -1)
+
+
+def _rows(boxes: Floats, width: float) -> Floats:
+    """The top left corner of each box, when they fill rows of this width."""
+    corners = []
     left = top = height = 0.0
-    for part, (across, down) in zip(parts, boxes.tolist(), strict=True):
+    for across, down in boxes.tolist():
         if left + across > width:
             left, top, height = 0.0, top + height, 0.0
-        part += (left, top)
+        corners.append((left, top))
         left, height = left + across, max(height, down)
-    return np.concatenate(parts) * (1, -1)
+    return np.array(corners)
 
 
 def _spread(points: Floats) -> Floats:
