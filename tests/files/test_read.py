@@ -150,6 +150,13 @@ def test_refusals_name_the_cause(read, content, message):
         read(content)
 
 
+@pytest.mark.parametrize("title", ["Sleep study, second wave", "Sleep study, 2024\nExported 3 May"])
+def test_a_comma_in_the_title_does_not_make_decimal_commas_the_delimiter(read, title):
+    table = read(lines(title, "sleep;Q1", "7,5;6", "6,0;4", "8,25;8"))
+    assert table.names == ("sleep", "Q1")
+    np.testing.assert_array_equal(table.values, [[7.5, 6], [6, 4], [8.25, 8]])
+
+
 def test_options_settle_ambiguous_files(read):
     assert read("a;b\n1.234;5\n", decimal=",").values[0, 0] == 1234
     assert read("a;b\n1.234;5\n", decimal=".").values[0, 0] == 1.234

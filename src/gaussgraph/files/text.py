@@ -21,6 +21,7 @@ LONGEST_LINE = 1 << 27
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SAMPLE_BYTES = 1 << 16
 _GEO_METADATA = ("!Series_", "!Sample_", "!series_matrix_table_")
+_NUMBER = re.compile(r"\b\d+\b")
 _DECLARATION = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
@@ -125,12 +126,14 @@ def _split(record: str, delimiter: str) -> list[str]:
 def _delimiter(lines: list[str]) -> str:
     """The delimiter of the later lines, which are least likely to be titles."""
     lines = [line[:2000] for line in lines if not line.startswith("#")]
-    head, lines = lines[:1], lines[len(lines) // 3 :]
+    headers = lines[:1] + [line for line in lines[1:20] if not _NUMBER.search(line)]  # the first may be a title
+    lines = lines[len(lines) // 3 :]
     splits = {mark: [_split(line, mark) for line in lines] for mark in "\t;|, "}
     found = [mark for mark in "\t;|," if 2 * sum(len(cells) > 1 for cells in splits[mark]) >= max(len(lines), 1)]
     if not found:
         return " " if any(len(cells) > 1 for cells in splits[" "]) else ","
-    found = [mark for mark in found if len(_split(head[0], mark)) == len(splits[mark][-1])] or found
+    headed = [mark for mark in found if any(len(_split(line, mark)) == len(splits[mark][-1]) for line in headers)]
+    found = headed or found
 
     cells = {mark: [cell for row in splits[mark] for cell in row[:50] if cell.strip()] for mark in (*found, " ")}
     words = {mark: sum(is_word(cell.rstrip("*")) for cell in cells[mark]) for mark in cells}
