@@ -127,3 +127,25 @@ def test_normal_scores_share_tied_ranks_and_keep_gaps():
         fit = gg.fit(X, truth, transform="normal-scores")
         np.testing.assert_allclose(fit.precision.toarray(), gg.fit(scores, truth).precision.toarray(), atol=1e-6)
         assert "normal scores" in fit.notes[0]
+
+
+@pytest.mark.parametrize(("n", "p", "items", "skewed"), [(1300, 1100, 150, False), (400, 500, 5, True)])
+def test_a_total_score_among_many_columns(n, p, items, skewed):
+    X = np.exp(noise(n, p) / 2) if skewed else noise(n, p)
+    with pytest.raises(gg.InputError, match=r"'total', 'v0'.* is the sum"):
+        gg.learn(X.assign(total=X.iloc[:, :items].sum(axis=1)))
+
+
+def test_a_single_precision_matrix_may_be_singular_up_to_its_rounding():
+    assert gg.Covariance(noise(50, 200).cov().astype("float32"), 50).n == 50
+
+
+@pytest.mark.parametrize("options", [{"ddof": None}, {"ddof": np.nan}, {"names": 5}])
+def test_bad_options_of_a_covariance(options):
+    with pytest.raises(gg.InputError, match=next(iter(options))):
+        gg.Covariance(np.eye(2), 9, **options)
+
+
+def test_values_too_small_to_square():
+    with pytest.raises(gg.InputError, match="too small to square"):
+        gg.learn(noise() * 1e-156)

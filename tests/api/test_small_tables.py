@@ -23,9 +23,9 @@ def questionnaire(missing):
     [
         (questionnaire(0), {}),
         (questionnaire(0.02), {}),
-        (questionnaire(0.01), {"transform": "none", "sparsity": 0.7}),
+        (questionnaire(0.01), {"transform": "none", "sparsity": 1.5}),
         (questionnaire(0.01), {"transform": "normal-scores"}),
-        (sample(hubs(100, rng=0), 600, rng=0), {}),
+        (sample(hubs(40, rng=0), 600, rng=0), {}),
         (sample(stiff(36, rng=0), 400, rng=0) + 1e3, {"refit": "mle"}),
         (np.exp(sample(random(30, rng=0), 300, rng=0)), {}),
         (sample(lattice(4, rng=0), 30, rng=0), {}),

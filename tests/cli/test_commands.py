@@ -24,7 +24,7 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
 
 def test_the_example_runs_in_a_new_process_without_the_compiler():
     script = "import sys; from gaussgraph.cli.app import main; main(sys.argv[1:]); assert 'numba' not in sys.modules"
-    patient = "import gaussgraph.runtime.compiled as c; c._patience = lambda: 2.0; "
+    patient = "import gaussgraph.runtime.compiled as c; c._SECONDS_TO_LOAD = c._SECONDS_TO_COMPILE; "
     command = [sys.executable, "-c", patient + script, "learn", "--example", "marks"]
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert "5 variables, 88 rows, 6 edges" in output

@@ -153,3 +153,13 @@ def test_a_large_matrix_is_checked_on_the_blocks_used():
     W[:3, :3] = [[1, 0.9, -0.9], [0.9, 1, 0.9], [-0.9, 0.9, 1]]
     with pytest.raises(gg.InputError, match="not positive semidefinite on 0, 1, 2"):
         gg.fit(gg.Covariance(W, 1000), [(0, 1), (1, 2)], method="sme")
+
+
+def test_hubs_that_share_more_leaves_than_there_are_rows_in_mixed_units():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((20, 2000))
+    X[:, 3:] += X[:, :3] @ rng.choice([-0.7, 0.7], (3, 1997))
+    X *= 10 ** rng.uniform(-3, 3, 2000)
+    fit = gg.fit(X, [(i, j) for i in range(3) for j in range(i + 1, 2000)], method="sme", mean=0)
+    assert fit.converged
+    np.testing.assert_allclose(((X @ fit.precision) * X).mean(axis=0), 1, atol=1e-3)

@@ -56,7 +56,7 @@ def test_interpreted_and_compiled_kernels_agree(monkeypatch):
     rows = problem(gg.gallery.band, 20, 200)[0]
     expected = gg.learn(rows)
     gg.compile_always(False)
-    monkeypatch.setattr(compiled, "_patience", lambda: 1e9)
+    monkeypatch.setattr(compiled, "_SECONDS_TO_LOAD", 1e9)
     found = gg.learn(rows)
     assert compiled._Process.interpreting
     assert found.edges == expected.edges

@@ -126,3 +126,37 @@ def test_one_and_two_variables():
     X = np.random.default_rng(0).standard_normal((30, 2)).cumsum(axis=1)
     assert gg.learn(X[:, :1]).edges == []
     assert gg.learn(X).edges == [(0, 1)]
+
+
+@pytest.mark.parametrize(("hubs", "p", "n"), [(2, 300, 500), (3, 600, 300)])
+def test_hubs_that_share_their_leaves(hubs, p, n):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((n, p))
+    X[:, hubs:] += X[:, :hubs] @ rng.choice([-0.7, 0.7], (hubs, p - hubs))
+    assert accuracy(learn(X), gg.Graph([(i, j) for i in range(hubs) for j in range(i + 1, p)], range(p)))[0] > 0.99
+
+
+@pytest.mark.parametrize("shape", [(16, 2000), (12, 100)])
+def test_skewed_noise_in_very_few_rows(shape):
+    assert not learn(np.random.default_rng(0).lognormal(size=shape)).edges
+    with pytest.raises(gg.InputError, match="9 rows are too few"):
+        learn(np.random.default_rng(0).lognormal(size=(9, 500)))
+
+
+def chain(p, n):
+    X = np.random.default_rng(0).standard_normal((n, p))
+    for j in range(1, p):
+        X[:, j] = 0.5 * X[:, j - 1] + 0.75**0.5 * X[:, j]
+    return X, gg.Graph([(k, k + 1) for k in range(p - 1)])
+
+
+def test_false_edges_stay_under_a_tenth_on_a_long_chain():
+    X, truth = chain(4000, 200)
+    assert accuracy(learn(X), truth)[1] < 0.1
+
+
+def test_a_lax_search_does_not_feed_on_its_own_false_edges():
+    X, _ = chain(600, 60)
+    usual, lax = learn(X), learn(X, sparsity=0.7)
+    assert lax.search.allowance == usual.search.allowance
+    assert len(usual.edges) < len(lax.edges) < 2 * len(usual.edges)

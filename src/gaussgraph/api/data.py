@@ -10,7 +10,7 @@ from gaussgraph.api.sources import as_table, working_memory
 from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import InputError, check_choice, listing, naming
 from gaussgraph.models.names import positions
-from gaussgraph.moments.covariance import CHECKED_WHOLE, Covariance
+from gaussgraph.moments.covariance import Covariance
 from gaussgraph.moments.incomplete import IncompleteRows
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.moments.normal_scores import normal_scores
@@ -83,8 +83,9 @@ def _polychoric(names: tuple[Name, ...], rows: Rows, notes: tuple[str, ...]) -> 
 
 def _check_before_ranking(rows: Rows, incomplete: bool) -> None:
     """A transform would hide that a column is the sum of others, and leave its distortions in the result."""
-    if rows.p < min(rows.dof, CHECKED_WHOLE + 1):
-        check_incomplete(IncompleteRows(rows)) if incomplete else TableSearch(rows).check()
+    table = TableSearch(rows)
+    if table.examined_whole:
+        check_incomplete(IncompleteRows(rows)) if incomplete else table.check()
 
 
 def _chosen(names: tuple[Name, ...], columns: Sequence[Name] | None) -> tuple[tuple[Name, ...], Ints | None]:
@@ -117,6 +118,8 @@ def _mean(mean: Any, names: tuple[Name, ...], all_names: tuple[Name, ...], kept:
 
 def _has_missing_values(rows: Rows) -> bool:
     """Refuses infinite values on the way."""
+    if len(minute := np.flatnonzero((rows.variances > 0) & (rows.variances < _LARGEST_VALUE**-2))):
+        raise InputError("The values of {variables} are too small to square. Change their units.", minute)
     suspects = np.flatnonzero(~np.isfinite(rows.variances))
     missing = False
     for start, stop in rows.spans(min(1 << 22, rows.memory / 64)) if len(suspects) else ():

@@ -75,7 +75,7 @@ def learn(
     memory
         The working memory beyond the data, in bytes or as text such as ``"8 GB"``.
     **options
-        ``sparsity`` (default 1) multiplies the evidence that an edge needs in the calibrated and Forbes–Lauritzen
+        ``sparsity`` (default 1) sets the evidence that an edge needs in the calibrated and Forbes–Lauritzen
         searches: 2 gives a sparser graph and 0.7 a denser one.
         Stepwise search takes ``start``, ``criterion``, ``gamma``, ``direction`` and ``decomposable``.
         The penalized methods take ``penalty``, ``penalize_diagonal``, ``criterion``, ``gamma``, ``folds``, ``rng``,
@@ -162,6 +162,7 @@ def _calibrated(dataset: Dataset, options: dict[str, Any], rank: bool) -> Select
     else:
         dataset.table.check()
         selection, unusual = dataset.table.run_robustly(search, rank=rank)
+        dataset.table.check_neighborhoods(selection.pattern, unusual)
     if not len(unusual):
         return selection
     which = listing([dataset.names[k] for k in unusual], 5)

@@ -14,11 +14,12 @@ from gaussgraph.linalg.normal_quantile import normal_quantile
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.rows import PowerSums
 from gaussgraph.runtime.compiled import kernel, never_small
+from gaussgraph.search.hubs import FEWEST_VARIABLES
 from gaussgraph.search.incomplete import _FEWEST_JOINT_ROWS, _LIGHT_SHARE, _SEARCH_TOLERANCE
 from gaussgraph.search.normality import troublesome_columns
 from gaussgraph.search.small_calibrated import small_calibrated_search
 
-MOST_VARIABLES = 100
+MOST_VARIABLES = FEWEST_VARIABLES - 1  # larger tables are first searched for hubs
 
 _MOST_VALUES = 10_000_000
 _FIT_TOLERANCE = 1e-5  # far below the spread of the resamples
@@ -29,7 +30,12 @@ def suits_small_table(values: Floats, options: dict[str, Any]) -> bool:
     """Whether `SmallTable` covers this table and these options of `learn`."""
     given = {name for name, value in options.items() if value is not None} - {"sparsity", "memory"}
     usual = all(name in _DEFAULTS and options[name] in _DEFAULTS[name] for name in given)
-    return usual and 2 <= values.shape[1] <= MOST_VARIABLES and values.size <= _MOST_VALUES
+    return (
+        usual
+        and options.get("sparsity", 1) >= 1
+        and 2 <= values.shape[1] <= MOST_VARIABLES
+        and values.size <= _MOST_VALUES
+    )
 
 
 class SmallTable:

@@ -1,7 +1,9 @@
 """``gaussgraph learn``."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
 
 from gaussgraph.cli.options import Reading, Writing, given
 from gaussgraph.errors import InputError
@@ -21,6 +23,7 @@ def learn(
     penalty: float | None = None,
     criterion: Literal["aic", "bic", "ebic", "cv"] | None = None,
     gamma: float | None = None,
+    whole_path: Annotated[bool | None, Parameter(negative="--no-whole-path")] = None,
     start: str | None = None,
     direction: Literal["forward", "backward", "both"] | None = None,
     decomposable: bool | None = None,
@@ -58,6 +61,8 @@ def learn(
         For stepwise: aic, bic or ebic. For glasso and lasso-sme: ebic or cv.
     gamma
         The weight of the EBIC.
+    whole_path
+        For glasso and lasso-sme: try every penalty, the default, or stop once the criterion has turned up.
     start
         For stepwise: a graph, 'empty' or 'complete'. The default is the calibrated search's graph.
     direction
@@ -83,6 +88,7 @@ def learn(
         penalty=penalty,
         criterion=criterion,
         gamma=gamma,
+        whole_path=whole_path,
         start=start,
         direction=direction,
         decomposable=decomposable,
@@ -92,6 +98,8 @@ def learn(
     data = reading.read(file, memory)
     if family != "gaussian":
         return _learn_family(data, family, options, writing)
+    if angles or false_discovery_rate:
+        raise InputError("--angles and --false-discovery-rate go with --family torus or --family nonnegative.")
     if scheduler is None:
         return writing.write(learn(data, **options))
     from gaussgraph.cli.cluster import on_cluster

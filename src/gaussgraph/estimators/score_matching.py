@@ -11,7 +11,7 @@ from gaussgraph.arrays import Floats
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.estimators.score_system import ScoreSystem
 from gaussgraph.estimators.uniqueness import check_unique
-from gaussgraph.linalg.cholesky import cholesky
+from gaussgraph.linalg.cholesky import cholesky, factor_cost
 from gaussgraph.linalg.conjugate_gradients import conjugate_gradients
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
@@ -20,7 +20,8 @@ from gaussgraph.moments.base import Moments
 _DENSE_ENTRIES = 200
 _DENSE_PARAMETERS = 1500
 _MOST_STEPS = 1000
-_MOST_ASSEMBLED = 3e7
+_MOST_ASSEMBLED = 1e7
+_MOST_FLOPS = 1e12
 _CLEARLY_REGULAR = 1e-9
 
 
@@ -45,14 +46,17 @@ def score_matching(space: Space, moments: Moments, *, standardize: bool = False,
     if not regular:
         check_unique(space, moments, system.singular)
 
+    assemblable = ((pattern.degrees + 1.0) ** 2).sum() <= _MOST_ASSEMBLED
+    most_steps = _MOST_STEPS if assemblable else 10 * _MOST_STEPS
+
     def solve(precondition: Callable[[Floats], Floats], start: Floats | None) -> tuple[Floats, int, bool]:
         def settled(theta: Floats, correction: Floats) -> bool:
             return bool((np.abs(space.expand(correction)) <= tolerance * _sizes(space, moments, theta)).all())
 
-        return conjugate_gradients(system.multiply, right, precondition, settled, _MOST_STEPS, start)
+        return conjugate_gradients(system.multiply, right, precondition, settled, most_steps, start)
 
     theta, steps, settled = solve(inverse or system.preconditioner(), None)
-    if not settled and inverse is None and (inverse := _sparse_inverse(system)):
+    if not settled and inverse is None and assemblable and (inverse := _sparse_inverse(system)):
         theta, more, settled = solve(inverse, theta)
         steps += more
     # An entry's equation sums two terms, whose natural sizes are the two ratios of the standard deviations.
@@ -84,10 +88,10 @@ def _dense_inverse(matrix: Floats) -> tuple[Callable[[Floats], Floats] | None, b
 
 
 def _sparse_inverse(system: ScoreSystem) -> Callable[[Floats], Floats] | None:
-    """The last resort for a system that is nearly singular: factor M, if it is small enough to assemble."""
-    if ((system.space.pattern.degrees + 1.0) ** 2).sum() > _MOST_ASSEMBLED:
-        return None
+    """The last resort for a system that is nearly singular: factor M, if that is affordable."""
     matrix = system.matrix()
     pattern = Pattern.from_matrix(matrix)
+    if not (cost := factor_cost(pattern)).fits or cost.flops > _MOST_FLOPS:
+        return None
     factor = cholesky(pattern, pattern.entries(matrix + sparse.diags_array(1e-15 * matrix.diagonal())))
     return factor.solve if factor else None

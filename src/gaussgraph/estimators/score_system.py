@@ -15,6 +15,7 @@ from gaussgraph.moments.base import Moments, block_offsets
 _LARGEST_BLOCK = 256
 _LARGEST_ROOT = 3000
 _MOST_ROOTS = 1000
+_MOST_COARSE = 100
 _WIDE_VARIANCE_RATIO = 1e4
 
 
@@ -109,6 +110,7 @@ class ScoreSystem:
         floor = np.where(regular, 0, 1e-10 * self.moments.variances[members])
         inverses = invert_blocks(self._indptr, self._blocks, np.maximum(other, floor)[self._places])[0]
         hub_inverses = [self._hub_inverse(hub, other[hub]) for hub in self.hubs]
+        coarse = self._coarse_inverse(other)
         basis = self.space.basis
         norms = 1.0 if basis is None else (basis * basis).sum(axis=0)
 
@@ -117,7 +119,7 @@ class ScoreSystem:
             out = multiply_blocks(self._indptr, self._slots, inverses, entries)
             for hub, inverse in zip(self.hubs, hub_inverses, strict=True):
                 out[slots[hub]] += inverse(entries[slots[hub]])
-            return self.space.collect(out) / norms
+            return self.space.collect(out) / norms + coarse(right)
 
         return apply
 
@@ -155,16 +157,36 @@ class ScoreSystem:
 
         return [multiplier(hub) for hub in self.hubs]
 
+    def _coarse_inverse(self, shift: Floats) -> Callable[[Floats], Floats | float]:
+        """The inverse of M on the directions that no single row sees: an entry between hubs, offset by their leaves.
+
+        A hub with more leaves than rows can offset almost anything, so those directions cost almost nothing.
+        """
+        _, members, slots = self.space.pattern.neighborhoods
+        wide = [(hub, self.is_hub[members[hub]]) for hub in self.hubs if hub.start in self._roots]
+        between = np.unique([slot for hub, central in wide for slot in slots[hub][central]])
+        if self.space.basis is not None or not len(wide) < len(between) <= _MOST_COARSE:
+            return lambda _: 0.0
+        directions = np.zeros((len(between), self.space.dimension))
+        directions[np.arange(len(between)), between] = 1
+        for hub, central in wide:
+            root, resistance = self._roots[hub.start], shift[hub][~central]
+            offsets = root[~central] @ _solve(_woodbury_factor(root[~central], resistance), root[central].T)
+            directions[np.ix_(np.searchsorted(between, slots[hub][central]), slots[hub][~central])] = (
+                -offsets.T / resistance
+            )
+        energies = np.array([directions @ self.multiply(direction) for direction in directions])
+        scale = np.abs(energies.diagonal()) ** -0.5
+        inverse = linalg.pinvh(energies * np.outer(scale, scale)) * np.outer(scale, scale)
+        return lambda right: inverse @ (directions @ right) @ directions
+
     def _hub_inverse(self, hub: slice, shift: Floats) -> Callable[[Floats], Floats]:
         """The inverse of a hub's shifted block: by Woodbury's identity, directly, or failing those its diagonal."""
         members = self.space.pattern.neighborhoods.indices[hub]
         if hub.start in self._roots:
-            scaled = self._roots[hub.start] / np.sqrt(shift)[:, None]
-            core = scaled.T @ scaled
-            # The margin keeps the difference below positive in spite of rounding.
-            core[np.diag_indices_from(core)] += 1 + 1e-15 * core.trace()
-            factor, weight = linalg.cho_factor(core, check_finite=False), shift**-0.5
-            return lambda r: weight * (weight * r - scaled @ _solve(factor, scaled.T @ (weight * r)))
+            root = self._roots[hub.start]
+            factor = _woodbury_factor(root, shift)
+            return lambda r: (r - root @ _solve(factor, root.T @ (r / shift))) / shift
         diagonal = self.moments.variances[members] + shift
         if len(members) > _LARGEST_ROOT:
             return lambda r: r / diagonal
@@ -175,6 +197,14 @@ class ScoreSystem:
         except linalg.LinAlgError:
             raise InputError("The covariance matrix is not positive semidefinite on {variables}.", members) from None
         return lambda r: _solve(factor, r)
+
+
+def _woodbury_factor(root: Floats, shift: Floats) -> tuple[Floats, bool]:
+    """I + Fᵀ diag(shift)⁻¹ F, factored. The margin keeps Woodbury's difference positive in spite of rounding."""
+    scaled = root / np.sqrt(shift)[:, None]
+    core = scaled.T @ scaled
+    core[np.diag_indices_from(core)] += 1 + 1e-15 * core.trace()
+    return linalg.cho_factor(core, check_finite=False)
 
 
 def _solve(factor: tuple[Floats, bool], right: Floats) -> Floats:

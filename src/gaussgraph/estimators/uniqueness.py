@@ -97,7 +97,7 @@ def _null_vector(matrix: sparse.csr_array) -> Floats | None:
     shift = _NULL_EIGENVALUE
     while (factor := cholesky(pattern, entries + shift * identity)) is None:
         shift *= 10
-    vector = np.random.default_rng(0).standard_normal(pattern.p)
+    vector: Floats = np.random.default_rng(0).standard_normal(pattern.p)
     for _ in range(8):
         vector = factor.solve(vector)
         vector /= np.linalg.norm(vector)

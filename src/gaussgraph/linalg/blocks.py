@@ -9,7 +9,7 @@ SINGULAR = 1e-11
 """A variable is taken to depend linearly on others if they leave no more than this share of its variance."""
 
 
-@kernel(inline=True)
+@kernel(vectorize=True)
 def invert_factor(block: Floats, size: int, floor: float) -> int:
     """Overwrite the lower triangle of a block with L⁻¹, where L Lᵀ is the block.
 
@@ -19,11 +19,11 @@ def invert_factor(block: Floats, size: int, floor: float) -> int:
     for a in range(size):
         least = floor * block[a, a] if block[a, a] > 0 else 1.0
         # With the rows above already inverted, row a of L is their product with row a of the block.
-        pivot = block[a, a]
+        pivot, row = block[a, a], block[a]
         for b in range(a - 1, -1, -1):
-            total = 0.0
+            total, above = 0.0, block[b]
             for c in range(b + 1):
-                total += block[b, c] * block[a, c]
+                total += above[c] * row[c]
             block[a, b] = total
             pivot -= total * total
         if not pivot > least:
@@ -32,9 +32,9 @@ def invert_factor(block: Floats, size: int, floor: float) -> int:
         reciprocal = 1 / np.sqrt(pivot)
         for b in range(a):
             factor = -reciprocal * block[a, b]
-            block[a, b] = 0.0
+            row[b], above = 0.0, block[b]
             for c in range(b + 1):
-                block[a, c] += factor * block[b, c]
+                row[c] += factor * above[c]
         block[a, a] = reciprocal
     return deficient
 

@@ -43,6 +43,7 @@ class Covariance:
     <Covariance of 2 variables from 100 rows>
     """
 
+    names: tuple[Name, ...]
     n: int
     mean_known: bool
     moments: MatrixMoments
@@ -56,6 +57,10 @@ class Covariance:
         p = len(values)
         if names is None:
             names = getattr(matrix, "column_names", getattr(matrix, "columns", range(p)))
+        if isinstance(names, str) or not isinstance(names, Iterable):
+            raise InputError(f"names is a list with one name for each variable, not {names!r}.")
+        if not isinstance(ddof, Real) or not 0 <= float(ddof) < np.inf:
+            raise InputError(f"ddof is 1 for a matrix with divisor n - 1, or 0 for divisor n, not {ddof!r}.")
         self.names = tuple(names.tolist() if isinstance(names, np.ndarray) else names)
         if len(self.names) != p:
             raise InputError(f"The covariance matrix has {p} variables but {len(self.names)} names.")
@@ -93,7 +98,7 @@ def _square(matrix: Any) -> Floats:
 
 
 def _is_single(matrix: Any) -> bool:
-    return getattr(matrix, "dtype", None) == np.float32
+    return (matrix if hasattr(matrix, "dtype") else np.asarray(matrix)).dtype == np.float32
 
 
 def _check_entries(matrix: Floats) -> None:

@@ -10,10 +10,15 @@ from gaussgraph.moments.base import Moments
 COLLINEAR = 1e-13
 """A variable is a linear function of others if they leave no more than this share of its variance."""
 
+_CLEARLY_INDEPENDENT = 1e-6
+
 
 def linear_dependence(moments: Moments, members: Ints, tolerance: float = 10 * COLLINEAR) -> Ints:
     """Some of `members` that satisfy a linear equation, none of them spare; empty if there are none."""
     block = moments.standardized().block(members)
+    lower, failed = lapack.dpotrf(block.T, lower=1, clean=0)
+    if not failed and lower.diagonal().min() ** 2 > _CLEARLY_INDEPENDENT:
+        return members[:0]
     factor, pivots, rank, _ = lapack.dpstrf(block, lower=1, tol=tolerance)
     if rank == len(members):
         return members[:0]

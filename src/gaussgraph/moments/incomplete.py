@@ -106,7 +106,10 @@ class IncompleteRows:
         return whole.sum(axis=0), whole.T @ whole
 
 
-@kernel(steps=lambda indptr, indices, data, missing, *_: missing.size / 4 + 3 * missing.sum() * len(data) / len(indptr))
+@kernel(
+    steps=lambda indptr, indices, data, missing, *_: missing.size / 4 + 3 * missing.sum() * len(data) / len(indptr),
+    vectorize=True,
+)
 def _complete(indptr: Ints, indices: Ints, data: Floats, missing: Bools, rows: Floats, scatter: Floats) -> float:
     """Fill centered rows with conditional means, and add the conditional covariances to `scatter`.
 
@@ -115,7 +118,7 @@ def _complete(indptr: Ints, indices: Ints, data: Floats, missing: Bools, rows: F
     """
     p = rows.shape[1]
     place, group, right = np.full(p, -1), np.empty(p, np.int64), np.empty(p)
-    block, log_determinants = np.empty((1, 1)), 0.0
+    block, inverse_row, log_determinants = np.empty((1, 1)), np.empty(p), 0.0
     for r in range(len(rows)):
         place[:] = -1
         for seed in range(p):
@@ -142,10 +145,13 @@ def _complete(indptr: Ints, indices: Ints, data: Floats, missing: Bools, rows: F
             invert_factor(block, size, 1e-15)
             for a in range(size):
                 log_determinants -= 2 * np.log(block[a, a])
+                inverse_row[: a + 1] = 0.0
+                for c in range(a, size):
+                    source, factor = block[c], block[c, a]
+                    for b in range(a + 1):
+                        inverse_row[b] += factor * source[b]
                 for b in range(a + 1):
-                    covariance = 0.0
-                    for c in range(a, size):
-                        covariance += block[c, a] * block[c, b]
+                    covariance = inverse_row[b]
                     scatter[group[a], group[b]] += covariance
                     rows[r, group[a]] += covariance * right[b]
                     if b < a:

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from gaussgraph.arrays import Floats, Ints
+from gaussgraph.moments.columns import transpose
 from gaussgraph.moments.rows import Rows
-from gaussgraph.runtime.progress import task
 from gaussgraph.runtime.scratch import release, scratch_array
 from gaussgraph.runtime.threads import map_threads
 
@@ -18,24 +18,21 @@ def normal_scores(rows: Rows, columns: Ints | None = None) -> Rows:
     Ties share their mean rank, missing values stay missing, and m counts the rest.
     """
     columns = np.arange(rows.p) if columns is None else columns
-    scores = scratch_array((rows.n, len(columns)), rows.dtype, rows.memory / 4)
+    scores = scratch_array((len(columns), rows.n), rows.dtype, rows.memory / 4)
+    for start, stop in rows.spans(min(1 << 22, rows.memory / 128)):
+        transpose(rows.read(start, stop, columns), scores[:, start:stop])
+        release(rows.values)
+        release(scores)
     quantiles = ndtri(np.arange(2 * rows.n + 1) / (2 * rows.n + 2))
-    width, step = max(1, int(rows.memory / 64 / rows.n)), max(1, (1 << 16) // rows.n)
-    spans = rows.spans(min(1 << 22, rows.memory / 256))
-    with task("Ranking", len(columns)) as advance:
-        for left in range(0, len(columns), width):
-            some = columns[left : left + width]
-            block = np.empty((len(some), rows.n), rows.dtype)
-            for start, stop in spans:
-                block[:, start:stop] = rows.read(start, stop, some).T
-                release(rows.values)
-            map_threads(lambda part: _score(part, quantiles), np.split(block, range(step, len(some), step)))
-            for start, stop in spans:
-                scores[start:stop, left : left + width] = block[:, start:stop].T
-                release(scores)
-            advance(len(some))
-    values = scores if len(columns) == rows.p else _Overlay(rows, columns, scores)
-    return Rows(values, memory=rows.memory, order=rows.order)
+
+    def rank(first: int) -> None:
+        _score(scores[first : first + step], quantiles)
+        release(scores)
+
+    step = max(1, int(min(1 << 16, rows.memory / 1024)) // rows.n)
+    map_threads(rank, range(0, len(columns), step), "Ranking")
+    in_memory = len(columns) == rows.p and not isinstance(scores, np.memmap)
+    return Rows(scores.T if in_memory else _Overlay(rows, columns, scores), memory=rows.memory, order=rows.order)
 
 
 def _score(block: Floats, quantiles: Floats) -> None:
@@ -64,8 +61,13 @@ class _Overlay:
         self.shape, self.dtype = (rows.n, rows.p), rows.dtype
 
     def __getitem__(self, span: slice) -> Floats:
-        chunk = self.rows.read(span.start, span.stop).copy()
-        chunk[:, self.columns] = self.replacements[span]
+        whole = len(self.columns) == self.rows.p
+        chunk = (
+            np.empty((span.stop - span.start, self.rows.p), self.dtype)
+            if whole
+            else self.rows.read(span.start, span.stop).copy()
+        )
+        chunk[:, self.columns] = self.replacements[:, span].T
         release(self.rows.values)
         release(self.replacements)
         return chunk

@@ -2,12 +2,13 @@
 
 Compiling takes seconds, and even loading numba's cache takes longer than a small job does. So a process starts by
 interpreting its kernels, and switches for good when one call is large or the small ones have added up.
+Until then, a kernel that is already in the cache is loaded as soon as that is quicker.
 """
 
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, cached_property, update_wrapper
+from functools import cached_property, update_wrapper
 from pathlib import Path
 from time import perf_counter
 from types import FunctionType
@@ -15,8 +16,8 @@ from typing import Any, overload
 
 import numpy as np
 
-_PATIENCE_SECONDS = 2.0
-_PATIENCE_SECONDS_IF_CACHED = 0.1
+_SECONDS_TO_COMPILE = 2.0
+_SECONDS_TO_LOAD = 0.1
 _SECONDS_PER_STEP = 1e-6
 
 
@@ -55,13 +56,14 @@ class Kernel(Native):
     def __call__(self, *args: Any) -> Any:
         if _Process.interpreting:
             steps = self.steps(*args) if self.steps else 5 * sum(a.size for a in args if isinstance(a, np.ndarray))
-            if _Process.seconds_interpreted + steps * _SECONDS_PER_STEP < _patience():
+            seconds = _Process.seconds_interpreted + steps * _SECONDS_PER_STEP
+            if seconds < _SECONDS_TO_LOAD or (seconds < _SECONDS_TO_COMPILE and not self._is_cached):
                 start = perf_counter()
                 with np.errstate(all="ignore"):
                     result = self.interpreted(*args)
                 _Process.seconds_interpreted += perf_counter() - start
                 return result
-            _Process.interpreting = False
+            _Process.interpreting = seconds < _SECONDS_TO_COMPILE
         return self.compiled(*args)
 
     def __reduce__(self) -> str:
@@ -82,6 +84,12 @@ class Kernel(Native):
         with suppress(RuntimeError):  # raised when no folder is writable; each process then compiles for itself
             dispatcher.enable_caching()
         return dispatcher
+
+    @cached_property
+    def _is_cached(self) -> bool:
+        file = Path(self.function.__code__.co_filename)
+        name = f"{file.stem}.{self.function.__qualname__}_{self._fingerprint:x}-*.nbi"
+        return any(file.with_name("__pycache__").glob(name))
 
     @cached_property
     def _callees(self) -> dict[str, Native]:
@@ -138,9 +146,3 @@ def never_small(*_: Any) -> float:
 def _plain(constants: tuple) -> list:
     """The constants whose text is the same in every process."""
     return [c for c in constants if isinstance(c, int | float | tuple)]
-
-
-@cache
-def _patience() -> float:
-    cached = any(Path(__file__).parents[1].glob("*/__pycache__/*.nbi"))
-    return _PATIENCE_SECONDS_IF_CACHED if cached else _PATIENCE_SECONDS

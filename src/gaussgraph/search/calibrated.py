@@ -9,10 +9,11 @@ from gaussgraph.arrays import Floats, Ints
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.base import Moments
 from gaussgraph.search.climb import Climb
-from gaussgraph.search.evidence import weigh
-from gaussgraph.search.moves import compatible_moves
+from gaussgraph.search.evidence import cumulant_factors, weigh
+from gaussgraph.search.hubs import hub_edges
+from gaussgraph.search.moves import sweep
 from gaussgraph.search.selection import Selection
-from gaussgraph.search.thresholds import allowance, shares, threshold
+from gaussgraph.search.thresholds import allowance, base_allowance, shares, thresholds
 
 
 @dataclass(frozen=True)
@@ -47,16 +48,19 @@ def calibrated_search(
     start: Pattern | None = None,
     discount: Callable[[Pattern], Floats] | None = None,
 ) -> Selection:
-    """Find a graph. `sparsity` multiplies the thresholds.
+    """Find a graph. `sparsity` is as in `thresholds`.
 
     `shapes` are the columns' skewness and excess kurtosis, if they are not Gaussian.
     A conditional variance below `resolution` raises `IllConditionedError`.
     `discount` gives a factor for each candidate's statistic, for moments that are not those of n complete rows.
     """
-    climb = _CalibratedClimb(moments, forced, forbidden, resolution, start, sparsity, shapes, discount)
+    climb = _CalibratedClimb(moments, forced, forbidden, resolution, start, max(sparsity, 1.0), shapes, discount)
     graph = climb.run()
-    typical = float(threshold(np.array(climb.allowance / climb.pair_count))) * sparsity
-    return Selection(graph, CalibratedSearch(typical, climb.allowance, sparsity))
+    if sparsity < 1:
+        climb.sparsity = float(sparsity)
+        graph = climb.run()
+    typical = thresholds(climb.allowance, np.array([1 / climb.pair_count]), np.ones(1), climb.sparsity)[0]
+    return Selection(graph, CalibratedSearch(float(typical), float(climb.allowance), sparsity))
 
 
 class _CalibratedClimb(Climb):
@@ -72,10 +76,10 @@ class _CalibratedClimb(Climb):
         discount: Callable[[Pattern], Floats] | None,
     ) -> None:
         super().__init__(moments, forced, forbidden, resolution, start)
-        p, self.dof, self.sparsity, self.discount = moments.p, moments.dof, sparsity, discount
+        p, self.dof, self.sparsity, self.discount = moments.p, moments.dof, float(sparsity), discount
         self.pair_count = max(p * (p - 1) // 2 - len(forbidden.edges), 1)
         skewness, kurtosis = shapes or (np.zeros(p), np.zeros(p))
-        self.shapes = (skewness / self.dof**0.25, kurtosis / self.dof**0.5)
+        self.shapes = cumulant_factors(skewness, kurtosis, self.dof)
         self.statistics = np.zeros(len(self.free))
         self.allowance = 0.0
 
@@ -83,19 +87,18 @@ class _CalibratedClimb(Climb):
         regressions = self.regressions
         self.statistics = np.append(self.statistics, 0)[old_places]
         self._refresh()
-        portions = shares(regressions.graph, regressions.candidates, regressions.present) / self.pair_count
-        factors = 1.0 if self.discount is None else np.maximum(self.discount(regressions.candidates), 1e-30)
-        self.allowance = allowance(self.statistics * factors * self.free, portions, self.dof)
-        thresholds = self.sparsity * threshold(self.allowance * portions) / factors
-        while True:
-            wrong = np.flatnonzero((self.statistics > thresholds) != regressions.present)
-            wrong = wrong[self.movable[wrong]]
-            if not len(wrong):
-                return
-            moves = compatible_moves(regressions, wrong, np.abs(self.statistics[wrong] - thresholds[wrong]))
-            self.tries[moves] += ~regressions.present[moves]
-            regressions.toggle(moves)
+        pairs = regressions.candidates.edges
+        portions = shares(*regressions.graph.neighbors[:2], pairs, regressions.present, self.pair_count)
+        factors = self.free * (1.0 if self.discount is None else self.discount(regressions.candidates))
+        # The chance edges of a lax search would pass for evidence of more, so it keeps the allowance that it is given.
+        if self.sparsity >= 1:
+            self.allowance = allowance(self.statistics, factors, portions, base_allowance(self.dof))
+        needed = np.where(self.free, thresholds(self.allowance, portions, factors, self.sparsity), -np.inf)
+        while sweep(self.statistics, needed, self.tries, *regressions.state, regressions.stale):
             self._refresh()
+
+    def seeds(self) -> Ints:
+        return hub_edges(self.correlations, self.screen.leaders[:, -1])
 
     def _refresh(self) -> None:
         regressions = self.regressions

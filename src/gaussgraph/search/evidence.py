@@ -7,6 +7,11 @@ from gaussgraph.runtime.compiled import kernel
 from gaussgraph.search.regressions import DEVIATE, OTHER, OWN
 
 
+def cumulant_factors(skewness: Floats, kurtosis: Floats, dof: int) -> tuple[Floats, Floats]:
+    """The columns' shapes, scaled as `weigh` takes them."""
+    return skewness / dof**0.25, kurtosis / dof**0.5
+
+
 @kernel(inline=True)
 def _combined(first: Floats, second: Floats) -> float:
     """The best linear combination of the ends' deviates, with unit variance.

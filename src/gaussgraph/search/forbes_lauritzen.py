@@ -55,11 +55,11 @@ class _PenalizedClimb(Climb):
         while refused.sum() < _MOST_REFUSALS:
             regressions.refresh()
             between_hubs = regressions.is_hub[regressions.candidates.edges].all(axis=1)
-            pairs = np.flatnonzero(self.movable & ~refused & (regressions.present | ~between_hubs))
+            pairs = np.flatnonzero(self.free & ~refused & (regressions.present | ~between_hubs))
             gains = self._gains(pairs)
             if not (gains > 0).any():
                 return
-            moves = compatible_moves(regressions, pairs[gains > 0], gains[gains > 0])
+            moves = compatible_moves(gains[gains > 0], pairs[gains > 0], *regressions.state)
             while not (accepted := self._accept(moves)) and len(moves) > 1:
                 moves = moves[: len(moves) // 2]
             refused[moves] = not accepted

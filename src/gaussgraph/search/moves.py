@@ -4,27 +4,60 @@ import numpy as np
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.runtime.compiled import kernel
-from gaussgraph.search.regressions import Regressions
+
+MOST_TRIES = 4
+"""A pair that has been put in this often stays out, so that a search always ends."""
 
 
-def compatible_moves(regressions: Regressions, pairs: Ints, gains: Floats) -> Ints:
-    """Those of the candidates `pairs` to toggle in one sweep, best first."""
-    pairs = pairs[np.argsort(-gains, kind="stable")]
-    quotas = np.where(regressions.is_hub, len(pairs), 1 + regressions.degrees // 4)
-    return pairs[_admit(pairs, regressions.candidates.edges, regressions.present, regressions.is_hub, quotas)]
+@kernel(steps=lambda gains, *_: 8 * len(gains))
+def compatible_moves(gains: Floats, moves: Ints, pairs: Ints, present: Bools, degrees: Ints, is_hub: Bools) -> Ints:
+    """Those of the `moves` to make in one sweep, best first. A move toggles one of the `pairs`."""
+    made, waiting = np.zeros(len(degrees), np.int64), np.zeros(len(degrees), np.bool_)
+    chosen, count = np.empty(len(moves), np.int64), 0
+    for k in np.argsort(-gains, kind="mergesort"):
+        i, j = pairs[moves[k], 0], pairs[moves[k], 1]
+        if (made[i] > degrees[i] // 4 and not is_hub[i]) or (made[j] > degrees[j] // 4 and not is_hub[j]):
+            # A vertex whose best move is blocked waits for it, instead of settling for a proxy.
+            waiting[i] = waiting[j] = True
+        elif (is_hub[i] or not waiting[i]) and (is_hub[j] or not waiting[j]):
+            chosen[count] = moves[k]
+            count += 1
+            # Each of two edges may be redundant only while the other stays, so a removal ends a vertex's turn.
+            cost = len(degrees) if present[moves[k]] else 1
+            made[i] += cost
+            made[j] += cost
+    return chosen[:count]
 
 
 @kernel(steps=lambda moves, *_: 5 * len(moves))
-def _admit(moves: Ints, pairs: Ints, present: Bools, is_hub: Bools, quotas: Ints) -> Bools:
-    admitted, waiting = np.zeros(len(moves), np.bool_), np.zeros(len(quotas), np.bool_)
-    for k in range(len(moves)):
-        i, j = pairs[moves[k], 0], pairs[moves[k], 1]
-        if quotas[i] <= 0 or quotas[j] <= 0:
-            # A vertex whose best move is blocked waits for it, instead of settling for a proxy.
-            waiting[i] = waiting[j] = True
-        elif not (waiting[i] and not is_hub[i]) and not (waiting[j] and not is_hub[j]):
-            admitted[k] = True
-            # Each of two edges may be redundant only while the other stays, so a removal ends a vertex's turn.
-            quotas[i] = 0 if present[moves[k]] and not is_hub[i] else quotas[i] - 1
-            quotas[j] = 0 if present[moves[k]] and not is_hub[j] else quotas[j] - 1
-    return admitted
+def toggle(moves: Ints, pairs: Ints, present: Bools, degrees: Ints, stale: Bools) -> None:
+    """Add the pairs that are absent and drop those that are present, and mark their ends."""
+    for e in moves:
+        present[e] = not present[e]
+        for i in pairs[e]:
+            degrees[i] += 1 if present[e] else -1
+            stale[i] = True
+
+
+@kernel(steps=lambda statistics, *_: 2 * len(statistics))
+def sweep(
+    statistics: Floats,
+    thresholds: Floats,
+    tries: Ints,
+    pairs: Ints,
+    present: Bools,
+    degrees: Ints,
+    is_hub: Bools,
+    stale: Bools,
+) -> bool:
+    """Move some of the pairs that are on the wrong side of their thresholds. False if there are none."""
+    moves, gains, count = np.empty(len(pairs), np.int64), np.empty(len(pairs)), 0
+    for e in range(len(pairs)):
+        if (statistics[e] > thresholds[e]) != present[e] and (present[e] or tries[e] < MOST_TRIES):
+            moves[count], gains[count] = e, abs(statistics[e] - thresholds[e])
+            count += 1
+    chosen = compatible_moves(gains[:count], moves[:count], pairs, present, degrees, is_hub)
+    for e in chosen:
+        tries[e] += not present[e]
+    toggle(chosen, pairs, present, degrees, stale)
+    return count > 0

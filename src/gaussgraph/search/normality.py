@@ -9,18 +9,22 @@ _FAMILY_LEVEL = 1e-3
 _COLUMN_LEVEL = 0.05
 _TOLERATED_INFLATION = 0.1
 _FEWEST_ROWS = 8
+_ROWS_TO_TELL_APART = 30  # with fewer, a column that looks Gaussian in a table that does not is still suspect
 
 
 def troublesome_columns(skewness: Floats, kurtosis: Floats, counts: int | Ints) -> Ints:
     """The columns whose shape matters; none unless the table as a whole is clearly not Gaussian."""
     p, n = len(skewness), np.maximum(counts, _FEWEST_ROWS, dtype=np.float64)
     departures = np.maximum(np.abs(_skewness_deviate(skewness, n)), _kurtosis_deviate(kurtosis, n))
-    if departures.max() < -ndtri(_FAMILY_LEVEL / (3 * p)):
+    # With few rows no single column can look extreme, but far too many can look unusual.
+    unusual, expected = np.count_nonzero(departures > -ndtri(_COLUMN_LEVEL / 3)), _COLUMN_LEVEL * p
+    if departures.max() < -ndtri(_FAMILY_LEVEL / (3 * p)) and unusual < 2 * expected + 4 * np.sqrt(expected) + 2:
         return np.arange(0)
     # The leading Cramér terms: the log of the factor by which two such columns pass the threshold z too often.
     z = -ndtri(0.05 / p**2)
     inflation = skewness**2 / np.sqrt(n) * z**3 / 6 + np.maximum(kurtosis, 0) ** 2 / n * z**4 / 24
-    return np.flatnonzero((departures > -ndtri(_COLUMN_LEVEL / 3)) & (inflation > _TOLERATED_INFLATION))
+    suspect = departures > -ndtri(_COLUMN_LEVEL / 3)
+    return np.flatnonzero((suspect & (inflation > _TOLERATED_INFLATION)) | (n < _ROWS_TO_TELL_APART))
 
 
 def _skewness_deviate(skewness: Floats, n: Floats) -> Floats:

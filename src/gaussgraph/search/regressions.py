@@ -13,6 +13,7 @@ from gaussgraph.moments.dependence import COLLINEAR, linear_dependence
 from gaussgraph.moments.leaders import offer
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.threads import map_ranges
+from gaussgraph.search.moves import toggle
 
 DEVIATE, OTHER, OWN, SLOPE = range(4)
 """What vertex i's regression knows about a pair (i, j), with N its other neighbors.
@@ -70,10 +71,12 @@ class Regressions:
 
     def toggle(self, pairs: Ints) -> None:
         """Add the candidates that are absent and drop those that are present."""
-        ends = self.candidates.edges[pairs]
-        np.add.at(self.degrees, ends, np.where(self.present[pairs], -1, 1)[:, None])
-        self.present[pairs] ^= True
-        self.stale[ends] = True
+        toggle(pairs, self.candidates.edges, self.present, self.degrees, self.stale)
+
+    @property
+    def state(self) -> tuple[Ints, Bools, Ints, Bools]:
+        """What the kernels that choose moves need to know."""
+        return self.candidates.edges, self.present, self.degrees, self.is_hub
 
     def refresh(self) -> Bools:
         """Redo the stale regressions. Returns the vertices that were redone."""
@@ -84,7 +87,7 @@ class Regressions:
         most = min(HUB_DEGREE, self.moments.dof // 2)
         for vertices in self._batches(np.flatnonzero(redone), most):
             arguments = (*self.candidates.neighbors, self.present, self.degrees, self.is_hub, self.variances)
-            self._regress(vertices, *_list_members(vertices, *arguments, most))
+            self._regress(vertices, *list_members(vertices, *arguments, most))
         return redone
 
     def residuals(self, vertices: Ints) -> sparse.csr_array:
@@ -117,7 +120,7 @@ class Regressions:
         least = np.empty(len(vertices))
         arguments = (indptr, members, heights, places, offsets, panels, self.moments.dof, self.ends.reshape(-1, 4))
         map_ranges(
-            lambda start, stop: _regress(*arguments, self.variances, least, start, stop),
+            lambda start, stop: regress(*arguments, self.variances, least, start, stop),
             len(vertices),
             20 * len(panels),
         )
@@ -142,7 +145,7 @@ class CollinearError(Exception):
 
 
 @kernel(steps=lambda vertices, indptr, indices, *_: 4 * len(indices) * len(vertices) / len(indptr))
-def _list_members(
+def list_members(
     vertices: Ints,
     indptr: Ints,
     indices: Ints,
@@ -197,7 +200,7 @@ def _deviate(product: float, own: float, other: float, dof: float) -> float:
 
 
 @kernel(steps=lambda indptr, members, heights, places, offsets, panels, *_: 5 * len(panels), vectorize=True)
-def _regress(
+def regress(
     indptr: Ints,
     members: Ints,
     heights: Ints,

@@ -1,15 +1,17 @@
 """How much evidence each pair needs: an allowance of false edges, shared out by how likely each pair is an edge."""
 
+import math
+
 import numpy as np
-from scipy.special import erfc, ndtri
 
 from gaussgraph.arrays import Bools, Floats, Ints
-from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.linalg.normal_quantile import normal_quantile
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.search.candidates import BUSIEST_GO_BETWEEN
 
 _MARGINAL = 1.5  # an edge is marginal if its statistic is under this multiple of its threshold
 _FALSE_PER_MARGINAL = 0.3
+_MOST_FALSE_SHARE = 0.08
 _LAXEST_LEVEL = 0.05
 _PRIOR_EDGES = 3.0  # shrinks the rate of edges at each distance toward the overall rate
 _BUSIEST_ON_LONG_PATH = 12
@@ -18,52 +20,94 @@ _FAR, _THREE_STEPS, _TWO_STEPS = range(3)
 
 def base_allowance(n: int) -> float:
     """The chance of any edge among independent variables. It falls with n, so that the search is consistent."""
-    return min(0.04, 0.6 / np.sqrt(n))
+    return min(0.04, 0.6 / math.sqrt(n))
 
 
-def threshold(level: Floats) -> Floats:
-    """The χ² with one degree of freedom that chance exceeds with this probability."""
-    return ndtri(np.minimum(level, _LAXEST_LEVEL) / 2) ** 2
-
-
-def allowance(statistics: Floats, shares: Floats, n: int) -> float:
-    """The expected number of false edges to allow.
+@kernel(steps=lambda statistics, *_: 20 * len(statistics))
+def allowance(statistics: Floats, factors: Floats, shares: Floats, base: float) -> float:
+    """The expected number of false edges to allow, given each candidate's statistic times its factor.
 
     It grows with the number of marginal edges, since those show that more true ones lie just below the threshold.
     Strong edges earn nothing, so with enough rows the allowance returns to its base and the graph is found exactly.
     """
-    plausible = statistics > threshold(np.ones(1))
-    halves, shares = statistics[plausible] / 2, shares[plausible]
-    enters, outgrows = erfc(np.sqrt(halves)) / shares, erfc(np.sqrt(halves / _MARGINAL)) / shares
-    current = base = base_allowance(n)
-    while (
-        wider := base + _FALSE_PER_MARGINAL * np.count_nonzero((enters <= current) & (current < outgrows))
-    ) > current:
-        current = wider
-    return float(current)
+    enters, outgrows, count = np.empty(len(shares)), np.empty(len(shares)), 0
+    laxest = normal_quantile(_LAXEST_LEVEL / 2) ** 2
+    for e in range(len(shares)):
+        evidence = statistics[e] * factors[e]
+        if evidence > laxest:
+            enters[count] = math.erfc(np.sqrt(evidence / 2)) / shares[e]
+            outgrows[count] = math.erfc(np.sqrt(evidence / 2 / _MARGINAL)) / shares[e]
+            count += 1
+    current, wider = 0.0, base
+    while wider > current:
+        current, passing, marginal = wider, 0, 0
+        for k in range(count):
+            passing += enters[k] <= current
+            marginal += enters[k] <= current and current < outgrows[k]
+        wider = base + min(_FALSE_PER_MARGINAL * marginal, _FALSE_PER_MARGINAL + _MOST_FALSE_SHARE * passing)
+    return current
 
 
-def shares(graph: Pattern, candidates: Pattern, present: Bools) -> Floats:
-    """How much likelier each candidate is an edge than the average pair, judging by the rest of the graph.
+@kernel(steps=lambda allowed, shares, *_: 20 * len(shares))
+def thresholds(allowed: float, shares: Floats, factors: Floats, sparsity: float) -> Floats:
+    """The statistic that each candidate must exceed; infinite where its factor is zero.
 
-    Two things are learned from it: whether edges gather at hubs, and how often they close triangles and squares.
+    A `sparsity` above one multiplies it. One below raises its level instead, since the false edges that a lower
+    threshold lets in grow exponentially.
     """
-    if not len(graph.edges):
-        return np.ones(len(present))
-    # Degrees beyond a Poisson spread are what a vertex's degree predicts about its next edge (gamma-Poisson).
-    mean = graph.degrees.mean()
-    tamed = np.minimum(graph.degrees, 10 * mean + 10)
-    excess = max(tamed.var() - tamed.mean(), 0) / mean
-    slope = excess / (1 + excess) / mean
-    appeal = 1 + slope * (graph.degrees - mean)
-    weights = (appeal[candidates.edges] - slope * present[:, None]).prod(axis=1)
+    needed = np.full(len(shares), np.inf)
+    for e in range(len(shares)):
+        if factors[e] > 0:
+            level = min(min(allowed * shares[e], _LAXEST_LEVEL) / min(sparsity, 1.0) ** 4, 0.5)
+            needed[e] = max(sparsity, 1.0) * normal_quantile(level / 2) ** 2 / factors[e]
+    return needed
 
-    distances, totals = _distances(*graph.neighbors[:2], candidates.edges, appeal)
-    everything = (appeal.sum() ** 2 - (appeal**2).sum()) / 2
-    totals[_FAR] = max(everything - totals.sum(), 0)
-    expected = len(graph.edges) * totals / everything
-    rates = (np.bincount(distances[present], minlength=3) + _PRIOR_EDGES) / (expected + _PRIOR_EDGES)
-    return weights * rates[distances] * (graph.p * (graph.p - 1) / 2 / (rates * totals).sum())
+
+@kernel(
+    steps=lambda indptr, indices, pairs, *_: 10 * len(pairs) + len(indices) * min(len(indices) / len(indptr), 12) ** 2
+)
+def shares(indptr: Ints, indices: Ints, pairs: Ints, present: Bools, allowed_pairs: int) -> Floats:
+    """Each candidate's share of the allowance: how likely it is an edge, judging by the rest of the graph.
+
+    Two things are learned from the graph: whether edges gather at hubs, and how often they close triangles and squares.
+    """
+    p, edges, portions = len(indptr) - 1, indptr[-1] / 2, np.full(len(pairs), 1 / allowed_pairs)
+    if not edges:
+        return portions
+    appeal, slope = _appeal(indptr)
+    distances, totals = _distances(indptr, indices, pairs, appeal)
+    first = second = 0.0
+    for i in range(p):
+        first, second = first + appeal[i], second + appeal[i] ** 2
+    everything, rates, norm = (first**2 - second) / 2, np.full(3, _PRIOR_EDGES), 0.0
+    totals[_FAR] = max(everything - totals[_TWO_STEPS] - totals[_THREE_STEPS], 0)
+    for e in range(len(pairs)):
+        rates[distances[e]] += present[e]
+    for k in range(3):
+        rates[k] /= edges * totals[k] / everything + _PRIOR_EDGES
+        norm += rates[k] * totals[k] / (p * (p - 1) / 2)
+    for e in range(len(pairs)):
+        own = slope * present[e]
+        portions[e] *= (appeal[pairs[e, 0]] - own) * (appeal[pairs[e, 1]] - own) * rates[distances[e]] / norm
+    return portions
+
+
+@kernel
+def _appeal(indptr: Ints) -> tuple[Floats, float]:
+    """Each vertex's relative chance of a further edge, and what one edge adds to it.
+
+    Only the spread of the degrees beyond a Poisson law predicts anything (a gamma-Poisson model).
+    """
+    p = len(indptr) - 1
+    mean, first, second = indptr[-1] / p, 0.0, 0.0
+    for i in range(p):
+        tamed = min(indptr[i + 1] - indptr[i], 10 * mean + 10)
+        first, second = first + tamed, second + tamed**2
+    excess = max(second / p - (first / p) ** 2 - first / p, 0) / mean
+    slope, appeal = excess / (1 + excess) / mean, np.empty(p)
+    for i in range(p):
+        appeal[i] = 1 + slope * (indptr[i + 1] - indptr[i] - mean)
+    return appeal, slope
 
 
 @kernel(steps=lambda indptr, indices, *_: len(indices) * min(len(indices) / len(indptr), 12) ** 2)
