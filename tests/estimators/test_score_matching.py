@@ -1,4 +1,4 @@
-from fractions import Fraction
+from decimal import Decimal, getcontext
 
 import numpy as np
 import pytest
@@ -55,11 +55,12 @@ def test_matches_the_dense_solution(family, p, n, spread):
 
 @pytest.mark.parametrize("hub_scale", [1e-6, 1e-3, 1, 1e6])
 @pytest.mark.parametrize("leaves", [9, 300])
-def test_a_star_with_a_singular_block_matches_exact_arithmetic(leaves, hub_scale):
+def test_a_star_with_a_singular_block_matches_high_precision(leaves, hub_scale):
     X = np.random.default_rng(1).standard_normal((3, leaves + 1)) * np.r_[hub_scale, np.ones(leaves)]
     K = gg.fit(X, [(0, j) for j in range(1, leaves + 1)], method="sme", mean=0).precision.toarray()
     # With y = X K[0], the leaves' equations give their entries in terms of y, which leaves a 4 x 4 system.
-    hub, *others = ([Fraction(v) for v in column] for column in X.T)
+    getcontext().prec = 80
+    hub, *others = ([Decimal(v) for v in column] for column in X.T)
 
     def dot(a, b):
         return sum(u * v for u, v in zip(a, b, strict=True))

@@ -15,6 +15,7 @@ from gaussgraph.moments.incomplete import IncompleteRows
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.moments.normal_scores import normal_scores
 from gaussgraph.moments.rows import DEFAULT_MEMORY, Rows
+from gaussgraph.runtime.scratch import release, scratch_array
 from gaussgraph.search.incomplete import check_incomplete
 from gaussgraph.search.table_search import TableSearch
 
@@ -50,10 +51,16 @@ def prepare(
     rows = _row_type(table.values)(
         table.values, kept, _mean(mean, names, table.names, kept), memory, order=4 if with_shapes else 2
     )
-    if rows.dof < 1:
-        raise InputError("One row says nothing about covariances unless the mean is known. Add rows, or give mean=.")
     with naming(names):
         incomplete, notes = _has_missing_values(rows), table.notes
+        if incomplete and len(empty := _empty_rows(rows)):
+            notes += (f"Left out the rows with no value at all: {listing((empty + 1).tolist(), 5)}.",)
+            rows = _without_rows(rows, empty)
+            incomplete = _has_missing_values(rows)
+        if rows.dof < 1:
+            raise InputError(
+                "One row says nothing about covariances unless the mean is known. Add rows, or give mean=."
+            )
         if transform == "polychoric":
             return _polychoric(names, rows, notes)
         if transform == "normal-scores":
@@ -114,6 +121,21 @@ def _mean(mean: Any, names: tuple[Name, ...], all_names: tuple[Name, ...], kept:
     if vector.shape not in ((), (len(names),)) or not np.isfinite(vector).all():
         raise InputError(f"mean needs one finite number, or {len(names)} for the columns {listing(names)}.")
     return np.broadcast_to(vector, len(names)).copy()
+
+
+def _empty_rows(rows: Rows) -> Ints:
+    return np.flatnonzero(np.concatenate(rows.map_chunks(lambda chunk: np.isnan(chunk).all(axis=1))))
+
+
+def _without_rows(rows: Rows, empty: Ints) -> Rows:
+    if len(empty) == rows.n:
+        raise InputError("Every value in the table is missing.")
+    values, filled = scratch_array((rows.n - len(empty), rows.p), rows.dtype, rows.memory / 4), 0
+    for chunk in rows.chunks(min(1 << 22, rows.memory / 64)):
+        kept = chunk[~np.isnan(chunk).all(axis=1)]
+        values[filled : filled + len(kept)], filled = kept, filled + len(kept)
+        release(values)
+    return Rows(values, None, rows.known_mean, rows.memory, rows.order)
 
 
 def _has_missing_values(rows: Rows) -> bool:

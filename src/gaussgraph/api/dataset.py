@@ -90,8 +90,7 @@ class IncompleteDataset(Dataset):
         rows = self.incomplete
         lacking = rows.n - rows.counts
         worst = int(np.argmax(lacking))
-        empty = f" Left out {rows.empty_rows:,} rows with no value." if rows.empty_rows else ""
         return (
             f"Missing: {lacking.sum():,} values ({rows.missing.mean():.1%}) in {rows.is_partial.sum():,} of "
-            f"{rows.n:,} rows, most in {listing([self.names[worst]])} ({lacking[worst]:,}).{empty}"
+            f"{rows.n:,} rows, most in {listing([self.names[worst]])} ({lacking[worst]:,})."
         )

@@ -25,7 +25,7 @@ class Expectation(NamedTuple):
 
 
 class IncompleteRows:
-    """Rows in which NaN marks a missing value. Rows with no value at all are left out."""
+    """Rows in which NaN marks a missing value."""
 
     def __init__(self, rows: Rows) -> None:
         needed = 8 * rows.p * (3 * rows.p + 4 * rows.n)
@@ -34,11 +34,10 @@ class IncompleteRows:
                 f"Missing values in a table of {rows.n:,} × {rows.p:,} need {format_bytes(needed)} of working memory, "
                 f"and {format_bytes(rows.memory)} is allowed. Raise memory=, or select fewer columns."
             )
-        values = rows.read(0, rows.n).astype(np.float64)
-        self.values = values[~np.isnan(values).all(axis=1)]
+        self.values = rows.read(0, rows.n).astype(np.float64)
         self.memory = rows.memory
         self.missing = np.isnan(self.values)
-        self.n, self.p, self.empty_rows = len(self.values), rows.p, rows.n - len(self.values)
+        self.n, self.p = rows.n, rows.p
         self.known_mean, self.dof = rows.known_mean, self.n - (rows.known_mean is None)
         self.counts = self.n - self.missing.sum(axis=0)
         if len(scarce := np.flatnonzero(self.counts < 2)):

@@ -46,8 +46,6 @@ def weigh(
     for e in range(len(pairs)):
         i, j = pairs[e, 0], pairs[e, 1]
         if redone[i] or redone[j]:
-            if is_hub[i] == is_hub[j]:
-                z = _combined(ends[e, 0], ends[e, 1])
-            else:
-                z = ends[e, 1 if is_hub[i] else 0, DEVIATE]
+            alike = is_hub[i] == is_hub[j]
+            z = _combined(ends[e, 0], ends[e, 1]) if alike else ends[e, 1 if is_hub[i] else 0, DEVIATE]
             statistics[e] = _tempered(z, skewness[i] * skewness[j], max(kurtosis[i] * kurtosis[j], 0.0))
