@@ -63,3 +63,11 @@ def test_a_cycle_of_contradictions_has_no_completion(p):
 def test_bad_input(partial, message):
     with pytest.raises(InputError, match=message):
         complete(partial)
+
+
+def test_a_few_gaps_in_a_large_matrix_with_a_common_factor():
+    rng = np.random.default_rng(0)
+    whole = np.corrcoef((rng.standard_normal((300, 130)) + rng.standard_normal((300, 1))).T)
+    gaps = np.triu(rng.random(whole.shape) < 0.1, 1)
+    result = complete(np.where(gaps | gaps.T, nan, whole))
+    assert result.converged and np.abs(np.linalg.inv(result.matrix())[gaps]).max() < 1e-7

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from gaussgraph import InputError, NotEstimableError, gallery
-from gaussgraph.estimators import curvature
+from gaussgraph.estimators import curvature, quasi_newton
 from gaussgraph.estimators.information import information, information_root
 from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
 from gaussgraph.estimators.one_step import one_step
@@ -249,3 +249,49 @@ def test_one_step_stays_definite_or_refuses():
         with pytest.raises(NotEstimableError, match="not positive definite"):
             one_step(space, moments)
     assert 0 < refused < 20
+
+
+def crowded(p, share, n, loading):
+    """A random graph of high degree, on rows with a hidden factor."""
+    every = Pattern.complete(p).edges
+    pattern = Pattern(p, every[np.random.default_rng(0).random(len(every)) < share])
+    return Space(pattern), moments_of(noise(n, p) + loading * noise(n, 1, seed=1))
+
+
+@pytest.mark.parametrize(("p", "share", "n", "loading"), [(130, 0.9, 300, 1), (100, 0.5, 40, 1), (120, 0.5, 200, 30)])
+def test_high_degrees_with_a_hidden_factor(p, share, n, loading):
+    space, moments = crowded(p, share, n, loading)
+    estimate = maximum_likelihood(space, moments)
+    assert_solves(space, moments, estimate, 1e-8)
+    assert loading > 1 or estimate.iterations == 0
+
+
+def test_sweeps_take_over_from_a_slow_descent():
+    space, moments = crowded(130, 0.9, 300, 1)
+    diagonal = np.concatenate((1 / moments.variances, np.zeros(len(space.pattern.edges))))
+    assert_solves(space, moments, maximum_likelihood(space, moments, start=diagonal), 1e-8)
+
+
+def test_high_degrees_on_too_few_rows():
+    with pytest.raises(NotEstimableError):
+        maximum_likelihood(*crowded(50, 0.9, 8, 1))
+
+
+def test_a_stall_does_not_deny_an_estimate_that_must_exist(monkeypatch):
+    monkeypatch.setattr(quasi_newton, "_MOST_STEPS", 1)
+    rows = noise(400, 200) + 5 * noise(400, 1, seed=1)
+    space = Space(Pattern.from_matrix(gallery.FAMILIES["random"](200, rng=0)))
+    assert not maximum_likelihood(space, moments_of(rows)).converged
+    with pytest.raises(NotEstimableError, match="probably"):
+        maximum_likelihood(space, moments_of(rows[:100]))
+
+
+def test_the_descent_backs_away_from_the_edge_of_the_cone():
+    pattern = Pattern.from_pairs(100, cycle(100))
+    nearly_singular = np.repeat([1 + 1e-9, -0.5], 100)
+    target = Space(pattern).traces(np.repeat([1, 0.95], 100))
+    search = quasi_newton._Search(Space(pattern), target, nearly_singular)
+    before = search.point
+    search._recenter()
+    assert before.covariance.max() > 1000 and search.point.covariance.max() < 10
+    assert search.point.log_determinant - before.log_determinant > target @ (search.point.theta - before.theta)

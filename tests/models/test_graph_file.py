@@ -79,3 +79,7 @@ def test_refusals(saved, text, message):
 def test_a_missing_file_is_not_taken_for_a_formula():
     with pytest.raises(gg.InputError, match="edges"):
         as_graph("C:/my+edges.csv")
+
+
+def test_the_edge_list_that_networkx_writes(saved):
+    assert as_graph(saved("a b {}\nb c {'weight': 2}\n")) == PATH

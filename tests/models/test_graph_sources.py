@@ -137,3 +137,30 @@ def test_structure_by_name():
     assert len(graph.triangulate().edges) == len(graph.edges) + 1
     assert not PAW.triangulate().lists_vertices
     assert as_graph(graph.to_networkx()) == Graph.from_cliques(graph.cliques()) == pickle.loads(pickle.dumps(graph))
+
+
+def test_views_of_a_networkx_graph_and_rows_of_an_array():
+    assert as_graph(nx.Graph(EDGES).edges) == as_graph(nx.Graph(EDGES).adj) == PAW
+    assert as_graph(list(A)) == NUMBERED
+
+
+def test_a_vertex_without_neighbors_must_be_a_column():
+    with pytest.raises(InputError, match="'z'"):
+        as_graph({"a": ["b"], "z": []}).space(["a", "b", "c"])
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: Graph(EDGES, 5), "list of names"),
+        (lambda: Graph([], [[1], [2]]), "string or a number"),
+        (lambda: Graph.from_cliques(5), "A clique is"),
+        (lambda: Graph.from_cliques([[[1], 2]]), "string or a number"),
+        (lambda: Graph.from_formula(5), "A formula is"),
+        (lambda: Graph.from_networkx(EDGES), "networkx"),
+        (lambda: as_graph([list("abc"), list("bcd"), list("cde")]), "from_cliques"),
+    ],
+)
+def test_arguments_of_the_wrong_type(make, message):
+    with pytest.raises(InputError, match=message):
+        make()

@@ -125,3 +125,16 @@ def test_pairs_to_add():
     assert np.isfinite(fit.add_tests([(0, 4), (7, 3000)])["p_value"]).all()
     with pytest.raises(gg.InputError, match="pairs="):
         fit.add_tests()
+
+
+@pytest.mark.parametrize("edges", [[(k, k + 1) for k in range(5)], [(k, (k + 1) % 6) for k in range(6)]])
+def test_score_tests_on_nearly_collinear_columns(edges, monkeypatch):
+    """As the common factor grows the statistics have a limit, which the slow formula can still reach at 30."""
+    rng = np.random.default_rng(0)
+    own, common = rng.standard_normal((100, 6)), rng.standard_normal((100, 1))
+    mild, strong = gg.fit(own + 30 * common, edges), gg.fit(own + 3000 * common, edges)
+    table = strong.add_tests()
+    expected = [slow_score(mild, i, j) for i, j in zip(table["source"], table["target"], strict=True)]
+    np.testing.assert_allclose(table["statistic"], expected, rtol=0.03, atol=0.03)
+    monkeypatch.setattr(score_tests, "root_is_affordable", lambda *_: False)
+    assert np.isnan(strong.add_tests()["p_value"]).all()

@@ -158,7 +158,7 @@ def test_past_the_limit_errors_are_refused_and_tables_leave_them_out():
 def test_a_summary_does_not_start_a_large_factorization():
     rows = np.random.default_rng(0).normal(size=(40, 20_000))
     fit = gg.fit(rows, gg.gallery.random(20_000, rng=0), method="sme", standardize=True)
-    assert "definiteness not checked" in fit.summary()
+    assert "Log-likelihood" not in fit.summary()
     assert "_factor" not in vars(fit)
 
 
@@ -208,3 +208,12 @@ def test_labels_criteria_and_pickling():
     assert classes.parameter_table()["parameter"][0] == "mechanics + vectors + algebra + 2 more"
     assert classes.ebic() == pytest.approx(classes.bic + 2 * np.log(5))
     assert "Parameters:" in classes.summary()
+
+
+@pytest.mark.parametrize(("gap", "known"), [(1e-3, True), (1e-4, False)])
+def test_a_partial_correlation_near_one_has_a_true_error_or_none(gap, known):
+    rows = np.random.default_rng(0).standard_normal((100, 4))
+    rows[:, 1] = rows[:, 0] + gap * rows[:, 1]
+    fit = gg.fit(rows, [(0, 1), (2, 3)])
+    expected = (1 - fit.partial_correlations**2) / 10 * [1 if known else np.nan, 1]
+    np.testing.assert_allclose(fit.standard_errors.partial_correlations, expected, rtol=1e-2)

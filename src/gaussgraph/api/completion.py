@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from gaussgraph.errors import GaussGraphError, InputError, NotEstimableError, ch
 from gaussgraph.estimators.maximum_likelihood import TOLERANCE, correlations_on, match_correlations, rescaled
 from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.edge_list import plain_names
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.names import positions
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes
@@ -84,10 +86,10 @@ def complete(partial: Any, *, names: Iterable[Name] | None = None, tolerance: fl
            [0.5, 1. , 0.4],
            [0.2, 0.4, 1. ]])
     """
-    if not 0 < tolerance < 1:
+    if not isinstance(tolerance, Real) or not 0 < tolerance < 1:
         raise InputError(f"tolerance must lie between 0 and 1, not {tolerance!r}.")
     known, labels = _known_entries(partial)
-    labels = tuple(labels if names is None else names.tolist() if isinstance(names, np.ndarray) else names)
+    labels = tuple(labels if names is None else plain_names(names))
     if len(labels) != known.shape[0]:
         raise InputError(f"The matrix has {known.shape[0]} variables but {len(labels)} names.")
     check_distinct(labels, "variable")
@@ -129,9 +131,8 @@ def _known_entries(partial: Any) -> tuple[sparse.coo_array, Sequence[Name]]:
     else:
         values = np.ma.filled(values, np.nan)
         places, data = np.array(np.nonzero(~np.isnan(values))), values[~np.isnan(values)]
-    return sparse.coo_array((data, places), shape=values.shape), list(
-        range(values.shape[0]) if labels is None else labels
-    )
+    names = list(range(values.shape[0]) if labels is None else labels)
+    return sparse.coo_array((data, places), shape=values.shape), names
 
 
 def _symmetric_entries(known: sparse.coo_array) -> tuple[Pattern, Floats]:

@@ -11,7 +11,7 @@ from scipy.linalg import blas, lapack
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.estimators.divergence import singular_clique
 from gaussgraph.graphs.decomposition import Decomposition, Groups, offsets
-from gaussgraph.graphs.prime import are_complete
+from gaussgraph.graphs.prime import are_complete, merge_across_gaps
 from gaussgraph.linalg.blocks import SINGULAR, invert_factor, spans
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.linalg.submatrices import block_entries
@@ -55,18 +55,7 @@ def split(pattern: Pattern) -> tuple[Decomposition, Bools]:
 
     The pieces need not be prime, but finding them costs less than one factorization.
     """
-    tree = Decomposition(*fronts(pattern))
-    opens = are_complete(pattern, tree.separators)
-    head = np.where(opens, np.arange(len(tree)), tree.parents)
-    while not opens[head].all():
-        head = head[head]
-    piece = (opens.cumsum() - 1)[head]
-    owners = tree.parts.owners
-    listed = opens[owners] | ~tree.in_separator
-    owners = piece[owners[listed]]
-    members = tree.members[listed][np.argsort(owners, kind="stable")]
-    parents = np.append(piece, -1)[tree.parents[opens]]
-    pieces = Decomposition(offsets(np.bincount(owners)), members, tree.separator_sizes[opens], parents)
+    pieces = merge_across_gaps(pattern, Decomposition(*fronts(pattern)))
     return pieces, are_complete(pattern, pieces.parts)
 
 

@@ -120,11 +120,16 @@ def dense_factor(matrix: Floats) -> Floats:
 def information_factor(space: Space, covariance: Floats) -> Floats:
     """The lower factor of H. If rounding has spoiled it, a small model gets a slower one with twice the digits."""
     matrix = information(space, covariance)
-    if (space.pattern.p * space.pattern.size) ** 2 > _QR_WORK:
+    if not root_is_affordable(space.pattern.p, space.pattern.size):
         return dense_factor(matrix)
     lower, failed = lapack.dpotrf(matrix.T, lower=1)
     spoiled = failed or (lower.diagonal() ** 2 < 1e-8 * matrix.diagonal()).any()
     return information_root(space, covariance) if spoiled else lower
+
+
+def root_is_affordable(p: int, entries: int) -> bool:
+    """Whether a model is small enough for `information_root`."""
+    return (p * entries) ** 2 <= _QR_WORK
 
 
 def pieces(space: Space, entries: Floats) -> Iterator[DensePiece | CompletePieces]:

@@ -6,15 +6,17 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import GaussGraphError, renumbering
-from gaussgraph.estimators.curvature import Point
+from gaussgraph.estimators.covariance_sweeps import covariance_sweeps, relative_change, sweeps_nanoseconds
+from gaussgraph.estimators.curvature import SANDWICH, Curvature, Point
 from gaussgraph.estimators.decomposable import disjoint_union, lauritzen_map, split
 from gaussgraph.estimators.divergence import constant_columns, singular_clique, suspects, unbounded
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.estimators.quasi_newton import Descent, minimize
-from gaussgraph.estimators.starting_points import definite_member, graph_start, likeliest
+from gaussgraph.estimators.saturated import MOST_VARIABLES, saturated_log_likelihood
+from gaussgraph.estimators.starting_points import clique_regressions, definite_member, graph_start, likeliest
 from gaussgraph.graphs.chordal import clique_tree
 from gaussgraph.linalg.blocks import SINGULAR
-from gaussgraph.linalg.cholesky import check_fits, cholesky
+from gaussgraph.linalg.cholesky import check_fits, cholesky, is_dense
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
@@ -25,6 +27,7 @@ _LEAST_WORTH_SPLITTING = 500
 _SHARE_WORTH_SPLITTING = 0.2
 _STEPS_BETWEEN_INQUIRIES = 30
 _MOST_SUSPECTS = 30
+_USUAL_STEPS = 50
 
 
 def maximum_likelihood(
@@ -129,11 +132,29 @@ def _iterate(
             _refuse_by_subgraph(pattern, R, dof, _surroundings(pattern, inflation))
         return bool(inflation[inflation.argmax()] > 1 / SINGULAR)
 
-    descent = minimize(space, target, graph_start(pattern, R, dof, start, moments), tolerance, diverged)
-    if not descent.decrement < 1:
-        growing = suspects(descent.point.entries[: pattern.p])
-        raise _diagnose(pattern, R, growing, dof, certain=descent.decrement == np.inf)
+    descent, steps = None, _steps_before_sweeps(space, start)
+    if steps:
+        first = graph_start(pattern, R, dof, start, moments)
+        descent = minimize(space, target, first, tolerance, lambda point, k: k >= steps or diverged(point, k))
+    if descent is None or descent.iterations > steps or (steps < np.inf and _stalled(descent)):
+        swept, settled = covariance_sweeps(pattern, R)
+        first = likeliest(space, target, descent.point.theta if descent else clique_regressions(pattern, R, dof), swept)
+        descent = minimize(space, target, first, tolerance, diverged)
+        # On nearly singular data rounding keeps the bound high, and agreement with the sweeps decides.
+        if settled and swept is not None and descent.decrement < 1 and not descent.converged:
+            descent = descent._replace(converged=relative_change(pattern, swept, descent.point.theta) <= tolerance)
+    if _denies_existence(descent, moments):
+        raise _diagnose(pattern, R, suspects(descent.point.entries[: pattern.p]), dof, certain=not _stalled(descent))
     return _estimate(descent, pattern.multiplicity)
+
+
+def _steps_before_sweeps(space: Space, start: Floats | None) -> float:
+    """Sweeps over Σ take over once the descent has cost as much as they will, or at once if they are the better bet."""
+    nanoseconds = sweeps_nanoseconds(space.pattern)
+    if nanoseconds == np.inf:
+        return np.inf
+    steps = nanoseconds / Curvature(space).step_cost(SANDWICH)
+    return 0 if start is None and (steps < _USUAL_STEPS or is_dense(space.pattern)) else steps
 
 
 def _fit_linear(space: Space, moments: Moments, start: Floats | None, tolerance: float) -> Estimate:
@@ -151,12 +172,26 @@ def _fit_linear(space: Space, moments: Moments, start: Floats | None, tolerance:
         return point.entries[: pattern.p] * np.maximum(units, point.covariance[: pattern.p])
 
     descent = minimize(space, target, first, tolerance, lambda point, _: bool(inflation(point).max() > 1 / SINGULAR))
-    if not descent.decrement < 1:
+    if _denies_existence(descent, moments):
         growing = suspects(inflation(descent.point))
         if not variances[growing].any():
             raise constant_columns(growing)
-        raise unbounded(growing, moments.dof, certain=descent.decrement == np.inf)
+        raise unbounded(growing, moments.dof, certain=not _stalled(descent))
     return _estimate(descent, descent.point.gradient_units(space))
+
+
+def _stalled(descent: Descent) -> bool:
+    """Whether it ended without either converging or diverging."""
+    return not descent.converged and descent.decrement != np.inf
+
+
+def _denies_existence(descent: Descent, moments: Moments | None) -> bool:
+    """A decrement below one proves that the MLE exists. So does a definite W, and a stall then shows only slowness."""
+    if descent.decrement < 1:
+        return False
+    if not _stalled(descent) or moments is None or moments.p > MOST_VARIABLES or not moments.variances.all():
+        return True
+    return bool(np.isnan(saturated_log_likelihood(moments)))
 
 
 def _refuse_by_subgraph(pattern: Pattern, R: Floats, dof: int, members: Ints) -> None:

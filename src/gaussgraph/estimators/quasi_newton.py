@@ -22,6 +22,7 @@ _MOST_STEPS = 5000
 _PATIENCE = 100
 _STEPS_PER_SETUP = 5
 _LARGEST_DRIFT = 1.5  # the factor by which a diagonal entry of K or its inverse may change between setups
+_LARGEST_INFLATION = 2.0
 _STEPS_UNSCALED = 12
 _OLDEST_SETUP = 40
 
@@ -83,6 +84,7 @@ class _Search:
         self.kind, self.length, self.age, self.newton = SANDWICH, 1.0, _OLDEST_SETUP, False
         self.spent, self.credit = 0.0, _STEPS_PER_SETUP * self.curvature.step_cost(SANDWICH)
         self.cut = False
+        self.weights = 1 / (space.pattern.p * target[: space.pattern.p]) if space.basis is None else np.empty(0)
         self.anchor: Point | None = None
         self._settle(start)
 
@@ -116,6 +118,7 @@ class _Search:
                 self._measure(theta, entries, factor)
                 self.history.record(direction, length, self.gradient, gradient)
                 self.length, self.cut = min(1.0, 3 * length), self.cut or length < 1
+                self._recenter()
                 return True
             length *= min(0.7, max(0.2, -length * slope / (2 * (rise - length * slope))))
             del factor
@@ -124,6 +127,18 @@ class _Search:
         self._settle(start.theta)
         self.age, self.length = _OLDEST_SETUP, 1.0
         return not hopeless
+
+    def _recenter(self) -> None:
+        """Back away from the edge of the cone, along which later steps would only creep.
+
+        Near it one mode of Σ inflates the variances. If they average m times their targets, adding (1 - 1/m)/p to the
+        standardized diagonal of K lowers the function by at least log m - 1 + 1/m, and deflates that mode.
+        """
+        p = self.space.pattern.p
+        if self.space.basis is None and (m := ddot(self.point.covariance[:p], self.weights)) > _LARGEST_INFLATION:
+            theta = self.point.theta.copy()
+            theta[:p] += (1 - 1 / m) * self.weights
+            self._settle(theta)
 
     def _settle(self, theta: Floats) -> None:
         entries = self.space.expand(theta)

@@ -17,6 +17,8 @@ from gaussgraph.estimators.sandwich import sandwich_cost, sandwiches
 from gaussgraph.linalg.cholesky import factor_cost
 from gaussgraph.models.space import Space
 
+_LEAST_UNEXPLAINED = 3e-7
+
 
 class StandardErrors(NamedTuple):
     """Standard errors of the parameters θ, of K's entries (diagonal, then edges), and of the partial correlations."""
@@ -65,6 +67,8 @@ class SamplingError:
         diagonal = own[pattern.rows] / first**2 + own[pattern.columns] / second**2 + 2 * between / (first * second)
         spread = own - self.entries * (with_first / first + with_second / second) + self.entries**2 * diagonal / 4
         partial = (spread / (first * second))[p:]
+        # The terms of `spread` cancel down to (1 - r²)², and rounding is all that is left if r is very near ±1.
+        partial[self.entries[p:] ** 2 > (1 - _LEAST_UNEXPLAINED) * (first * second)[p:]] = np.nan
         return StandardErrors(*(np.sqrt(np.maximum(values, 0)) for values in (variances, own, partial)))
 
     def covariance(self) -> Floats:

@@ -7,6 +7,7 @@ from gaussgraph.graphs.chordal import clique_tree
 from gaussgraph.graphs.decomposition import Decomposition, Groups, offsets
 from gaussgraph.graphs.triangulation import triangulated_cliques
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.linalg.submatrices import bisect
 from gaussgraph.runtime.compiled import kernel
 
 
@@ -21,9 +22,11 @@ def prime_components(pattern: Pattern) -> Decomposition:
     [[0, 1, 2, 3], [3, 4]]
     """
     tree = clique_tree(pattern)
-    if tree is not None:
-        return tree
-    tree = triangulated_cliques(pattern)
+    return merge_across_gaps(pattern, triangulated_cliques(pattern)) if tree is None else tree
+
+
+def merge_across_gaps(pattern: Pattern, tree: Decomposition) -> Decomposition:
+    """Join each clique of a triangulation to its parent, unless their separator is complete in `pattern` itself."""
     opens = are_complete(pattern, tree.separators)
     component = _components(tree.parents, opens)
     owners = tree.parts.owners
@@ -46,11 +49,7 @@ def _are_complete(indptr: Ints, indices: Ints, starts: Ints, members: Ints) -> B
     for k in range(len(complete)):
         for a in range(starts[k], starts[k + 1]):
             for b in range(starts[k], a if complete[k] else 0):
-                low, high = indptr[members[a]], indptr[members[a] + 1]
-                while high - low > 1:
-                    middle = (low + high) // 2
-                    low, high = (middle, high) if indices[middle] <= members[b] else (low, middle)
-                if low == high or indices[low] != members[b]:
+                if bisect(indices, indptr[members[a]], indptr[members[a] + 1], members[b]) < 0:
                     complete[k] = False
                     break
     return complete

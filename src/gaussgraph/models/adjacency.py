@@ -61,7 +61,7 @@ def _entries(matrix: Any) -> sparse.coo_array:
     try:
         values = matrix if sparse.issparse(matrix) else np.asarray(matrix)
         if values.dtype.kind not in "biu":
-            values = values.astype(np.float64, copy=False)
+            values = values.astype(np.complex128 if values.dtype.kind == "c" else np.float64, copy=False)
     except (TypeError, ValueError) as error:
         raise InputError(f"An adjacency matrix holds only numbers: {error}.") from None
     if values.ndim != 2 or values.shape[0] != values.shape[1]:

@@ -41,7 +41,8 @@ def edge_ends(edges: Iterable[Iterable[Name]]) -> list[Name]:
     for edge in listed:
         pair = () if isinstance(edge, str) or not hasattr(edge, "__iter__") else tuple(edge)
         if len(pair) != 2 or pair[0].__hash__ is None or pair[1].__hash__ is None:
-            raise InputError(f"An edge is a pair of names such as ('a', 'b'), not {edge!r}.")
+            hint = " For cliques or a matrix, use Graph.from_cliques or Graph.from_adjacency." if len(pair) > 2 else ""
+            raise InputError(f"An edge is a pair of names such as ('a', 'b'), not {edge!r}.{hint}")
         ends += pair
     return ends
 
@@ -56,8 +57,15 @@ def end_columns(headings: Sequence[Name]) -> tuple[int, int] | None:
 
 
 def plain_names(names: Iterable[Name]) -> list[Name]:
-    """Python's own strings and integers in place of NumPy's."""
-    return [name.item() if isinstance(name, np.generic) else name for name in names]
+    """Python's own strings and integers in place of NumPy's, after checking that these are names."""
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        raise InputError(f"Expected a list of names such as ['a', 'b', 'c'], not {names!r}.")
+    plain = [name.item() if isinstance(name, np.generic) else name for name in names]
+    try:
+        hash(tuple(plain))
+    except TypeError as error:
+        raise InputError(f"A name is a string or a number ({error}).") from None
+    return plain
 
 
 def _number_integers(ends: np.ndarray) -> tuple[list[Name], Ints]:

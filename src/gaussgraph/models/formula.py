@@ -14,6 +14,8 @@ def parse_formula(formula: str) -> list[list[Name]]:
     >>> parse_formula("~ a:b*c + `x:y`")
     [['a', 'b', 'c'], ['x:y']]
     """
+    if not isinstance(formula, str):
+        raise InputError(f"A formula is text such as 'a:b:c + c:d', not {formula!r}.")
     text = formula.strip().removeprefix("~")
     cliques: list[list[str]] = [[]]
     at, sign = 0, "+"

@@ -76,13 +76,13 @@ class Graph:
         """Join every pair within each set of names. The graph lists its vertices; a set of one is isolated."""
         index: dict[Name, int] = {}
         by_size: dict[int, list[list[int]]] = {}
-        for clique in cliques:
+        for clique in cliques if isinstance(cliques, Iterable) else [cliques]:
             if isinstance(clique, str) or not isinstance(clique, Iterable):
                 raise InputError(f"A clique is a list of names such as ['a', 'b', 'c'], not {clique!r}.")
-            members = [index.setdefault(name, len(index)) for name in dict.fromkeys(clique)]
+            members = [index.setdefault(name, len(index)) for name in dict.fromkeys(plain_names(clique))]
             by_size.setdefault(len(members), []).append(members)
         pairs = [np.array(group)[:, Pattern.complete(size).edges].ravel() for size, group in by_size.items()]
-        return cls.from_pattern(Pattern.from_pairs(len(index), np.concatenate([[], *pairs])), plain_names(index))
+        return cls.from_pattern(Pattern.from_pairs(len(index), np.concatenate([[], *pairs])), list(index))
 
     @classmethod
     def from_formula(cls, formula: str) -> Self:
@@ -112,6 +112,8 @@ class Graph:
     @classmethod
     def from_networkx(cls, graph: Any) -> Self:
         """Take the nodes and edges of an undirected networkx graph, without their attributes."""
+        if not hasattr(graph, "is_directed"):
+            raise InputError(f"Expected a networkx graph, not a {type(graph).__name__}.")
         if graph.is_directed():
             raise InputError(
                 "The networkx graph is directed, and a graphical model is not. Pass graph.to_undirected(), or "

@@ -50,7 +50,7 @@ def edges_in(rows: Rows, header: bool | None) -> list[tuple[Name, Name]]:
     for row in body:
         if len(row) <= max(first, second) or not row[first] or not row[second]:
             raise InputError(f"Each row of a file of edges needs two names, but one has only {listing(row)}.")
-        if not start and len(row) > 2 and _number(row[2]) is None:
+        if not start and len(row) > 2 and _number(row[2]) is None and not row[2].startswith("{"):  # networkx's data
             raise InputError(
                 f"Each row of a file of edges has two names, but one has {listing(row)}. "
                 "If the file has other columns, head the two with 'source' and 'target'."

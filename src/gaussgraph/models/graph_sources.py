@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy import sparse
 
 from gaussgraph.errors import InputError
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.models.edge_list import end_columns
+from gaussgraph.models.edge_list import edge_ends, end_columns
 from gaussgraph.models.graph import Graph, table_columns
 
 _FILE_NAME = re.compile(r"^[A-Za-z]:[\\/]|\.(csv|tsv|txt|tab|dat|edges|edgelist|xlsx?|ods|gz)$", re.IGNORECASE)
@@ -49,8 +49,14 @@ def as_graph(source: Any) -> Graph:
             f"path of a file of edges, not {source!r}."
         )
     rows = list(source)
-    square = len(rows) > 2 and all(isinstance(row, list) and len(row) == len(rows) for row in rows)
+    square = len(rows) > 2 and all(_is_matrix_row(row, len(rows)) for row in rows)
     return Graph.from_adjacency(rows) if square else Graph(rows)
+
+
+def _is_matrix_row(row: Any, length: int) -> bool:
+    """Triples such as (u, v, weight) are not: they hold names, or are tuples."""
+    listed = isinstance(row, list) or (isinstance(row, np.ndarray) and row.ndim == 1)
+    return listed and len(row) == length and not isinstance(row[0], str)
 
 
 def _from_text(text: str | os.PathLike) -> Graph:
@@ -73,12 +79,18 @@ def _from_array(array: np.ndarray) -> Graph:
 
 
 def _from_mapping(mapping: Mapping) -> Graph:
+    if isinstance(mapping, Set):  # networkx's graph.edges, which maps each pair to its attributes
+        return Graph(mapping)
     if end_columns(list(mapping)):
         return _from_table({name: np.asarray(column, dtype=object) for name, column in mapping.items()}, mapping)
     for vertex, around in mapping.items():
         if isinstance(around, str) or not isinstance(around, Iterable):
             raise InputError(f"A dictionary gives each vertex a list of neighbors, but {vertex!r} has {around!r}.")
-    return Graph([(vertex, neighbor) for vertex, around in mapping.items() for neighbor in around])
+    # Vertices without neighbors are kept, so that a name which the data lack is reported.
+    edges = [(vertex, neighbor) for vertex, around in mapping.items() for neighbor in around]
+    graph = Graph(edges, dict.fromkeys([*mapping, *edge_ends(edges)]))
+    graph.lists_vertices = False
+    return graph
 
 
 def _from_table(columns: dict, table: Any) -> Graph:

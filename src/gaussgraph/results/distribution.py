@@ -12,6 +12,7 @@ from gaussgraph.arrays import Floats, Ints, Name, Seed
 from gaussgraph.errors import InputError, check_distinct, listing
 from gaussgraph.estimators.fitted_covariance import definite_factor
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.edge_list import plain_names
 from gaussgraph.models.names import positions
 from gaussgraph.results.hypothesis import normal_multiple
 from gaussgraph.results.new_rows import known_values
@@ -106,7 +107,7 @@ def predict(fit: "Fit", rows: Any, targets: Any) -> Prediction:
 
 def name_list(names: Any) -> list[Name]:
     """One name, or several, as a list."""
-    listed = [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
+    listed = [names] if isinstance(names, str) or not isinstance(names, Iterable) else plain_names(names)
     check_distinct(listed, "variable")
     return listed
 

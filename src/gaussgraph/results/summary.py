@@ -1,10 +1,12 @@
 """The printed account of a fit."""
 
+from numbers import Integral
 from textwrap import fill
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gaussgraph.errors import InputError
 from gaussgraph.linalg.cholesky import factor_cost
 from gaussgraph.results.estimates import errors_are_cheap
 from gaussgraph.results.validity import obstacle
@@ -31,6 +33,8 @@ class Summary(str):
 
 
 def summarize(fit: "Fit", edges: int) -> Summary:
+    if not isinstance(edges, Integral) or edges < 0:
+        raise InputError(f"edges is the number of edges to show, not {edges!r}.")
     lines = [f"{len(fit.names):,} variables, {fit.n:,} rows, {len(fit.space.pattern.edges):,} edges"]
     if fit.search is not None:
         lines.append(f"Search: {fit.search}")
