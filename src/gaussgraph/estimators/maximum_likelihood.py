@@ -154,7 +154,9 @@ def _steps_before_sweeps(space: Space, start: Floats | None) -> float:
     if nanoseconds == np.inf:
         return np.inf
     steps = nanoseconds / Curvature(space).step_cost(SANDWICH)
-    return 0 if start is None and (steps < _USUAL_STEPS or is_dense(space.pattern)) else steps
+    if start is None and (steps < _USUAL_STEPS or is_dense(space.pattern)):
+        return 0
+    return 2 * steps  # data that slow the descent also need more sweeps than usual
 
 
 def _fit_linear(space: Space, moments: Moments, start: Floats | None, tolerance: float) -> Estimate:
