@@ -57,6 +57,13 @@ def test_known_constants(edges, at_3, at_20):
     )
 
 
+@pytest.mark.parametrize("edges", [cycle(7), K33, [*cycle(6), (0, 3)], [*cycle(6), (0, 6), (2, 6), (4, 6)]])
+def test_the_symmetries_of_a_diagonal_D_leave_the_integral_unchanged(edges):
+    D = np.diag(np.linspace(1, 3, np.max(edges) + 1))
+    difference = GWishart(edges, 2.5, D).log_normalizer() - GWishart(edges, 2.5, D + 1e-9).log_normalizer()
+    assert abs(difference.value) < 1e-7
+
+
 def test_the_standard_error_is_the_spread():
     law = GWishart(K33, 2.5, correlated(6, 0.9))
     truth = law.log_normalizer().value
@@ -92,6 +99,27 @@ def test_large_delta_on_a_large_graph():
     assert abs(sampled.value - laplace.value) < sampled.error + laplace.error < 2
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_extreme_units(unit):
+    plain, scaled = (GWishart(cycle(4), 3, factor * correlated(4)) for factor in (1, unit))
+    assert scaled.log_normalizer().value == pytest.approx(plain.log_normalizer().value - 10 * np.log(unit), abs=1e-8)
+    assert scaled.mean() * unit == pytest.approx(plain.mean())
+
+
+def test_the_largest_delta():
+    fourier, laplace = (GWishart(cycle(4), 1e12).log_normalizer(method=method) for method in ("fourier", "laplace"))
+    assert abs(fourier.value - laplace.value) <= fourier.error < 1
+
+
+def test_missing_values_are_named():
+    rows = np.random.default_rng(0).normal(size=(40, 4))
+    assert not GWishart(cycle(4)).update(rows).notes
+    rows[::7, 1] = np.nan
+    assert "EM estimate" in repr(GWishart(cycle(4)).update(rows))
+    assert repr(gg.log_bayes_factor(rows, cycle(4), cycle(3))).count("EM estimate") == 1
+    assert "EM estimate" in gg.compare_models(rows, [cycle(4), cycle(3)])["note"][0]
+
+
 def test_only_the_entries_on_the_graph_matter():
     D = correlated(4)
     junk = D + 50 * np.roll(np.eye(4), 2, axis=0)
@@ -100,9 +128,12 @@ def test_only_the_entries_on_the_graph_matter():
 
 def test_order_of_a_bare_edge_list():
     assert GWishart([(2, 0), (0, 1)], 3, np.eye(4)).names == (0, 1, 2, 3)
+    from_one = GWishart([(1, 3), (1, 2)], 3, [1, 2, 4])
+    assert from_one.names == (1, 2, 3)
+    assert from_one.mean().diagonal() == pytest.approx([5, 2, 1])
     pandas = pytest.importorskip("pandas")
     frame = pandas.DataFrame(correlated(3), columns=list("abc"))
-    found = GWishart(gg.Graph([("c", "a")], "cab"), 3, frame).mean()
+    found = GWishart(gg.Graph([("c", "a")], list("cab")), 3, frame).mean()
     assert found == pytest.approx(GWishart([(0, 2)], 3, correlated(3)).mean()[np.ix_([2, 0, 1], [2, 0, 1])])
 
 
@@ -137,7 +168,9 @@ def test_the_mean_is_the_gradient_of_the_constant():
 
 
 def test_a_sampled_mean_reports_its_error():
-    mean = GWishart(cycle(9)).mean(rng=0)
+    assert GWishart(cycle(9)).mean().method == "exact"
+    assert GWishart(cycle(9)).mean() == pytest.approx(5 * np.eye(9))
+    mean = GWishart(cycle(9), 3, np.eye(9) + 1e-9).mean(rng=0)
     assert mean.method == "monte-carlo"
     assert (np.abs(mean - 5 * np.eye(9)) <= 4 * mean.standard_errors).all()
 
@@ -258,6 +291,12 @@ FRUSTRATED = np.array([[1, 0.9, 0, -0.9], [0.9, 1, 0.9, 0], [0, 0.9, 1, 0.9], [-
         (lambda: GWishart(cycle(4)).sample(-1), "whole number"),
         (lambda: GWishart(cycle(4)).update(), "either data"),
         (lambda: GWishart([]), "no vertices"),
+        (lambda: GWishart(cycle(4), 1e300), "delta may be up to"),
+        (lambda: GWishart(cycle(4), 3, [[1], [1, 2]]), "rows of one length"),
+        (lambda: GWishart(cycle(4), 3, np.eye(4) * (1 + 1j)), "real"),
+        (lambda: GWishart(cycle(4), 3, None), "not None"),
+        (lambda: GWishart(cycle(4)).log_density(["a"] * 8), "matrix of numbers"),
+        (lambda: GWishart(cycle(4)).sample(1, rng=-1), "rng must be"),
     ],
 )
 def test_refusals(call, message):

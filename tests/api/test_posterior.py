@@ -131,3 +131,21 @@ ROWS = chain_rows(8, 0.5, 30, 0)
 def test_refusals(data, options, message):
     with pytest.raises(gg.GaussGraphError, match=message):
         posterior(data, **options)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda x: gg.posterior(x, rng="a"), "rng must be"),
+        (lambda x: gg.posterior(x, decomposable="no"), "decomposable must be"),
+        (lambda x: gg.posterior(x, standardize=None), "standardize must be"),
+        (lambda x: gg.posterior(x, edge_prior=[[1], [1, 2]]), "rows of one length"),
+        (lambda x: gg.posterior(x, draws=10**12), "draws may be up to"),
+        (lambda x: gg.posterior(x[:3]), "a given D= does not"),
+        (lambda x: gg.posterior(x).top_graphs(-1), "count must be"),
+        (lambda x: gg.posterior(x).edge_table(50), "least must be"),
+    ],
+)
+def test_bad_options_are_named(call, message):
+    with pytest.raises(gg.InputError, match=message):
+        call(np.random.default_rng(0).normal(size=(20, 3)))

@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from gaussgraph.api.data import prepare
 from gaussgraph.api.g_wishart import GWishart
-from gaussgraph.api.law_inputs import count_from
+from gaussgraph.api.law_inputs import count_from, generator_from
 from gaussgraph.api.prior import Setting
 from gaussgraph.arrays import Seed
 from gaussgraph.bayes.g_wishart import NORMALIZER_METHODS, TOLERANCE, Law
@@ -93,6 +93,8 @@ def compare_models(data: Any, models: Mapping[Any, Any] | Iterable[Any], **optio
         "error": [result.error for result in results],
         "method": [result.method for result in results],
     }
+    if results[0].notes:
+        columns["note"] = [" ".join(results[0].notes)] * len(results)
     return ResultTable(columns).take(np.argsort(-values, kind="stable"))
 
 
@@ -143,8 +145,9 @@ def _log_likelihoods(
     if standardize is None:
         standardize = not any(isinstance(model, Symmetry) for model in models)
     setting = Setting(prepare(data, mean=mean, columns=_columns(models)), delta, D, standardize)
-    generator = np.random.default_rng(rng)
-    constant = LogIntegral(setting.log_jacobian - setting.f * len(setting.names) / 2 * LOG_2PI)
+    generator = generator_from(rng)
+    value = setting.log_jacobian - setting.f * len(setting.names) / 2 * LOG_2PI
+    constant = LogIntegral(value, notes=setting.dataset.notes)
     with naming(setting.names):
         return [
             constant

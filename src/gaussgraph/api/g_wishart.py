@@ -7,7 +7,15 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.api.data import prepare
-from gaussgraph.api.law_inputs import count_from, graph_for, matrix_entries, point_entries, real_above
+from gaussgraph.api.law_inputs import (
+    checked_delta,
+    count_from,
+    generator_from,
+    graph_for,
+    matrix_entries,
+    point_entries,
+    real_above,
+)
 from gaussgraph.arrays import Seed
 from gaussgraph.bayes.g_wishart import NORMALIZER_METHODS, TOLERANCE, Law
 from gaussgraph.bayes.normalizer import LogIntegral
@@ -27,7 +35,7 @@ class GWishart:
     graph
         A `Graph` or anything that gives one. Matrices follow the order of `names`.
     delta
-        Any real number above 2.
+        Any real number above 2, up to 10¹².
     D
         A symmetric matrix, dense, sparse or a labeled data frame; or a diagonal; or a multiple of the identity.
         Only its entries on the graph matter, and some positive definite matrix must have them.
@@ -44,9 +52,10 @@ class GWishart:
     """
 
     def __init__(self, graph: Any, delta: float = 3.0, D: Any = 1.0) -> None:
-        self.graph = graph_for(graph, D)
+        self.graph = graph_for(graph, "D", D)
         self.names = self.graph.vertices
-        self.delta = real_above("delta", delta, 2)
+        self.delta = checked_delta(delta)
+        self.notes: tuple[str, ...] = ()
         with naming(self.names):
             self._law = Law(self.graph.pattern, self.delta, matrix_entries("D", D, self.names, self.graph.pattern))
 
@@ -75,9 +84,7 @@ class GWishart:
         check_choice("method", method, NORMALIZER_METHODS)
         draws = None if draws is None else count_from("draws", draws, 100)
         with naming(self.names):
-            return self._law.log_constant(
-                method, real_above("tolerance", tolerance, 0), draws, np.random.default_rng(rng)
-            )
+            return self._law.log_constant(method, real_above("tolerance", tolerance, 0), draws, generator_from(rng))
 
     def log_density(self, K: Any, *, normalized: bool = True) -> float:
         """The log density at a matrix, or at its entries as `sample` gives them. It is -inf outside the cone.
@@ -97,11 +104,12 @@ class GWishart:
     def mean(self, *, draws: int = 2000, rng: Seed = 0, edges_only: bool = False) -> Mean:
         """E K, as an array with a `method` and `standard_errors`.
 
-        Prime components with more than four fill edges average `draws` draws. See `sample` for `edges_only`.
+        Prime components with more than four fill edges average `draws` draws, unless D is diagonal.
+        See `sample` for `edges_only`.
         """
         check_room(self.graph.pattern, 1, edges_only)
         with naming(self.names):
-            mean, errors, method = self._law.mean(count_from("draws", draws, 10), np.random.default_rng(rng))
+            mean, errors, method = self._law.mean(count_from("draws", draws, 10), generator_from(rng))
         shaped = np.asarray if edges_only else self.graph.pattern.dense
         return Mean.of(shaped(mean), method=method, standard_errors=shaped(errors))
 
@@ -119,16 +127,17 @@ class GWishart:
         check_choice("method", method, ("auto", "exact", "mcmc"))
         check_room(self.graph.pattern, count_from("size", size, 0), edges_only)
         with naming(self.names):
-            entries, effective_size = self._law.draw(int(size), method, np.random.default_rng(rng))
+            entries, effective_size = self._law.draw(int(size), method, generator_from(rng))
         return as_draws(self.graph.pattern, entries, edges_only, effective_size)
 
     def update(self, data: Any = None, *, mean: Any = None, scatter: Any = None, f: float | None = None) -> "GWishart":
         """The posterior, with δ + f and D + U.
 
         Give either `data`, used in their own units, whose scatter matrix U has f = n - 1 degrees of freedom (n with
-        a known `mean`); or that `scatter` and `f` themselves.
+        a known `mean`); or that `scatter` and `f` themselves. The posterior's `notes` say how any missing values
+        were treated.
         """
-        pattern = self.graph.pattern
+        pattern, notes = self.graph.pattern, self.notes
         if (data is None) == (scatter is None) or (scatter is None) != (f is None):
             raise InputError("update takes either data, or scatter= and its degrees of freedom f=.")
         if data is None:
@@ -136,8 +145,10 @@ class GWishart:
         else:
             dataset = prepare(data, mean=mean, columns=self.names)
             moments = dataset.moments.subset(positions(self.names, dataset.names, "The graph"))
-            U, degrees = moments.n * moments.on(pattern), moments.dof
-        return GWishart(self.graph, self.delta + degrees, pattern.matrix(self._law.D + U))
+            U, degrees, notes = moments.n * moments.on(pattern), moments.dof, notes + dataset.notes
+        posterior = GWishart(self.graph, self.delta + degrees, pattern.matrix(self._law.D + U))
+        posterior.notes = notes
+        return posterior
 
     @cached_property
     def _log_constant(self) -> float:
@@ -145,4 +156,5 @@ class GWishart:
 
     def __repr__(self) -> str:
         edges = len(self.graph.pattern.edges)
-        return f"<GWishart: {len(self.names):,} vertices, {edges:,} edges, delta = {self.delta:g}>"
+        text = f"<GWishart: {len(self.names):,} vertices, {edges:,} edges, delta = {self.delta:g}>"
+        return "\nNote: ".join((text, *self.notes))

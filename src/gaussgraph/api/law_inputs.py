@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from numbers import Integral, Real
+from reprlib import repr as shortened
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from gaussgraph.arrays import Floats, Name
+from gaussgraph.arrays import Floats, Name, Seed
 from gaussgraph.errors import InputError, naming
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.graph_sources import as_graph
 from gaussgraph.models.names import positions
+
+_LARGEST_DELTA = 1e12
 
 
 def real_above(option: str, value: Any, bound: float) -> float:
@@ -27,18 +30,44 @@ def count_from(option: str, value: Any, least: int) -> int:
     return int(value)
 
 
-def graph_for(source: Any, matrix: Any) -> Graph:
+def checked_delta(delta: Any) -> float:
+    if real_above("delta", delta, 2) > _LARGEST_DELTA:
+        raise InputError(f"delta may be up to {_LARGEST_DELTA:g}, where rounding swamps the constants, not {delta:g}.")
+    return float(delta)
+
+
+def generator_from(rng: Seed) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(f"rng must be a whole number from 0 up, a NumPy Generator or None, not {rng!r}.") from None
+
+
+def numbers_from(option: str, matrix: Any) -> Any:
+    """A dense or sparse array of floats."""
+    try:
+        if matrix is not None and not np.iscomplexobj(matrix):
+            return sparse.csr_array(matrix, dtype=float) if sparse.issparse(matrix) else np.asarray(matrix, float)
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{option} must be a matrix of numbers, real and in rows of one length, not {shortened(matrix)}.")
+
+
+def graph_for(source: Any, option: str, matrix: Any) -> Graph:
     """The graph with its vertices listed, in the order of the law's matrices.
 
-    A bare list of edges takes the order from a data frame's labels, or counts 0 … p - 1 if its names are such numbers.
+    A bare list of edges takes the order from a data frame's labels. Otherwise numbered vertices are sorted, and
+    are all of 0 … p - 1 if they fit in that range; other names come as the edges first mention them.
     """
     graph = as_graph(source)
     names = graph.vertices if graph.lists_vertices else _labels(matrix)
     if names is None:
-        numbered = all(isinstance(v, int) and v >= 0 for v in graph.vertices)
-        shape = np.shape(matrix)
-        p = shape[0] if shape else len(graph.vertices)
-        names = tuple(range(p)) if numbered and max(graph.vertices, default=-1) < p else graph.vertices  # type: ignore[type-var, operator]
+        numbers = sorted(v for v in graph.vertices if isinstance(v, int))
+        counted = range((*numbers_from(option, matrix).shape, len(numbers))[0])
+        if len(numbers) < len(graph.vertices):
+            names = graph.vertices
+        else:
+            names = tuple(counted if all(v in counted for v in numbers) else numbers)
     if not names:
         raise InputError("The graph has no vertices. List them: Graph(edges, vertices=...).")
     return Graph.from_pattern(graph.space(names).pattern, names)
@@ -46,13 +75,7 @@ def graph_for(source: Any, matrix: Any) -> Graph:
 
 def matrix_entries(option: str, matrix: Any, names: Sequence[Name], pattern: Pattern) -> Floats:
     """The entries on the pattern of a symmetric matrix, of a diagonal given as a vector, or of a multiple of I."""
-    p, labels = pattern.p, _labels(matrix)
-    try:
-        values = (
-            sparse.csr_array(matrix, dtype=np.float64) if sparse.issparse(matrix) else np.asarray(matrix, np.float64)
-        )
-    except (TypeError, ValueError):
-        raise InputError(f"{option} must be a matrix of numbers, not {type(matrix).__name__}.") from None
+    p, labels, values = pattern.p, _labels(matrix), numbers_from(option, matrix)
     if values.shape in ((), (p,)):
         entries = mirrored = np.concatenate((np.broadcast_to(values, p), np.zeros(len(pattern.edges))))
     elif values.shape == (len(labels or names),) * 2:
@@ -74,18 +97,18 @@ def matrix_entries(option: str, matrix: Any, names: Sequence[Name], pattern: Pat
 
 def point_entries(option: str, matrix: Any, graph: Graph, zeros_required: bool) -> Floats | None:
     """The entries of a matrix at which to take a density, given whole or as entries; None if it lacks the zeros."""
-    pattern = graph.pattern
-    if np.shape(matrix) == (pattern.size,):
-        matrix = pattern.matrix(np.asarray(matrix, np.float64))
-    if np.shape(matrix) != (pattern.p, pattern.p):
+    pattern, values = graph.pattern, numbers_from(option, matrix)
+    if values.shape == (pattern.size,):
+        matrix = values = pattern.matrix(values)
+    if values.shape != (pattern.p, pattern.p):
         raise InputError(
             f"{option} must be {pattern.p} × {pattern.p}, or its {pattern.size} entries on the graph, "
-            f"but has shape {np.shape(matrix)}."
+            f"but has shape {values.shape}."
         )
     entries = matrix_entries(option, matrix, graph.vertices, pattern)
     if not zeros_required:
         return entries
-    whole = sparse.coo_array(matrix if sparse.issparse(matrix) else np.asarray(matrix, np.float64))
+    whole = sparse.coo_array(values)
     order = positions(_labels(matrix) or graph.vertices, graph.vertices, option)
     i, j, roots = order[whole.row], order[whole.col], np.sqrt(np.abs(entries[: pattern.p]))
     negligible = np.abs(whole.data) <= 1e-8 * roots[i] * roots[j]

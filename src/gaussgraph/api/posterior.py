@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gaussgraph.api.data import prepare
-from gaussgraph.api.law_inputs import count_from, matrix_entries, real_above
+from gaussgraph.api.law_inputs import count_from, generator_from, matrix_entries, numbers_from, real_above
 from gaussgraph.api.prior import Setting
 from gaussgraph.arrays import Floats, Name, Seed
 from gaussgraph.bayes import over_graphs
@@ -17,6 +17,8 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.results.posterior import Posterior
 
 METHODS = ("auto", "enumerate", "mcmc")
+
+_MOST_DRAWS = 10_000_000
 
 
 def posterior(
@@ -75,10 +77,13 @@ def posterior(
     array([0.   , 0.91 , 0.629, 0.512])
     """
     check_choice("method", method, METHODS)
+    check_choice("decomposable", decomposable, (True, False))
     chains, draws = count_from("chains", chains, 2), count_from("draws", draws, 1)
     dataset = prepare(data, mean=mean)
     p = len(dataset.names)
     method = _chosen_method(method, p, decomposable)
+    if draws > _MOST_DRAWS:
+        raise InputError(f"draws may be up to {_MOST_DRAWS:,}, not {draws:,}.")
     sweeps = (
         over_graphs.default_sweeps(p, decomposable) if sweeps is None else count_from("sweeps", sweeps, LEAST_SWEEPS)
     )
@@ -86,7 +91,7 @@ def posterior(
     odds = _odds(edge_prior, dataset.names)
     setting = Setting(dataset, delta, D, standardize)
     problem = Problem(setting.delta, setting.dense_D(), odds, setting.f, setting.dense_U())
-    generator, notes = np.random.default_rng(rng), dataset.notes
+    generator, notes = generator_from(rng), dataset.notes
     with naming(dataset.names):
         if method == "enumerate":
             outcome, chains = over_graphs.enumerate_graphs(problem, decomposable, draws, generator), 0
@@ -133,7 +138,7 @@ def _odds(edge_prior: Any, names: tuple[Name, ...]) -> Floats:
     p = len(names)
     pairs = Pattern.complete(p)
     given = default_edge_prior(p) if edge_prior is None else edge_prior
-    if np.ndim(given) == 2:
+    if not np.isscalar(given) and numbers_from("edge_prior", given).ndim == 2:
         probabilities = matrix_entries("edge_prior", given, names, pairs)[p:]
     else:
         probabilities = np.full(len(pairs.edges), real_above("edge_prior", given, 0))

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from gaussgraph.api.data import Dataset
-from gaussgraph.api.law_inputs import matrix_entries, real_above
+from gaussgraph.api.law_inputs import checked_delta, matrix_entries
 from gaussgraph.arrays import Floats
 from gaussgraph.bayes.problem import residual_variances
-from gaussgraph.errors import GaussGraphError, InputError, naming
+from gaussgraph.errors import GaussGraphError, InputError, check_choice, naming
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.search.calibrated import calibrated_search
 from gaussgraph.search.table_search import TableSearch
@@ -22,8 +22,9 @@ class Setting:
     """
 
     def __init__(self, dataset: Dataset, delta: float, D: Any, standardize: bool) -> None:
+        check_choice("standardize", standardize, (True, False))
         self.dataset, self.names, self.given_D, self.standardize = dataset, dataset.names, D, standardize
-        self.delta = real_above("delta", delta, 2)
+        self.delta = checked_delta(delta)
         moments = dataset.moments
         with naming(self.names):
             if not moments.variances.all():
@@ -40,9 +41,9 @@ class Setting:
             with naming(self.names):
                 table.check()
                 return table.run(partial(calibrated_search, forced=none, forbidden=none)).pattern
-        except GaussGraphError:
+        except GaussGraphError as error:
             if self.given_D is None:
-                raise
+                raise type(error)(f"{error} The default prior needs a learned graph; a given D= does not.") from None
             return none
 
     @property

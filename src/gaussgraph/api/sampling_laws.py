@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
-from gaussgraph.api.law_inputs import count_from, graph_for, matrix_entries, point_entries, real_above
+from gaussgraph.api.law_inputs import count_from, generator_from, graph_for, matrix_entries, point_entries, real_above
 from gaussgraph.arrays import Floats, Seed
 from gaussgraph.bayes.hyper_wishart import Scatter
 from gaussgraph.errors import InputError, naming
@@ -14,7 +12,7 @@ from gaussgraph.results.draws import Draws, as_draws, check_room
 
 class _SamplingLaw:
     def __init__(self, graph: Any, f: float, covariance: Any, *, divisor: float | None = None) -> None:
-        self.graph = graph_for(graph, covariance)
+        self.graph = graph_for(graph, "The covariance", covariance)
         self.names, pattern = self.graph.vertices, self.graph.pattern
         self.f = real_above("f", f, 0)
         self.divisor = self._default_divisor() if divisor is None else real_above("divisor", divisor, 0)
@@ -37,7 +35,7 @@ class _SamplingLaw:
         """Exact, independent draws, of shape (size, p, p) with zeros off the graph, or (size, p + edges)."""
         check_room(self.graph.pattern, count_from("size", size, 0), edges_only)
         with naming(self.names):
-            entries = self._transform(self._scatter.draw(int(size), np.random.default_rng(rng)))
+            entries = self._transform(self._scatter.draw(int(size), generator_from(rng)))
         return as_draws(self.graph.pattern, entries, edges_only)
 
     def _default_divisor(self) -> float:
@@ -73,6 +71,7 @@ class HyperWishart(_SamplingLaw):
 
     Examples
     --------
+    >>> import numpy as np
     >>> HyperWishart([(0, 1), (1, 2)], 9, np.eye(3) + 1, divisor=10).mean()
     array([[1.8, 0.9, 0. ],
            [0.9, 1.8, 0.9],
@@ -107,6 +106,7 @@ class MLELaw(_SamplingLaw):
 
     Examples
     --------
+    >>> import numpy as np
     >>> MLELaw([(0, 1)], 8, np.eye(2)).mean()
     array([[1.8, 0. ],
            [0. , 1.8]])
@@ -116,7 +116,7 @@ class MLELaw(_SamplingLaw):
         """The log density at a matrix, or at its entries as `sample` gives them. It is -inf outside the cone."""
         entries = point_entries("K", K, self.graph, zeros_required=True)
         with naming(self.names):
-            return -np.inf if entries is None else self._scatter.log_density_of_lauritzen(entries)
+            return -float("inf") if entries is None else self._scatter.log_density_of_lauritzen(entries)
 
     def _default_divisor(self) -> float:
         return self.f + 1

@@ -12,7 +12,7 @@ from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.bayes.gibbs import graph_hash
 from gaussgraph.bayes.laplace import log_edge_ratio
 from gaussgraph.bayes.problem import Problem
-from gaussgraph.bayes.small import factor_corner, without_reference_counts
+from gaussgraph.bayes.small import factor_corner
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel, never_small
 
@@ -59,7 +59,6 @@ class DecomposableChain:
         return hashes
 
 
-@without_reference_counts
 @kernel(steps=never_small)
 def _add_if_possible(graph: _Graph, edges: Ints, work: tuple) -> None:
     members, queue, seen, _ = work
@@ -70,7 +69,6 @@ def _add_if_possible(graph: _Graph, edges: Ints, work: tuple) -> None:
             _flip(graph, i, j)
 
 
-@without_reference_counts
 @kernel(steps=never_small)
 def _sweep(
     graph: _Graph, weights: _Weights, tally: Floats, hashes: Ints, work: tuple, rng: np.random.Generator

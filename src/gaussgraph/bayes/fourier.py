@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gaussgraph.arrays import Floats, Ints
+from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.bayes.normalizer import LogIntegral
 from gaussgraph.bayes.prime import Prime
 from gaussgraph.bayes.wishart import LOG_2PI, log_constants
@@ -83,7 +83,9 @@ class FourierIntegral:
                 f"{{variables}} needs {self.tau:,}. Use method='monte-carlo'.",
                 range(prime.pattern.p),
             )
-        self.blocks = list(_blocks(prime))
+        # With a unit diagonal in D, nothing overflows in any units.
+        self.deviations = np.sqrt(prime.D[: prime.pattern.p])
+        self.blocks = list(_blocks(prime, prime.completion / np.outer(self.deviations, self.deviations)))
         self.moving = [block for block in self.blocks if len(block.edges)]
         curvature = np.zeros((self.tau, self.tau))
         for block in self.moving:
@@ -91,15 +93,21 @@ class FourierIntegral:
         scale = np.sqrt(curvature.diagonal())
         values, vectors = np.linalg.eigh(curvature / np.outer(scale, scale))
         self.whitener = (vectors / np.sqrt(values)) @ vectors.T / scale[:, None]
-        self._refine(min(tolerance, _ACCURACY.get(self.tau, 1e-3)))
+        self.folded = _folded_axes(prime)
+        rounding = 1e-14 * prime.delta  # no grid can do better
+        self._refine(max(rounding, min(tolerance, _ACCURACY.get(self.tau, 1e-3))))
 
     def log_constant(self) -> LogIntegral:
         of_cover = sum(block.sign * float(log_constants(self.prime.delta, block.factor)) for block in self.blocks)
         value = of_cover + np.log(self.integral) + np.linalg.slogdet(self.whitener)[1] - self.tau * LOG_2PI
-        return LogIntegral(float(value), "fourier", numerical_error=float(self.error + 1e-14 * abs(of_cover)))
+        of_units = (self.prime.delta + self.prime.pattern.degrees) @ np.log(self.deviations)
+        rounding = 1e-14 * (abs(of_cover) + abs(of_units))
+        return LogIntegral(float(value - of_units), "fourier", numerical_error=float(self.error + rounding))
 
     def mean(self) -> Floats:
         """The entries of E K: the closed form on the cover at D + iT, averaged against the integrand."""
+        if self.prime.is_diagonal:
+            return self.prime.diagonal_mean()
         averages = [np.zeros_like(block.reduced) for block in self.moving]
         for shift in (0, 0.5):
             for t, terms, _ in self._terms(shift):
@@ -112,7 +120,7 @@ class FourierIntegral:
             lift = block.inverse[:, block.touched] @ block.reduced
             change = lift @ (average - np.linalg.inv(block.reduced)) @ lift.T
             mean[np.ix_(block.members, block.members)] += 2 * block.sign * block.power * change
-        return self.prime.pattern.entries(mean)
+        return self.prime.pattern.entries(mean) / self.prime.pattern.outer(self.deviations)
 
     def _refine(self, tolerance: float) -> None:
         """Compare the rule with its shift by half a step, whose leading error is the opposite, and average them."""
@@ -128,27 +136,44 @@ class FourierIntegral:
             self.integral, rim = sums.mean(axis=0)
             coarseness, truncation = abs(sums[0, 0] - self.integral) / abs(self.integral), rim / abs(self.integral)
             self.error = max(coarseness + truncation, tolerance / 10)  # the two rules can agree by chance
-            if self.error <= tolerance or (3.5 * self.reach / self.step) ** self.tau > _MOST_POINTS:
+            if not self.error > tolerance or (3.5 * self.reach / self.step) ** self.tau > _MOST_POINTS:
                 return
             self.step *= 0.75 if coarseness > tolerance / 2 else 1
             self.reach *= 1.25 if truncation > tolerance / 2 else 1
 
     def _terms(self, shift: float) -> Iterator[tuple[Floats, np.ndarray, np.ndarray]]:
-        """Batches of points, the rule's terms there, and which points are on the rim. -T gives the conjugate of T."""
+        """Batches of points, the rule's terms there, and which points are on the rim."""
         half = int(np.ceil(self.reach / self.step))
         x = self.step * np.arange(-half - shift, half + shift + 0.5)
         nodes, weights = self.width * np.sinh(x), self.step * self.width * np.cosh(x)
-        count = len(x) ** self.tau
-        for start in range(0, (count + 1) // 2, _POINTS_PER_BATCH):
-            numbers = np.arange(start, min(start + _POINTS_PER_BATCH, (count + 1) // 2))
-            index = np.array(np.unravel_index(numbers, (len(x),) * self.tau))
+        starts = np.where(self.folded, len(x) // 2, 0)
+        shape = len(x) - starts
+        for start in range(0, shape.prod(), _POINTS_PER_BATCH):
+            numbers = np.arange(start, min(start + _POINTS_PER_BATCH, shape.prod()))
+            index = np.array(np.unravel_index(numbers, shape)) + starts[:, None]
             t = self.whitener @ nodes[index]
             exponent = sum(-block.sign * block.power * block.log_determinant_ratio(t) for block in self.moving)
-            terms = np.exp(exponent) * (weights[index].prod(axis=0) * np.where(2 * numbers + 1 == count, 1, 2))
+            copies = 1 << np.count_nonzero(2 * index[self.folded] >= len(x), axis=0)
+            terms = np.exp(exponent) * (weights[index].prod(axis=0) * copies)
             yield t, terms, ((index == 0) | (index == len(x) - 1)).any(axis=0)
 
 
-def _blocks(prime: Prime) -> Iterator[_Block]:
+def _folded_axes(prime: Prime) -> Bools:
+    """The axes of which the positive half is enough.
+
+    -T gives the conjugate of T, which folds one axis. If D is diagonal, the sign of each vertex can be changed, which
+    folds all the axes of a spanning forest of the added edges.
+    """
+    if not prime.is_diagonal:
+        return np.arange(len(prime.fill)) == 0
+    trees, folded = np.arange(prime.pattern.p), []
+    for a, b in prime.fill:
+        folded.append(trees[a] != trees[b])
+        trees[trees == trees[a]] = trees[b]
+    return np.array(folded)
+
+
+def _blocks(prime: Prime, D: Floats) -> Iterator[_Block]:
     tree = clique_tree(prime.cover)
     assert tree is not None
     for sign, groups in ((1, tree.parts), (-1, tree.separators)):
@@ -157,7 +182,7 @@ def _blocks(prime: Prime) -> Iterator[_Block]:
             position[members] = np.arange(len(members))
             edges = np.flatnonzero((position[prime.fill] >= 0).all(axis=1))
             touched, ends = np.unique(position[prime.fill[edges]], return_inverse=True)
-            factor = np.linalg.cholesky(prime.completion[members[:, None], members])
+            factor = np.linalg.cholesky(D[members[:, None], members])
             yield _Block(
                 members, sign, (prime.delta + len(members) - 1) / 2, factor, edges, touched, ends.reshape(-1, 2)
             )

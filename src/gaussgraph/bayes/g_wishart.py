@@ -9,10 +9,12 @@ import numpy as np
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.bayes import wishart
 from gaussgraph.bayes.fourier import MOST_FILL_EDGES, FourierIntegral
+from gaussgraph.bayes.growth import Growth
 from gaussgraph.bayes.laplace import MOST_PARAMETERS, laplace_error, laplace_log_constant
 from gaussgraph.bayes.normalizer import LogIntegral, joined_methods
 from gaussgraph.bayes.particles import Rows
-from gaussgraph.bayes.prime import Prime
+from gaussgraph.bayes.populations import Sampler, best_sampler, log_integral
+from gaussgraph.bayes.prime import Prime, check_size
 from gaussgraph.bayes.prime_draws import PrimeSampler
 from gaussgraph.bayes.stacks import Stack, stacks
 from gaussgraph.errors import renumbering
@@ -88,6 +90,9 @@ class Law:
             stack.add(wishart.mean_blocks(self.delta, factors, stack.given), entries)
         for part in self.parts:
             part.separator.add(-wishart.mean_blocks(self.delta, part.separator_factor), entries)
+            if part.prime.is_diagonal:
+                entries[part.slots] += part.prime.diagonal_mean()
+                continue
             with renumbering(part.members):
                 if len(part.prime.fill) < MOST_FILL_EDGES:
                     entries[part.slots] += FourierIntegral(part.prime, TOLERANCE).mean()
@@ -128,7 +133,9 @@ def prime_log_constant(
     # A rough answer comes sooner from Monte Carlo than from a grid in four or five dimensions.
     if method == "fourier" or (method == "auto" and len(prime.fill) <= (MOST_FILL_EDGES if tolerance < 3e-3 else 3)):
         return FourierIntegral(prime, tolerance).log_constant()
-    estimate = Rows(prime).log_constant(rng, tolerance, draws)
+    check_size(prime.pattern)
+    samplers: list[Sampler] = [Rows(prime), Growth(prime)] if prime.is_diagonal else [Rows(prime)]
+    estimate = log_integral(best_sampler(samplers, rng), rng, tolerance, draws)
     if method == "auto" and prime.pattern.size <= MOST_PARAMETERS and laplace_error(prime) < estimate.error > tolerance:
         return laplace_log_constant(prime)
     return estimate

@@ -7,7 +7,6 @@ from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.bayes.clique_move import move_cliques
 from gaussgraph.bayes.column_move import State, Work, make_work, move_column
 from gaussgraph.bayes.prior_ratio import FIXED, MOVING, NO_PRIOR, EdgePrior
-from gaussgraph.bayes.small import without_reference_counts
 from gaussgraph.errors import NotEstimableError
 from gaussgraph.runtime.compiled import kernel, never_small
 
@@ -77,7 +76,6 @@ def check_finite(values: Floats | float) -> None:
         )
 
 
-@without_reference_counts
 @kernel(steps=never_small)
 def sweep(
     state: State,

@@ -41,7 +41,7 @@ def laplace_log_constant(prime: Prime) -> LogIntegral:
     common = (upper.T @ upper)[low, high]
     value = pattern.p * (delta / 2 * np.log(2) + gammaln(delta / 2)) + log_edge_ratio(delta, common).sum()
     value -= (delta + pattern.degrees) @ np.log(prime.D[: pattern.p]) / 2
-    if prime.D[pattern.p :].any():
+    if not prime.is_diagonal:
         deviations = np.sqrt(prime.D[: pattern.p])
         R = prime.completion / np.outer(deviations, deviations)
         curvature = np.linalg.slogdet(information(Space(pattern), R))[1] - len(low) * np.log(2)

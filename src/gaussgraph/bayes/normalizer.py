@@ -1,7 +1,7 @@
 """The logarithm of an integral, with its method and its error."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import hypot
 
 STANDARD_ERRORS = 3
@@ -24,6 +24,8 @@ class LogIntegral:
         The Monte Carlo standard error of `value`.
     numerical_error
         An estimate from above of the error of quadrature and of Laplace's approximation.
+    notes
+        Sentences on the data behind it, such as how missing values were treated. `error` does not cover that.
 
     Examples
     --------
@@ -35,6 +37,7 @@ class LogIntegral:
     method: str = "exact"
     standard_error: float = 0.0
     numerical_error: float = 0.0
+    notes: tuple[str, ...] = ()
 
     @property
     def error(self) -> float:
@@ -47,16 +50,18 @@ class LogIntegral:
             joined_methods((self.method, other.method)),
             hypot(self.standard_error, other.standard_error),
             float(self.numerical_error + other.numerical_error),
+            tuple(dict.fromkeys(self.notes + other.notes)),
         )
 
     def __sub__(self, other: "LogIntegral") -> "LogIntegral":
-        return self + LogIntegral(-other.value, other.method, other.standard_error, other.numerical_error)
+        return self + replace(other, value=-other.value)
 
     def __float__(self) -> float:
         return float(self.value)
 
     def __repr__(self) -> str:
-        return f"{self.value:.10g}{f' ± {self.error:.2g}' if self.error else ''} ({self.method})"
+        text = f"{self.value:.10g}{f' ± {self.error:.2g}' if self.error else ''} ({self.method})"
+        return "\nNote: ".join((text, *self.notes))
 
 
 def joined_methods(methods: Iterable[str]) -> str:

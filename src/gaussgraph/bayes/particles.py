@@ -7,25 +7,18 @@ estimates the constant, and rejecting by the weights leaves exact, independent d
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.bayes.normalizer import STANDARD_ERRORS, LogIntegral
+from gaussgraph.bayes.populations import MOST_STEPS_PER_PARTICLE, mean_weights, resample
 from gaussgraph.bayes.prime import Prime
 from gaussgraph.bayes.wishart import log_row_constant
-from gaussgraph.errors import InputError
 from gaussgraph.graphs.chordal import perfect_order
 from gaussgraph.linalg.pattern import Pattern, pair_keys
-from gaussgraph.runtime.threads import map_threads
 
-_STEPS_ALLOWED = 1e9  # unless the number of draws is given
-_MOST_STEPS_PER_PARTICLE = 2e7
-_MOST_VALUES = 1 << 22
-_VALUES_PER_BATCH = 1 << 19
-_PILOT_PARTICLES = 2048
-_POPULATIONS = 32
 _SPREAD_BEFORE_RESAMPLING = 1.0
 
 
@@ -82,35 +75,16 @@ class Rows:
 
     def __init__(self, prime: Prime) -> None:
         self.prime = prime
-        order, families = _elimination(prime)
-        self.steps = _steps(families)
-        if self.steps > _MOST_STEPS_PER_PARTICLE:
-            raise InputError(
-                f"Monte Carlo would take too long on a prime component with {len(prime.fill):,} fill edges. "
-                "Try method='laplace'."
-            )
-        self.rows = _plan(prime, order, families)
-        self.width = max(len(row.family) + row.pairs.size for row in self.rows)
+        self.order, self.families = _elimination(prime)
+        self.steps = _steps(self.families)
 
-    def log_constant(self, rng: np.random.Generator, tolerance: float, draws: int | None) -> LogIntegral:
-        """Average independent populations: `draws` particles in all, or else until the error meets the tolerance."""
-        allowed = draws or max(_STEPS_ALLOWED / self.steps, 64 * _POPULATIONS)
-        particles = draws or min(allowed, _PILOT_PARTICLES)
-        logs, weights = np.empty(0), np.empty(0)
-        while True:
-            size = int(np.clip(particles // _POPULATIONS, 2, min(8192, max(64, _MOST_VALUES // self.width))))
-            count = max(_POPULATIONS, round(particles / size))
-            together = max(1, _VALUES_PER_BATCH // (size * self.width))
-            batches = [min(together, count - start) for start in range(0, count, together)]
-            jobs = [(populations, size, r) for populations, r in zip(batches, rng.spawn(len(batches)), strict=True)]
-            latest = np.concatenate(map_threads(lambda job: self._log_mean_weights(*job), jobs))
-            logs, weights = np.append(logs, latest), np.append(weights, np.full(count, size))
-            value, error = _log_average(logs, weights)
-            shortfall = (STANDARD_ERRORS * error / tolerance) ** 2
-            if draws or shortfall <= 1 or weights.sum() > 0.9 * allowed:
-                break
-            particles = min(allowed, 1.2 * shortfall * weights.sum()) - weights.sum()
-        return LogIntegral(float(self._log_bound() + value), "monte-carlo", error)
+    @cached_property
+    def rows(self) -> list[_Row]:
+        return _plan(self.prime, self.order, self.families)
+
+    @cached_property
+    def width(self) -> int:
+        return max(len(row.family) + row.pairs.size for row in self.rows)
 
     def survivors(self, size: int, rng: np.random.Generator) -> Floats:
         """The entries of exact, independent draws of K: as many as are left of `size` particles."""
@@ -143,6 +117,7 @@ class Rows:
             entries[slots[a, b]] += phi[a] * phi[b]
         return entries.T
 
+    @cached_property
     def _log_bound(self) -> float:
         """The constant if every weight were one."""
         total = 0.0
@@ -151,10 +126,9 @@ class Rows:
             total += float(log_row_constant(self.prime.delta, row.free, pivots[-1], pivots[: row.free].sum()))
         return total
 
-    def _log_mean_weights(self, populations: int, size: int, rng: np.random.Generator) -> Floats:
-        """The logs of independent unbiased estimates. Their populations lie side by side."""
+    def log_estimates(self, populations: int, size: int, rng: np.random.Generator) -> Floats:
         pending: dict[int, tuple[Floats, Floats]] = {}
-        totals = np.zeros(populations)
+        totals = np.full(populations, self._log_bound)
         for number, row in enumerate(self.rows):
             if not row.fill and not row.pairs.size:
                 continue
@@ -166,10 +140,9 @@ class Rows:
             penalty += row.draw(sums, True, rng)[1]
             sums = sums[row.fill :]
             if not len(sums) or penalty.var() > _SPREAD_BEFORE_RESAMPLING:
-                least = penalty.reshape(populations, size).min(axis=1)
-                weights = np.exp(least[:, None] - penalty.reshape(populations, size))
-                totals += np.log(weights.mean(axis=1)) - least
-                sums = sums.take(_resample(weights, rng), axis=1) if len(sums) else sums
+                logs, weights = mean_weights(-penalty, populations)
+                totals += logs
+                sums = sums.take(resample(weights, rng), axis=1) if len(sums) else sums
                 penalty = np.zeros(populations * size)
             pending[number] = sums, penalty
         return totals
@@ -181,15 +154,12 @@ def _elimination(prime: Prime) -> tuple[Ints, list[Ints]]:
     The order of the cover makes the least fill. A banded order shares the free entries more evenly among the rows,
     which evens the weights, so it is taken if it is not much dearer.
     """
-    from scipy.sparse.csgraph import reverse_cuthill_mckee
-
     pattern, sparsest = prime.pattern, perfect_order(prime.cover)
     assert sparsest is not None
-    banded = reverse_cuthill_mckee(pattern.matrix(np.ones(pattern.size)), symmetric_mode=True).astype(np.int64)
-    options = [(order, _later_neighbors(pattern, order)) for order in (sparsest, banded)]
+    options = [(order, _later_neighbors(pattern, order)) for order in (sparsest, prime.banded_order)]
     free = [np.bincount(np.argsort(order)[pattern.edges].min(axis=1), minlength=pattern.p) for order, _ in options]
     costs = [_steps(later) * (counts.var() + 0.1) for (_, later), counts in zip(options, free, strict=True)]
-    return options[1] if costs[1] < costs[0] and _steps(options[1][1]) < _MOST_STEPS_PER_PARTICLE else options[0]
+    return options[1] if costs[1] < costs[0] and _steps(options[1][1]) < MOST_STEPS_PER_PARTICLE else options[0]
 
 
 def _later_neighbors(pattern: Pattern, order: Ints) -> list[Ints]:
@@ -233,26 +203,3 @@ def _plan(prime: Prime, order: Ints, families: list[Ints]) -> list[_Row]:
         regression = np.hstack((root, -root @ factor[free:, :free].T))
         rows.append(_Row(family, free, prime.delta + free, factor, regression, pairs, children))
     return rows
-
-
-def _resample(weights: Floats, rng: np.random.Generator) -> Ints:
-    """Systematic resampling within each row, shuffled because populations are later paired by position."""
-    populations, size = weights.shape
-    edges = np.cumsum(weights, axis=1)
-    edges = np.minimum(edges * (size / edges[:, -1:]) + rng.random((populations, 1)), size).astype(np.int64)
-    edges[:, -1] = size
-    chosen = np.repeat(np.arange(weights.size), np.diff(edges, prepend=0).ravel())
-    return chosen.reshape(populations, size)[:, rng.permutation(size)].ravel()
-
-
-def _log_average(logs: Floats, sizes: Floats) -> tuple[float, float]:
-    """The log of the mean of unbiased estimates from populations of these sizes, and its standard error.
-
-    The sample variance of very skewed estimates is too small, so it is taken from that of their logs, as if they
-    were lognormal. Beyond that, the error is what separates the mean of such estimates from their median.
-    """
-    value = logs.max() + np.log(np.average(np.exp(logs - logs.max()), weights=sizes))
-    largest = logs[sizes == sizes.max()]
-    variance = largest.var(ddof=1) * (len(largest) - 1) / (len(largest) - 3)
-    error = min(np.sqrt(np.expm1(min(variance, 100)) * sizes.max() / sizes.sum()), variance / 2 + np.sqrt(variance))
-    return float(value), float(error)

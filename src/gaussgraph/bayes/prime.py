@@ -26,6 +26,15 @@ class Prime:
     delta: float
     D: Floats
 
+    @property
+    def is_diagonal(self) -> bool:
+        return not self.D[self.pattern.p :].any()
+
+    def diagonal_mean(self) -> Floats:
+        """E K if D is diagonal. Then D_vv K_vv is χ² with δ + degree degrees of freedom, and signs are symmetric."""
+        diagonal = (self.delta + self.pattern.degrees) / self.D[: self.pattern.p]
+        return np.concatenate((diagonal, np.zeros(len(self.pattern.edges))))
+
     @cached_property
     def cover(self) -> Pattern:
         """A chordal graph that holds the pattern."""
@@ -37,6 +46,14 @@ class Prime:
         return self.cover.edges[self.pattern.locate(*self.cover.edges.T) < 0]
 
     @cached_property
+    def banded_order(self) -> Ints:
+        """An order of the vertices that keeps neighbors close together."""
+        from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+        graph = self.pattern.matrix(np.ones(self.pattern.size))
+        return reverse_cuthill_mckee(graph, symmetric_mode=True).astype(np.int64)
+
+    @cached_property
     def inverse(self) -> Floats:
         """The entries of the one K on the pattern whose inverse agrees with D there."""
         return matched_precision(self.pattern, self.D)
@@ -44,7 +61,7 @@ class Prime:
     @cached_property
     def completion(self) -> Floats:
         """D, with the free choices off the pattern made to maximize its determinant. This centers the integrands."""
-        _check_size(self.pattern)
+        check_size(self.pattern)
         factor = cholesky(self.pattern, self.inverse)
         assert factor is not None
         matrix = factor.solve(np.eye(self.pattern.p))
@@ -58,7 +75,7 @@ def matched_precision(pattern: Pattern, D: Floats) -> Floats:
     start = np.concatenate((1 / D[: pattern.p], np.zeros(len(pattern.edges))))
     if not D[pattern.p :].any():
         return start
-    _check_size(pattern)
+    check_size(pattern)
     moments = MatrixMoments(pattern.dense(D), pattern.p + 1, pattern.p + 1)
     try:
         estimate = maximum_likelihood(Space(pattern), moments, start, 1e-10)
@@ -70,7 +87,7 @@ def matched_precision(pattern: Pattern, D: Floats) -> Floats:
     return estimate.theta
 
 
-def _check_size(pattern: Pattern) -> None:
+def check_size(pattern: Pattern) -> None:
     if pattern.p > LARGEST_PRIME:
         raise InputError(
             f"The graph has a part of {pattern.p:,} vertices that no clique separates; the limit is "

@@ -3,16 +3,7 @@
 import numpy as np
 
 from gaussgraph.arrays import Floats
-from gaussgraph.runtime.compiled import Kernel, kernel
-
-
-def without_reference_counts(function: Kernel) -> Kernel:
-    """Compile a kernel and its callees without counting references to arrays. None of them may then allocate.
-
-    The counts are atomic, and take most of the time of a step that passes a dozen small arrays around.
-    """
-    function.options = function.options | {"_nrt": False}
-    return function
+from gaussgraph.runtime.compiled import kernel
 
 
 @kernel

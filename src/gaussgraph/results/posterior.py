@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral, Real
 from textwrap import fill
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from gaussgraph.arrays import Bools, Floats, Name
 from gaussgraph.bayes.diagnostics import effective_sizes
 from gaussgraph.bayes.over_graphs import Outcome
+from gaussgraph.errors import InputError
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph
 from gaussgraph.results.draws import Draws, as_draws, check_room
@@ -114,6 +116,8 @@ class Posterior:
 
     def top_graphs(self, count: int = 10) -> ResultTable:
         """The most probable graphs, up to 1,000. From chains, they are the draws that were visited most often."""
+        if not isinstance(count, Integral) or count < 0:
+            raise InputError(f"count must be a whole number, at least 0, not {count!r}.")
         ranked = self._outcome.ranked[:count]
         graphs = [self._named(pattern) for pattern, _ in ranked]
         return ResultTable(
@@ -129,6 +133,8 @@ class Posterior:
 
         `partial_correlation` is that of `precision`, so it shrinks toward zero as an edge becomes doubtful.
         """
+        if not isinstance(least, Real) or not 0 <= least <= 1:
+            raise InputError(f"least must be a probability, from 0 to 1, not {least!r}.")
         outcome, p = self._outcome, len(self.names)
         order = np.flatnonzero(outcome.probabilities >= least)
         K = outcome.mean_precision
