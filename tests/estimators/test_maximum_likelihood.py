@@ -267,9 +267,11 @@ def test_high_degrees_with_a_hidden_factor(p, share, n, loading):
 
 
 def test_sweeps_take_over_from_a_slow_descent():
-    space, moments = crowded(130, 0.9, 300, 1)
+    space, moments = crowded(130, 0.9, 300, 3)
     diagonal = np.concatenate((1 / moments.variances, np.zeros(len(space.pattern.edges))))
-    assert_solves(space, moments, maximum_likelihood(space, moments, start=diagonal), 1e-8)
+    estimate = maximum_likelihood(space, moments, start=diagonal)
+    assert_solves(space, moments, estimate, 1e-8)
+    assert estimate.iterations == 0  # of the second descent, which only checks the sweeps
 
 
 def test_high_degrees_on_too_few_rows():
