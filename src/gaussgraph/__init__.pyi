@@ -36,7 +36,6 @@ from .moments.covariance import Covariance as Covariance
 from .results.bootstrap import Bootstrap as Bootstrap
 from .results.colored_fit import ColoredFit as ColoredFit
 from .results.fit import Fit as Fit
-from .results.nodes import node_table as node_table
 from .results.posterior import Posterior as Posterior
 from .results.storage import load as load
 from .runtime.compiled import compile_always as compile_always

@@ -149,3 +149,20 @@ def test_bad_options_of_a_covariance(options):
 def test_values_too_small_to_square():
     with pytest.raises(gg.InputError, match="too small to square"):
         gg.learn(noise() * 1e-156)
+
+
+def test_a_model_with_an_unknown_vertex_is_blamed_itself():
+    with pytest.raises(gg.InputError, match="The model names 'geometry'"):
+        gg.fit(MARKS, "algebra:geometry")
+
+
+def test_a_time_series_of_levels_gets_a_note():
+    assert "use differences or returns" in gg.learn(noise(300).cumsum()).notes[0]
+    assert not gg.learn(noise(300).sort_values("v0")).notes
+
+
+def test_polychoric_correlations_undo_coarse_categories():
+    X = gg.gallery.sample([[1, -0.6], [-0.6, 1]], 4000, rng=0)
+    fit = gg.learn(np.digitize(X, [-0.5, 1.5]), transform="polychoric")
+    assert fit.partial_correlations[0] == pytest.approx(0.6, abs=0.04)
+    assert fit.n < 4000 and "olychoric" in fit.notes[0]

@@ -21,6 +21,7 @@ from gaussgraph.search.table_search import TableSearch
 
 TRANSFORMS = ("none", "normal-scores", "polychoric")
 _LARGEST_VALUE = 1e140
+_SERIAL_CORRELATION = 0.7
 
 
 def prepare(
@@ -61,6 +62,7 @@ def prepare(
             raise InputError(
                 "One row says nothing about covariances unless the mean is known. Add rows, or give mean=."
             )
+        notes += _serial_note(rows)
         if transform == "polychoric":
             return _polychoric(names, rows, notes)
         if transform == "normal-scores":
@@ -85,7 +87,11 @@ def _polychoric(names: tuple[Name, ...], rows: Rows, notes: tuple[str, ...]) -> 
     _check_before_ranking(rows, incomplete=not np.isfinite(rows.variances).all())
     result = polychoric_correlations(rows.read(0, rows.n))
     n = int(result.effective_n)
-    return Dataset(names, MatrixMoments(result.matrix, n, n - 1), np.zeros(rows.p), (*notes, *result.notes))
+    notes += result.notes
+    if len(result.perfect):
+        pairs = [f"{names[i]}:{names[j]}" for i, j in result.perfect]
+        notes += (f"The pairs with a perfect table are {listing(pairs, 5)}.",)
+    return Dataset(names, MatrixMoments(result.matrix, n, n - 1), np.zeros(rows.p), notes)
 
 
 def _check_before_ranking(rows: Rows, incomplete: bool) -> None:
@@ -121,6 +127,22 @@ def _mean(mean: Any, names: tuple[Name, ...], all_names: tuple[Name, ...], kept:
     if vector.shape not in ((), (len(names),)) or not np.isfinite(vector).all():
         raise InputError(f"mean needs one finite number, or {len(names)} for the columns {listing(names)}.")
     return np.broadcast_to(vector, len(names)).copy()
+
+
+def _serial_note(rows: Rows) -> tuple[str, ...]:
+    """A warning if rows resemble their predecessors, as prices do, judging by a corner of the table."""
+    if rows.n < 30 or not isinstance(rows.values, np.ndarray):
+        return ()
+    corner = rows.read(0, 200, slice(0, 25))
+    with np.errstate(all="ignore"):
+        steps, spreads = np.diff(corner, axis=0), corner - corner.mean(axis=0)
+        correlations = 1 - np.einsum("ij,ij->j", steps, steps) / np.einsum("ij,ij->j", spreads, spreads) / 2
+    if 2 * np.count_nonzero(correlations > _SERIAL_CORRELATION) <= len(correlations):
+        return ()
+    return (
+        "Most columns change little from row to row. If the rows are a time series, they count for far fewer than "
+        "their number and many edges will be false: use differences or returns. If they are just sorted, all is well.",
+    )
 
 
 def _empty_rows(rows: Rows) -> Ints:

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError
+from gaussgraph.files.columns import UnknownColumnError
 from gaussgraph.files.frames import frame_table, is_frame
 from gaussgraph.files.paths import reading
 from gaussgraph.files.read import read_table
@@ -70,11 +71,14 @@ def _selecting(read: Any, wanted: Sequence[Name] | None) -> Table:
         return read(None)
     try:
         table = read(None)
-        if set(map(str, wanted)) <= set(map(str, table.names)):
-            return table
     except InputError:
-        pass
-    return read(list(wanted))
+        return read(list(wanted))
+    if set(map(str, wanted)) <= set(map(str, table.names)):
+        return table
+    try:
+        return read(list(wanted))  # a column that was set aside is used if the model names it
+    except UnknownColumnError:
+        return table  # the model's own check names what it lacks
 
 
 def _open_zarr(folder: Path) -> Any:

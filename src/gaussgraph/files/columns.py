@@ -19,6 +19,10 @@ _GENES = re.compile(r"(gene|probe(set)?)[\W_]?(id|name|symbol)?|(hugo_|hgnc_)sym
 _LABELS = ("row names", "text", "identifiers", "row numbers", "dates or times")
 
 
+class UnknownColumnError(InputError):
+    """An option names a column that the table does not have."""
+
+
 def to_table(grid: Grid, select: Any = None, drop: Any = None, transpose: bool = False) -> Table:
     """The variables of a grid, with notes on the columns that were set aside."""
     if transpose:
@@ -111,7 +115,7 @@ def matches(wanted: Any, names: Sequence[Name], option: str) -> dict[int, bool]:
             close = [name for name in index if name.lower() == item.lower()]
             close = close or get_close_matches(item, list(index)[:5000], 1)
             hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listing(names)}."
-            raise InputError(f"{option} names {item!r}, which is not a column. {hint}")
+            raise UnknownColumnError(f"{option} names {item!r}, which is not a column. {hint}")
         found.update({j: item in index or found.get(j, False) for j in columns})
     return found
 
