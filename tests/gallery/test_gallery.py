@@ -26,3 +26,9 @@ def test_both_samplers_have_the_lattice_covariance():
 def test_a_bad_precision_matrix_is_refused(K, message):
     with pytest.raises(gg.InputError, match=message):
         gg.gallery.sample(K, 5)
+
+
+@pytest.mark.parametrize("rng", ["a", -1, 0.5])
+def test_a_bad_seed_is_refused(rng):
+    with pytest.raises(gg.InputError, match="rng is a whole number"):
+        gg.gallery.sample(np.eye(2), 5, rng=rng)

@@ -24,6 +24,7 @@ from gaussgraph.results.hypothesis import normal_multiple
 from gaussgraph.runtime.compiled import compile_always
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes
 from gaussgraph.runtime.progress import displaying
+from gaussgraph.runtime.randomness import generator
 from gaussgraph.runtime.threads import map_threads, thread_count
 
 MOST_RESAMPLES = 1_000_000
@@ -67,7 +68,7 @@ def bootstrap(
         raise InputError(f"resamples is a whole number from 2 to {MOST_RESAMPLES:,}, not {resamples!r}.")
     normal_multiple(level)
     check_choice("scheme", scheme, SCHEMES)
-    seed = int(np.random.default_rng(rng).integers(2**63))
+    seed = int(generator(rng).integers(2**63))
     if not isinstance(data, Covariance):
         data = as_table(data, memory=working_memory(options.get("memory", DEFAULT_MEMORY)))
     # Interpreted and compiled kernels round differently, and so does BLAS on different numbers of threads.

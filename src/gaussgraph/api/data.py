@@ -31,12 +31,10 @@ def prepare(
     columns: Sequence[Name] | None = None,
     transform: str = "none",
     memory: Any = DEFAULT_MEMORY,
-    with_shapes: bool = False,
 ) -> Dataset:
     """Check an array, data frame, file, `Table` or `Covariance`.
 
     Only the variables named in `columns` are kept, if it is given; they stay in the data's order.
-    `with_shapes` has the first pass over the rows also gather skewness and kurtosis.
     """
     check_choice("transform", transform, TRANSFORMS)
     memory = working_memory(memory)
@@ -49,9 +47,7 @@ def prepare(
         return Dataset(names, moments, np.zeros(len(names)) if given is None else given, data.notes)
     table = as_table(data, columns, memory)
     names, kept = _chosen(table.names, columns)
-    rows = _row_type(table.values)(
-        table.values, kept, _mean(mean, names, table.names, kept), memory, order=4 if with_shapes else 2
-    )
+    rows = _row_type(table.values)(table.values, kept, _mean(mean, names, table.names, kept), memory)
     with naming(names):
         incomplete, notes = _has_missing_values(rows), table.notes
         if incomplete and len(empty := _empty_rows(rows)):
@@ -157,7 +153,7 @@ def _without_rows(rows: Rows, empty: Ints) -> Rows:
         kept = chunk[~np.isnan(chunk).all(axis=1)]
         values[filled : filled + len(kept)], filled = kept, filled + len(kept)
         release(values)
-    return Rows(values, None, rows.known_mean, rows.memory, rows.order)
+    return Rows(values, None, rows.known_mean, rows.memory)
 
 
 def _has_missing_values(rows: Rows) -> bool:

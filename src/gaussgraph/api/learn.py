@@ -91,7 +91,7 @@ def learn(
     _check_options(method, refit, options)
     check_choice("transform", transform, ("auto", *TRANSFORMS))
     applied = "none" if transform == "auto" else transform
-    dataset = prepare(data, mean=mean, transform=applied, memory=memory, with_shapes=method == "calibrated")
+    dataset = prepare(data, mean=mean, transform=applied, memory=memory)
     options |= _constraints(forced, forbidden, dataset)
     with naming(dataset.names):
         selection = _search(method, dataset, options, rank=transform == "auto")

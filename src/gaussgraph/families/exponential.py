@@ -9,6 +9,7 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints, Seed
 from gaussgraph.errors import InputError, check_distinct
+from gaussgraph.runtime.randomness import generator
 
 Function = Callable[[Floats], Any]
 WeightFunction = Callable[[Floats], tuple[Floats, Floats]]
@@ -59,7 +60,7 @@ class SampledFamily(Family):
 
     def sample(self, theta: Any, n: int, *, rng: Seed = None) -> Floats:
         """Draw n rows, shape (n, p)."""
-        return self._sample(self._valid(theta), checked_count("n", n, 0), np.random.default_rng(rng))
+        return self._sample(self._valid(theta), checked_count("n", n, 0), generator(rng))
 
     @abstractmethod
     def _sample(self, theta: Floats, n: int, rng: np.random.Generator) -> Floats: ...

@@ -13,6 +13,7 @@ from gaussgraph.families.exponential import SampledFamily, Terms, checked_count
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph
 from gaussgraph.runtime.progress import task
+from gaussgraph.runtime.randomness import generator
 
 
 class Features(NamedTuple):
@@ -93,7 +94,7 @@ class PairwiseFamily(SampledFamily):
         The law is exact only in the limit. Raise `sweeps` for strong dependence.
         """
         values, n = self._valid(theta), checked_count("n", n, 0)
-        return self._sample(values, n, np.random.default_rng(rng), checked_count("sweeps", sweeps, 1))
+        return self._sample(values, n, generator(rng), checked_count("sweeps", sweeps, 1))
 
     def _sample(self, theta: Floats, n: int, rng: np.random.Generator, sweeps: int = 200) -> Floats:
         (own, edges), (indptr, indices, slots) = self.split(theta), self.pattern.neighbors

@@ -13,6 +13,7 @@ from scipy import sparse
 from gaussgraph.arrays import Seed
 from gaussgraph.errors import InputError
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.runtime.randomness import generator
 
 
 def classic_lattice(p: int) -> sparse.csr_array:
@@ -23,17 +24,17 @@ def classic_lattice(p: int) -> sparse.csr_array:
 
 def lattice(p: int, *, rng: Seed = None) -> sparse.csr_array:
     """The square lattice on p vertices."""
-    return _weighted(_grid(p), np.random.default_rng(rng))
+    return _weighted(_grid(p), generator(rng))
 
 
 def stiff(p: int, *, rng: Seed = None) -> sparse.csr_array:
     """The square lattice with negative weights, nearly singular: its correlations reach far."""
-    return _weighted(_grid(p), np.random.default_rng(rng), signs=(-1,), least_eigenvalue=0.002)
+    return _weighted(_grid(p), generator(rng), signs=(-1,), least_eigenvalue=0.002)
 
 
 def random(p: int, *, rng: Seed = None) -> sparse.csr_array:
     """2p edges chosen uniformly."""
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     pairs = p * (p - 1) // 2
     ranks = rng.choice(pairs, min(2 * p, pairs), replace=False)
     high = ((1 + np.sqrt(1 + 8.0 * ranks)) / 2).astype(np.int64)
@@ -42,7 +43,7 @@ def random(p: int, *, rng: Seed = None) -> sparse.csr_array:
 
 def hubs(p: int, *, rng: Seed = None) -> sparse.csr_array:
     """Preferential attachment: each new vertex joins two old ones, chosen in proportion to their degree."""
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     ends = [0, 1] if p > 1 else []
     for vertex in range(2, p):
         first = second = ends[rng.integers(len(ends))]
@@ -54,7 +55,7 @@ def hubs(p: int, *, rng: Seed = None) -> sparse.csr_array:
 
 def clusters(p: int, *, rng: Seed = None) -> sparse.csr_array:
     """Separate blocks of 20 vertices, with edge probability 0.25 inside each."""
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     pairs = (np.arange(0, p, 20)[:, None, None] + Pattern.complete(20).edges).reshape(-1, 2)
     return _weighted(Pattern.from_pairs(p, pairs[(pairs[:, 1] < p) & (rng.random(len(pairs)) < 0.25)]), rng)
 
@@ -62,13 +63,13 @@ def clusters(p: int, *, rng: Seed = None) -> sparse.csr_array:
 def band(p: int, *, rng: Seed = None) -> sparse.csr_array:
     """Each vertex joined to the next three."""
     pairs = np.concatenate([np.column_stack((np.arange(p - lag), np.arange(lag, p))) for lag in (1, 2, 3)])
-    return _weighted(Pattern.from_pairs(p, pairs), np.random.default_rng(rng))
+    return _weighted(Pattern.from_pairs(p, pairs), generator(rng))
 
 
 def star(p: int, *, rng: Seed = None) -> sparse.csr_array:
     """Vertex 0 joined to all others."""
     leaves = np.arange(1, p)
-    return _weighted(Pattern.from_pairs(p, np.column_stack((0 * leaves, leaves))), np.random.default_rng(rng))
+    return _weighted(Pattern.from_pairs(p, np.column_stack((0 * leaves, leaves))), generator(rng))
 
 
 FAMILIES: dict[str, Callable[..., sparse.csr_array]] = {

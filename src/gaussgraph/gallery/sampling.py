@@ -11,6 +11,7 @@ from gaussgraph.errors import InputError
 from gaussgraph.gallery.precisions import lattice_side
 from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.runtime.randomness import generator
 
 _VALUES_PER_CHUNK = 1 << 23
 
@@ -47,7 +48,7 @@ def sample_classic_lattice(p: int, n: int, *, rng: Seed = None, dtype: DTypeLike
 
 
 def _in_chunks(color: Callable[[Floats], Floats], n: int, p: int, rng: Seed, dtype: DTypeLike) -> Floats:
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     rows = np.empty((n, p), dtype)
     step = max(1, _VALUES_PER_CHUNK // p)
     for start in range(0, n, step):

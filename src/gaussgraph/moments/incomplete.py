@@ -54,7 +54,7 @@ class IncompleteRows:
 
     def shape(self) -> tuple[Floats, Floats]:
         """The skewness and excess kurtosis of each column's observed values."""
-        return PowerSums(1, PowerSums.of(self._centered, np.zeros(self.p), 4).sums / self.counts).shape()
+        return PowerSums(1, PowerSums.of(self._centered, np.zeros(self.p)).sums / self.counts).shape()
 
     def joint_counts(self, pattern: Pattern) -> Floats:
         """For each entry, the rows in which both variables are observed."""

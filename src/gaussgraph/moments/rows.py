@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class PowerSums:
-    """Sums of the first powers of each column's distance from a common origin. Those of two chunks add.
+    """Sums of the first four powers of each column's distance from a common origin. Those of two chunks add.
 
     The origin is a row of the data, so that a large mean costs no accuracy.
     """
@@ -38,22 +38,15 @@ class PowerSums:
     sums: Floats
 
     @classmethod
-    def of(cls, chunk: Floats, origin: Floats, order: int) -> "PowerSums":
-        sums = np.zeros((order, len(origin)))
-        by_rows = chunk.strides[1] <= chunk.strides[0]
-        height = max(16, _VALUES_IN_CACHE // len(origin)) if by_rows else len(chunk)
-        width = max(1, _VALUES_IN_CACHE // min(height, len(chunk)))
+    def of(cls, chunk: Floats, origin: Floats) -> "PowerSums":
+        sums = np.zeros((4, len(origin)))
+        width = min(len(origin), 2048 if chunk.strides[1] <= chunk.strides[0] else 128)
+        height = _VALUES_IN_CACHE // width
         with np.errstate(invalid="ignore", over="ignore"):
-            for top in range(0, len(chunk), height):
-                for left in range(0, len(origin), width):
-                    part = slice(left, left + width)
-                    x = chunk[top : top + height, part] - origin[part]
-                    sums[0, part] += x.sum(axis=0)
-                    squares = x * x
-                    sums[1, part] += squares.sum(axis=0)
-                    if order > 2:
-                        sums[2, part] += np.einsum("ij,ij->j", squares, x)
-                        sums[3, part] += np.einsum("ij,ij->j", squares, squares)
+            for left in range(0, len(origin), width):
+                part = slice(left, left + width)
+                for top in range(0, len(chunk), height):
+                    sums[:, part] += _power_sums(np.subtract(chunk[top : top + height, part], origin[part], order="C"))
         return cls(len(chunk), sums)
 
     def __add__(self, other: "PowerSums") -> "PowerSums":
@@ -83,8 +76,6 @@ class Rows:
         The known mean; estimated if None.
     memory
         Bytes of working memory.
-    order
-        4 if the columns' shapes will be wanted, so that one pass serves for all; otherwise 2.
     """
 
     def __init__(
@@ -93,9 +84,8 @@ class Rows:
         columns: Ints | None = None,
         mean: Floats | None = None,
         memory: int = DEFAULT_MEMORY,
-        order: int = 2,
     ) -> None:
-        self.values, self.columns, self.known_mean, self.memory, self.order = values, columns, mean, memory, order
+        self.values, self.columns, self.known_mean, self.memory = values, columns, mean, memory
         self.n, self.p = int(values.shape[0]), int(values.shape[1] if columns is None else len(columns))
         self.dof = self.n - (mean is None)
         self.dtype = np.dtype(np.float32 if values.dtype == np.float32 else np.float64)
@@ -107,7 +97,7 @@ class Rows:
     @cached_property
     def power_sums(self) -> PowerSums:
         origin = self.origin
-        parts = self.map_chunks(lambda chunk: PowerSums.of(chunk, origin, self.order), "Summing the columns")
+        parts = self.map_chunks(lambda chunk: PowerSums.of(chunk, origin), "Summing the columns")
         return reduce(PowerSums.__add__, parts)
 
     @cached_property
@@ -192,6 +182,21 @@ def standardize(chunk: Floats, mean: Floats, scale: Floats, out: Floats) -> Floa
 
     map_ranges(fill, len(chunk), chunk.size)
     return out
+
+
+@kernel(steps=lambda x: 3 * x.size)
+def _power_sums(x: Floats) -> Floats:
+    sums = np.zeros((4, x.shape[1]))
+    first, second, third, fourth = sums[0], sums[1], sums[2], sums[3]
+    for row in x:
+        for j in range(len(row)):
+            value = row[j]
+            square = value * value
+            first[j] += value
+            second[j] += square
+            third[j] += square * value
+            fourth[j] += square * square
+    return sums
 
 
 @kernel

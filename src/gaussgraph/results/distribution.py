@@ -18,6 +18,7 @@ from gaussgraph.results.hypothesis import normal_multiple
 from gaussgraph.results.new_rows import known_values
 from gaussgraph.results.table import ResultTable
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes
+from gaussgraph.runtime.randomness import generator
 
 if TYPE_CHECKING:
     from gaussgraph.results.fit import Fit
@@ -67,7 +68,7 @@ class Prediction:
 def sample(fit: "Fit", n: int, rng: Seed) -> Floats:
     if not isinstance(n, Integral) or n < 0:
         raise InputError(f"n is the number of rows to draw, not {n!r}.")
-    p, factor, rng = len(fit.names), fit.factor, np.random.default_rng(rng)
+    p, factor, rng = len(fit.names), fit.factor, generator(rng)
     if not fits_in_memory(8 * int(n) * p):
         raise InputError(f"{n:,} rows take {format_bytes(8 * int(n) * p)}, more than is free. Draw them in batches.")
     rows = np.empty((n, p))

@@ -18,6 +18,7 @@ from gaussgraph.estimators.penalty import Solution, Weights, checked_penalty, de
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.base import Moments
 from gaussgraph.runtime.progress import task
+from gaussgraph.runtime.randomness import generator
 from gaussgraph.runtime.threads import map_threads
 from gaussgraph.search.penalty_path import PenaltyPath
 from gaussgraph.search.selection import Selection
@@ -219,7 +220,7 @@ def _folds(rows: Floats | None, moments: Moments, count: int, rng: Seed) -> list
     if not isinstance(count, Integral) or not 2 <= count <= n or n - -(-n // count) < 2:
         raise InputError(f"folds is a whole number from 2 to {n:,} that leaves two rows to train on, not {count!r}.")
     center = np.mean(rows, axis=0, dtype=np.float64)
-    parts: list[Ints] = np.array_split(np.random.default_rng(rng).permutation(n), count)
+    parts: list[Ints] = np.array_split(generator(rng).permutation(n), count)
     sums, scatters = np.empty((count, p)), np.empty((count, p, p))
     for k, part in enumerate(parts):
         block = (rows[np.sort(part)] - center) / moments.deviations

@@ -1,0 +1,14 @@
+"""Random generators from whatever the user passes as ``rng=``."""
+
+import numpy as np
+
+from gaussgraph.arrays import Seed
+from gaussgraph.errors import InputError
+
+
+def generator(rng: Seed) -> np.random.Generator:
+    """A generator as it is, or a new one from a seed."""
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(f"rng is a whole number of at least 0, a NumPy Generator or None, not {rng!r}.") from None
