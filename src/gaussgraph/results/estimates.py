@@ -7,6 +7,7 @@ from scipy import sparse
 
 from gaussgraph.arrays import Bools, Floats
 from gaussgraph.errors import NotEstimableError
+from gaussgraph.models.linear import LinearModel
 from gaussgraph.models.space import Space
 from gaussgraph.results.hypothesis import chi_square_tail, normal_multiple
 from gaussgraph.results.table import ResultTable, name_column
@@ -66,7 +67,12 @@ def off_diagonal(space: Space) -> Bools:
 
 
 def parameter_labels(fit: "Fit") -> np.ndarray[Any, Any]:
-    """The entries that each parameter sets, written as in a formula: ``a``, ``a:b``, or ``a:b + c:d`` for a class."""
+    """The entries that each parameter sets, written as in a formula: ``a``, ``a:b``, or ``a:b + c:d`` for a class.
+
+    The parameters of a linear model have the names of its matrices.
+    """
+    if isinstance(fit.model, LinearModel):
+        return np.array(fit.model.labels or [f"basis[{u}]" for u in range(fit.space.dimension)], dtype=object)
     pattern, names = fit.space.pattern, fit.names
     rows, columns = pattern.rows.tolist(), pattern.columns.tolist()
 
