@@ -53,7 +53,7 @@ def test_orbits():
         (lambda: MODEL.join("a", "c"), "two or more"),
         (lambda: MODEL.split("a", "b"), "different classes"),
         (lambda: MODEL.split("a", "c"), "nothing would be left"),
-        (lambda: MODEL.add(("b", "a")), "must not overlap"),
+        (lambda: MODEL.add(("b", "a")), "already joins"),
         (lambda: MODEL.drop("a"), "'a' is a vertex"),
         (lambda: MODEL.drop(("a", "c")), "no edge between 'a', 'c'"),
     ],

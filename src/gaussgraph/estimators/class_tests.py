@@ -8,7 +8,7 @@ from gaussgraph.errors import InputError
 from gaussgraph.estimators.fitted_covariance import definite_factor
 from gaussgraph.estimators.information import information
 from gaussgraph.graphs.decomposition import offsets
-from gaussgraph.models.colored import class_space
+from gaussgraph.models.class_space import class_space
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 

@@ -7,12 +7,13 @@ from os import PathLike
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
 from gaussgraph.arrays import Ints, Name
 from gaussgraph.errors import InputError, check_choice, listing
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.class_space import class_space, classes_of, space_on
 from gaussgraph.models.color_file import color_text, read_colors
+from gaussgraph.models.color_labels import numbered_labels
 from gaussgraph.models.edge_list import edge_ends, plain_names
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.graph_sources import as_graph
@@ -60,6 +61,7 @@ class ColoredGraph:
     colors: Ints
     kind: str
     lists_vertices = True
+    _latest: tuple[tuple[Name, ...], Space] | None = None
 
     def __init__(
         self,
@@ -94,6 +96,7 @@ class ColoredGraph:
     def from_colors(cls, graph: Any, vertex_colors: Any = None, edge_colors: Any = None, *, kind: str = "rcon") -> Self:
         """Color a graph by one label for each of its ``vertices`` and ``edges``; None gives each its own class.
 
+        Labels are in the order of those lists, or in a dictionary or pandas Series by vertex, or by pair of vertices.
         The classes are numbered in the sorted order of the labels.
 
         >>> ColoredGraph.from_colors("a:b + b:c", ["end", "middle", "end"]).vertex_classes
@@ -101,8 +104,8 @@ class ColoredGraph:
         """
         check_choice("kind", kind, KINDS)
         graph = as_graph(graph)
-        first = _numbered(vertex_colors, graph.pattern.p, "vertices")
-        second = _numbered(edge_colors, len(graph.pattern.edges), "edges")
+        first = numbered_labels(vertex_colors, graph, "vertices")
+        second = numbered_labels(edge_colors, graph, "edges")
         if not len(first):
             raise InputError("A colored graph needs at least one vertex.")
         model = cls.__new__(cls)
@@ -183,6 +186,12 @@ class ColoredGraph:
 
     def add(self, *edges: Any) -> Self:
         """Add these edges as one new class."""
+        if not edges:
+            raise InputError("Name an edge to add, such as ('a', 'b').")
+        edges = tuple(map(self._spelled_out, edges))
+        ends = positions(edge_ends(edges), self.vertices, "The change", "the vertices").reshape(-1, 2)
+        for k in np.flatnonzero(self.graph.pattern.locate(*ends.T) >= len(self.vertices))[:1]:
+            raise InputError(f"The graph already joins {listing(edges[k])}. split() gives an edge a class of its own.")
         return type(self)(self.vertex_classes, [*self.edge_classes, edges], kind=self.kind)
 
     def drop(self, *edges: Any) -> Self:
@@ -198,10 +207,7 @@ class ColoredGraph:
 
     def space(self, names: Sequence[Name]) -> Space:
         """The RCON space on variables called `names`, which are the vertices in any order."""
-        if tuple(names) == self.vertices:
-            return class_space(self.graph.pattern, self.colors)
-        pattern, sources = reordered(self.graph.pattern, self.vertices, names)
-        return class_space(pattern, self.colors[sources])
+        return space_on(self, names, lambda pattern, sources: class_space(pattern, self.colors[sources]))
 
     def _recolored(self, graph: Graph, colors: Ints) -> Self:
         return self.from_colors(graph, colors[: len(self.vertices)], colors[len(self.vertices) :], kind=self.kind)
@@ -210,13 +216,20 @@ class ColoredGraph:
         """The entry of each vertex or edge."""
         if not members:
             raise InputError("Name a vertex, such as 'a', or an edge, such as ('a', 'b').")
-        known = set(self.vertices)
-        pairs = [m if isinstance(m, list) or (isinstance(m, tuple) and m not in known) else (m, m) for m in members]
+        members, known = list(map(self._spelled_out, members)), set(self.vertices)
+        pairs = [m if m.__hash__ is None or (isinstance(m, tuple) and m not in known) else (m, m) for m in members]
         ends = positions(edge_ends(pairs), self.vertices, "The change", "the vertices").reshape(-1, 2)
         slots = self.graph.pattern.locate(*ends.T)
         for k in np.flatnonzero(slots < 0)[:1]:
             raise InputError(f"The graph has no edge between {listing(pairs[k])}.")
         return slots
+
+    def _spelled_out(self, member: Any) -> Any:
+        """An edge that is written ``a:b``, as in the tables and the color file, as a pair."""
+        if not isinstance(member, str) or member.count(":") != 1 or member in self.vertices:
+            return member
+        names = {str(name): name for name in self.vertices}
+        return tuple(names.get(end, end) for end in member.split(":"))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, ColoredGraph):
@@ -231,32 +244,9 @@ class ColoredGraph:
 
     def __repr__(self) -> str:
         p = len(self.vertices)
-        vertices, edges = (
-            f"{len(colors):,} {noun} in {(count := len(np.unique(colors))):,} class{'es' * (count != 1)}"
-            for noun, colors in (("vertices", self.colors[:p]), ("edges", self.colors[p:]))
-        )
+        vertices = _counted(self.colors[:p], "vertex", "vertices")
+        edges = _counted(self.colors[p:], "edge", "edges")
         return f"<ColoredGraph{' (RCOR)' * (self.kind == 'rcor')}: {vertices}, {edges}>"
-
-
-def class_space(pattern: Pattern, colors: Ints) -> Space:
-    """The space in which entry k is the parameter ``colors[k]``."""
-    size = pattern.size
-    return Space(pattern, sparse.csr_array((np.ones(size), colors, np.arange(size + 1)), (size, colors.max() + 1)))
-
-
-def classes_of(space: Space) -> Ints:
-    """The parameter of each entry, in a `class_space` or that of a graph."""
-    return np.arange(space.dimension) if space.basis is None else space.basis.indices.astype(np.int64)
-
-
-def reordered(pattern: Pattern, vertices: Sequence[Name], names: Sequence[Name]) -> tuple[Pattern, Ints]:
-    """The pattern with its `vertices` in the order of `names`, and where each of its entries stood before."""
-    known, spelled = set(names), {str(name): name for name in names}
-    vertices = [v if v in known else spelled.get(str(v), v) for v in vertices]  # a file cannot tell 7 from "7"
-    positions(vertices, names, "The model")
-    old = positions(names, vertices, "The table", "the model's vertices")
-    result = pattern.induced(old)
-    return result, pattern.locate(old[result.rows], old[result.columns])
 
 
 def _classes(classes: Any, noun: str, example: str) -> list[list]:
@@ -288,12 +278,9 @@ def _overlap(member: str, classes: Ints) -> InputError:
     return InputError(f"Classes must not overlap, but the {member} is {where}. List it once.")
 
 
-def _numbered(labels: Any, count: int, noun: str) -> Ints:
-    if labels is None:
-        return np.arange(count)
-    if np.shape(labels) != (count,):
-        raise InputError(f"The graph has {count:,} {noun}, so it needs a list of {count:,} labels for them.")
-    return np.unique(labels, return_inverse=True)[1]
+def _counted(colors: Ints, one: str, many: str) -> str:
+    classes = len(np.unique(colors))
+    return f"{len(colors):,} {one if len(colors) == 1 else many} in {classes:,} class{'es' * (classes != 1)}"
 
 
 def _grouped(items: Sequence[Any], colors: Ints) -> list[list]:

@@ -11,7 +11,7 @@ from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import InputError, check_distinct, listing
 from gaussgraph.linalg.cholesky import Cholesky, cholesky
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.models.colored import reordered
+from gaussgraph.models.class_space import space_on
 from gaussgraph.models.edge_list import plain_names
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.names import positions
@@ -51,6 +51,7 @@ class LinearModel:
     coefficients: sparse.csr_array
     labels: tuple[str, ...] | None
     lists_vertices = True
+    _latest: tuple[tuple[Name, ...], Space] | None = None
 
     def __init__(self, basis: Any, vertices: Iterable[Name] | None = None) -> None:
         self.labels = tuple(map(str, basis)) if isinstance(basis, Mapping) else None
@@ -97,10 +98,7 @@ class LinearModel:
 
     def space(self, names: Sequence[Name]) -> Space:
         """The model on variables called `names`, which are the vertices in any order."""
-        if tuple(names) == self.vertices:
-            return Space(self.graph.pattern, self.coefficients)
-        pattern, sources = reordered(self.graph.pattern, self.vertices, names)
-        return Space(pattern, self.coefficients[sources])
+        return space_on(self, names, lambda pattern, sources: Space(pattern, self.coefficients[sources]))
 
     def __repr__(self) -> str:
         return f"<LinearModel: {len(self.vertices):,} variables, {self.coefficients.shape[1]:,} parameters>"

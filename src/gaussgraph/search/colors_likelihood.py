@@ -11,7 +11,7 @@ from gaussgraph.errors import NotEstimableError
 from gaussgraph.estimators.information import information
 from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.models.colored import class_space
+from gaussgraph.models.class_space import class_space
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.search.colors_criterion import Charge, renumbered
