@@ -202,3 +202,59 @@ def test_missing_values_are_fitted_by_em():
     fit = gg.fit(x, symmetry)
     assert fit.n == 400
     np.testing.assert_allclose(fit.parameter_table()["estimate"], complete.parameters, atol=0.03)
+
+
+def test_a_fit_with_missing_values_is_edited_by_em():
+    x = gg.gallery.sample(np.eye(3) + 0.3, 400, rng=0)
+    x[::4, 0] = np.nan
+    fit = pickle.loads(pickle.dumps(gg.fit(x, ColoredGraph([[0], [1, 2]], [[(0, 1), (1, 2)], [(0, 2)]]))))
+    edit, direct = fit.join(0, 1), gg.fit(x, ColoredGraph([[0, 1, 2]], fit.model.edge_classes))
+    np.testing.assert_allclose(edit.fit.parameters, direct.parameters, rtol=1e-6)
+    assert edit.test.statistic == pytest.approx(2 * (fit.log_likelihood - direct.log_likelihood), abs=1e-6)
+    contrast = np.array([1, -1, 0, 0])
+    wald = (contrast @ fit.parameters) ** 2 / (contrast @ fit.parameter_covariance() @ contrast)
+    assert np.isclose(fit.join_tests()["statistic"], wald).any()
+    assert edit.fit.drop((0, 2)).test.df == 1
+    with pytest.raises(gg.InputError, match="complete rows"):
+        fit.split_tests()
+
+
+def test_a_model_meets_each_order_of_the_columns():
+    table = gg.read(MARKS)
+    columns = dict(zip(table.names, table.values.T, strict=True))
+    first, second = gg.fit(columns, MIRROR), gg.fit(dict(reversed(columns.items())), MIRROR)
+    np.testing.assert_allclose(first.precision.toarray(), second.precision.toarray()[::-1, ::-1], rtol=1e-8)
+
+
+@pytest.mark.parametrize("kind", ["rcon", "rcor"])
+def test_the_general_solver_agrees_with_the_small_one(kind, monkeypatch):
+    model = ColoredGraph(MIRROR.vertex_classes, MIRROR.edge_classes, kind=kind).join("vectors", "algebra")
+    small = gg.fit(MARKS, model)
+    monkeypatch.setattr("gaussgraph.estimators.rcor._MOST_DENSE", 0)
+    monkeypatch.setattr("gaussgraph.results.colored_fit._MOST_FOR_NEWTON", 0)
+    np.testing.assert_allclose(small.parameters, gg.fit(MARKS, model).parameters, rtol=1e-7)
+    assert small.estimate.iterations <= (10 if kind == "rcor" else 0)
+
+
+def test_linear_parameters_have_the_names_of_their_matrices():
+    x, basis = gg.gallery.sample(np.eye(3), 50, rng=0), {"own": np.eye(3), "shared": 1 - np.eye(3)}
+    fit = gg.fit(x, LinearModel(basis))
+    assert list(fit.parameter_table()["parameter"]) == ["own", "shared"]
+    assert list(fit.drop_tests()["parameter"]) == ["shared"]
+    assert list(gg.fit(x, LinearModel(basis.values())).parameter_table()["parameter"]) == ["basis[0]", "basis[1]"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_rcor_finds_no_maximum_where_there_is_none(seed):
+    row = np.random.default_rng(seed).standard_normal((1, 2))
+    with pytest.raises(gg.NotEstimableError):
+        gg.fit(row, ColoredGraph.from_colors([(0, 1)], kind="rcor"), mean=0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rcor_with_correlations_near_one(seed):
+    rng, tree = np.random.default_rng(seed), [(0, 1), (1, 2), (1, 3), (3, 4), (4, 5)]
+    x = rng.standard_normal((50, 6)) + 500 * rng.standard_normal((50, 1))
+    fit = gg.fit(x, ColoredGraph.from_colors(tree, kind="rcor"))
+    assert fit.converged
+    np.testing.assert_allclose(fit.entries, gg.fit(x, tree).entries, rtol=1e-5)

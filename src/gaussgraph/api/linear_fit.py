@@ -1,5 +1,7 @@
 """Fitting colored graphs and other linear models."""
 
+from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from gaussgraph.errors import InputError, naming
 from gaussgraph.estimators.starting_points import definite_member
 from gaussgraph.models.colored import ColoredGraph
 from gaussgraph.models.linear import LinearModel
-from gaussgraph.results.colored_fit import estimate_in, fit_class, maximize
+from gaussgraph.results.colored_fit import IncompleteColoredFit, estimate_in, fit_class, maximize
 from gaussgraph.results.fit import Fit
 
 
@@ -32,7 +34,11 @@ def fit_linear(dataset: Dataset, model: ColoredGraph | LinearModel, method: str,
         with naming(names):
             definite_member(model.space(names), np.ones(len(names)))
     if isinstance(dataset, IncompleteDataset) and getattr(model, "kind", None) != "rcor":
-        return fit_space(dataset, model, model.space(names), method, search=search)
+        fit = fit_space(dataset, model, model.space(names), method, search=search)
+        if isinstance(model, LinearModel):
+            return fit
+        refit = partial(fit_linear, dataset, method="mle", search=search)
+        return IncompleteColoredFit(**{field.name: getattr(fit, field.name) for field in fields(fit)}, refit=refit)
     if method == "mle":
         space, estimate = maximize(model, names, dataset.moments)
     else:

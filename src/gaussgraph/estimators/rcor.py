@@ -7,16 +7,18 @@ A small model takes Newton steps instead, which need fewer rounds.
 
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
+from gaussgraph.errors import NotEstimableError
+from gaussgraph.estimators.class_newton import class_newton
 from gaussgraph.estimators.divergence import constant_columns, suspects, unbounded
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.information import information
-from gaussgraph.estimators.quasi_newton import minimize
+from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
+from gaussgraph.estimators.quasi_newton import Descent, minimize
 from gaussgraph.linalg.cholesky import check_fits, cholesky
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
@@ -24,6 +26,7 @@ from gaussgraph.moments.base import Moments
 
 _MOST_DENSE = 400
 _MOST_ROUNDS = 500
+_MOST_STALLS = 3
 _REMEMBERED = 6
 _MOST_GROWTH = 4.0  # of a diagonal entry in one round; the tangent is no guide beyond
 _MOST_INFLATION = 1e10
@@ -32,7 +35,8 @@ _MOST_INFLATION = 1e10
 def rcor(pattern: Pattern, colors: Ints, moments: Moments, tolerance: float) -> tuple[Space, Estimate]:
     """The `tangent` at a maximum of the likelihood, and that maximum as its member.
 
-    The likelihood is not concave. The maximum is the one reached from independence.
+    The likelihood is not concave. The maximum is the one reached from independence or, if that search fails,
+    from the MLE of the uncolored graph.
     """
     check_fits(pattern)
     p, W = pattern.p, moments.on(pattern)
@@ -40,33 +44,15 @@ def rcor(pattern: Pattern, colors: Ints, moments: Moments, tolerance: float) -> 
     if not variances.all():
         raise constant_columns(np.flatnonzero(variances[colors[:p]] == 0))
     count = len(variances)
-
-    def loss(eta: Floats) -> float:
-        entries = _entries(pattern, colors, np.concatenate((np.exp(eta[:count].clip(-300, 300)), eta[count:])))
-        factor = cholesky(pattern, entries)
-        return float((pattern.multiplicity * entries) @ W - factor.log_determinant) if factor else np.inf
-
-    eta = np.concatenate((-np.log(variances) / 2, np.zeros(colors.max() + 1 - count)))
-    history: deque[tuple[Floats, Floats]] = deque(maxlen=_REMEMBERED)
-    current = loss(eta)
-    small = pattern.size <= _MOST_DENSE
-    for rounds in range(_MOST_ROUNDS):  # noqa: B007
-        parameters = np.concatenate((np.exp(eta[:count]), eta[count:]))
-        inflation = (parameters[:count] ** 2 * variances)[colors[:p]]
-        if inflation.max() > _MOST_INFLATION:
-            raise unbounded(suspects(inflation), moments.dof, certain=False)
-        step, converged = (_newton_step if small else _tangent_step)(pattern, colors, parameters, W, tolerance)
-        if converged:
-            break
-        if small:
-            history.clear()
-        history.append((eta + step, step))
-        allowed = current + 1e-14 * (inflation.sum() + abs(current))
-        found = next(((trial, value) for trial in _trials(eta, history) if (value := loss(trial)) <= allowed), None)
-        if found is None:
-            break
-        eta, current = found
-    if not converged and inflation.max() > _MOST_INFLATION**0.5:
+    start = np.concatenate((-np.log(variances) / 2, np.zeros(colors.max() + 1 - count)))
+    descend = partial(class_newton, curved=True) if pattern.size <= _MOST_DENSE else _by_tangents
+    eta, rounds, converged = descend(pattern, colors, W, start, tolerance)
+    if not converged and (near := _graph_start(pattern, colors, moments)) is not None:
+        again = descend(pattern, colors, W, near, tolerance)
+        eta, rounds, converged = again if again[2] else (eta, rounds, converged)
+    parameters = _natural(eta, count)
+    inflation = (parameters[:count] ** 2 * variances)[colors[:p]]
+    if inflation.max() > _MOST_INFLATION ** (1 if converged else 0.5):
         raise unbounded(suspects(inflation), moments.dof, certain=False)
     space, theta = tangent(pattern, colors, parameters)
     factor = cholesky(pattern, space.expand(theta))
@@ -100,39 +86,63 @@ def _entries(pattern: Pattern, colors: Ints, parameters: Floats) -> Floats:
     return pattern.outer(parameters[colors[:p]]) * np.concatenate((np.ones(p), -parameters[colors[p:]]))
 
 
+def _natural(eta: Floats, count: int) -> Floats:
+    """(a, ρ) for (log a, ρ), with `count` classes of vertices."""
+    return np.concatenate((np.exp(eta[:count].clip(-300, 300)), eta[count:]))
+
+
+def _graph_start(pattern: Pattern, colors: Ints, moments: Moments) -> Floats | None:
+    """(log a, ρ) near the uncolored MLE. With correlations near one, the way from independence is long and curved."""
+    try:
+        entries = maximum_likelihood(Space(pattern), moments).theta
+    except NotEstimableError:
+        return None
+    roots, correlations = np.split(rcor_parameters(pattern, colors, entries), [colors[: pattern.p].max() + 1])
+    for share in 1 - np.append(0, np.logspace(-8, 0, 17)):
+        if cholesky(pattern, _entries(pattern, colors, np.concatenate((roots, share * correlations)))):
+            break
+    return np.concatenate((np.log(roots), share * correlations))
+
+
+def _by_tangents(pattern: Pattern, colors: Ints, W: Floats, eta: Floats, tolerance: float) -> tuple[Floats, int, bool]:
+    """Descend from η = (log a, ρ). Returns the last η, the number of rounds, and whether it converged."""
+    p, count = pattern.p, colors[: pattern.p].max() + 1
+
+    def loss(eta: Floats) -> float:
+        entries = _entries(pattern, colors, _natural(eta, count))
+        factor = cholesky(pattern, entries)
+        return float((pattern.multiplicity * entries) @ W - factor.log_determinant) if factor else np.inf
+
+    history: deque[tuple[Floats, Floats]] = deque(maxlen=_REMEMBERED)
+    current, stalls = loss(eta), 0
+    for rounds in range(_MOST_ROUNDS):
+        parameters = _natural(eta, count)
+        inflation = parameters[colors[:p]] ** 2 * W[:p]
+        if inflation.max() > _MOST_INFLATION or stalls == _MOST_STALLS:
+            break
+        step, descent = _tangent_step(pattern, colors, parameters, W, tolerance)
+        if descent.converged and descent.iterations == 0:
+            return eta, rounds, True
+        stalls += not descent.converged and descent.decrement < np.inf
+        history.append((eta + step, step))
+        allowed = current + 1e-14 * (inflation.sum() + abs(current))
+        found = next(((trial, value) for trial in _trials(eta, history) if (value := loss(trial)) <= allowed), None)
+        if found is None:
+            break
+        eta, current = found
+    return eta, rounds, False
+
+
 def _tangent_step(
     pattern: Pattern, colors: Ints, parameters: Floats, W: Floats, tolerance: float
-) -> tuple[Floats, bool]:
-    """The change of (log a, ρ) that leads toward the MLE of the tangent, and whether none is needed."""
+) -> tuple[Floats, Descent]:
+    """The change of (log a, ρ) that leads toward the MLE of the tangent, and the descent that found it."""
     space, theta = tangent(pattern, colors, parameters)
     most = _MOST_GROWTH * space.expand(theta)[: pattern.p]
     descent = minimize(
         space, space.traces(W), theta, tolerance, lambda point, _: bool((point.entries[: pattern.p] > most).any())
     )
-    step = (descent.point.theta - theta) / np.where(theta > 0, parameters, 1)
-    return step, descent.converged and descent.iterations == 0
-
-
-def _newton_step(
-    pattern: Pattern, colors: Ints, parameters: Floats, W: Floats, tolerance: float
-) -> tuple[Floats, bool]:
-    """As `_tangent_step`, by Newton's method. Where the likelihood is not concave, the information stands in."""
-    p, entries, unit = pattern.p, _entries(pattern, colors, parameters), np.eye(len(parameters))
-    covariance = np.linalg.inv(pattern.dense(entries))
-    slopes = pattern.multiplicity * (W - covariance[pattern.rows, pattern.columns])
-    ends = unit[colors[pattern.rows]] + unit[colors[pattern.columns]]
-    by_vertices = ends * entries[:, None]
-    J = by_vertices.copy()
-    J[p:] -= unit[colors[p:]] * pattern.outer(parameters[colors[:p]])[p:, None]
-    expected = J.T @ information(Space(pattern), covariance) @ J
-    bending = (ends.T * slopes) @ (2 * J - by_vertices)
-    gradient = slopes @ J
-    for hessian in (expected + (bending + bending.T) / 2, expected, np.diag(expected.diagonal())):
-        step, failed = lapack.dposv(hessian, -gradient)[1:]
-        if not failed:
-            break
-    rounding = 1e-14 * np.abs(entries * W)[:p].sum()
-    return step / max(1, np.abs(step).max()), bool(-step @ gradient <= max(tolerance, rounding) ** 2)
+    return (descent.point.theta - theta) / np.where(theta > 0, parameters, 1), descent
 
 
 def _trials(eta: Floats, history: deque[tuple[Floats, Floats]]) -> Iterator[Floats]:

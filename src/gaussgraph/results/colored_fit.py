@@ -1,32 +1,34 @@
 """Fits of colored graphs, with the tests that edit a coloring."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints, Name
-from gaussgraph.errors import naming
+from gaussgraph.errors import InputError, naming
+from gaussgraph.estimators.class_newton import class_newton
 from gaussgraph.estimators.class_tests import join_statistics, split_statistics
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.jordan import closed_form, projection
+from gaussgraph.estimators.jordan import closed_form
 from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
 from gaussgraph.estimators.rcor import rcor, rcor_parameters, tangent
-from gaussgraph.models.colored import ColoredGraph, classes_of
+from gaussgraph.models.class_space import classes_of
+from gaussgraph.models.colored import ColoredGraph
 from gaussgraph.models.linear import LinearModel
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.results.estimates import parameter_labels
 from gaussgraph.results.fit import Fit
 from gaussgraph.results.hypothesis import HypothesisTest, chi_square_tail
+from gaussgraph.results.incomplete import IncompleteFit
 from gaussgraph.results.table import ResultTable, name_column
 from gaussgraph.results.validity import check_valid, obstacle
 
 _TOLERANCE = 1e-9
-_MOST_INVERTED = 30
+_MOST_FOR_NEWTON = 150
 
 
 class ColoredFit(Fit):
@@ -110,7 +112,7 @@ class ColoredFit(Fit):
 
     def test(self, other: Fit | None = None, *, bartlett: bool = False) -> HypothesisTest:
         """The likelihood-ratio test against the complete graph, or between this and a nested fit to the same data."""
-        if isinstance(other, ColoredFit) and other.model.kind == self.model.kind:
+        if isinstance(other, ColoredFit) and other.model.kind == self.model.kind == "rcor":
             return Fit.test(self._by_class, other._by_class, bartlett=bartlett)
         return super().test(other, bartlett=bartlett)
 
@@ -131,6 +133,19 @@ class ColoredFit(Fit):
         view = replace(self, space=self.model.space(self.names), estimate=replace(self.estimate, theta=parameters))
         vars(view).update(entries=self.entries, sampling_error=self.sampling_error)
         return view
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class IncompleteColoredFit(ColoredFit, IncompleteFit):
+    """An RCON fit to rows with missing values. `refit` runs EM on those rows for another coloring."""
+
+    refit: Callable[[ColoredGraph], Any] = field(kw_only=True)
+
+    def split_tests(self) -> ResultTable:
+        raise InputError("Score tests need complete rows. Test the splits that you want with split().")
+
+    def _edited(self, model: ColoredGraph) -> "Edit":
+        return Edit(self.refit(model), self)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -157,7 +172,7 @@ def maximize(model: ColoredGraph | LinearModel, names: tuple[Name, ...], moments
     with naming(names):
         if isinstance(model, ColoredGraph) and model.kind == "rcor":
             return rcor(space.pattern, classes_of(space), moments, _TOLERANCE)
-        return space, estimate_in(model, space, moments, _maximum)
+        return space, estimate_in(model, space, moments, partial(_maximum, colored=isinstance(model, ColoredGraph)))
 
 
 def estimate_in(
@@ -170,17 +185,22 @@ def estimate_in(
     return replace(estimate, theta=estimate.theta[np.argsort(classes_of(space))])
 
 
-def _maximum(space: Space, moments: Moments) -> Estimate:
-    explicit = None if space.basis is None else closed_form(space, moments)
-    return explicit or maximum_likelihood(space, moments, _projected_inverse(space, moments), _TOLERANCE)
+def _maximum(space: Space, moments: Moments, colored: bool) -> Estimate:
+    if space.basis is not None and (explicit := closed_form(space, moments)):
+        return explicit
+    near = colored and space.basis is not None and space.pattern.size <= _MOST_FOR_NEWTON
+    return maximum_likelihood(space, moments, _newton_start(space, moments) if near else None, _TOLERANCE)
 
 
-def _projected_inverse(space: Space, moments: Moments) -> Floats | None:
-    """Π(W⁻¹), a start that saves a small model several steps. The solver ignores it if it is a poor one."""
-    if space.basis is None or moments.p > min(_MOST_INVERTED, moments.dof / 2):
+def _newton_start(space: Space, moments: Moments) -> Floats | None:
+    """A start that as a rule leaves the solver only its check. It ignores a poor one."""
+    pattern, colors, W = space.pattern, classes_of(space), moments.on(space.pattern)
+    variances = np.bincount(colors[: pattern.p], moments.variances) / np.bincount(colors[: pattern.p])
+    if not variances.all():
         return None
-    inverse, failed = lapack.dposv(moments.dense(), np.eye(moments.p))[1:]
-    return None if failed else projection(space, space.pattern.entries(inverse))
+    independence = np.concatenate((1 / variances, np.zeros(space.dimension - len(variances))))
+    theta, _, converged = class_newton(pattern, colors, W, independence, _TOLERANCE / 1e4, curved=False)
+    return theta if converged else None
 
 
 def fit_class(model: Any) -> type[Fit]:
