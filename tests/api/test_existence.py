@@ -177,3 +177,12 @@ def test_jordan_models():
 def test_refusals(call, message):
     with pytest.raises(gg.InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("precision", "n", "message"),
+    [([1, 2], 3, "square"), ([[1, 1], [0, 1]], 3, "must be symmetric"), (np.eye(2), 10**14, "smaller n")],
+)
+def test_a_simulation_refuses_what_it_cannot_draw(precision, n, message):
+    with pytest.raises(gg.InputError, match=message):
+        gg.chance_definite(precision, n)

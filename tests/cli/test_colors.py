@@ -34,3 +34,17 @@ def test_refusals(tmp_path):
         fit(reading=MARKS)
     with pytest.raises(InputError, match="same path"):
         colors(classes=tmp_path / "out.csv", reading=MARKS, writing=Writing(edges=tmp_path / "out.csv"))
+
+
+def test_check_shows_a_title_that_was_read_as_a_vertex(tmp_path, capsys):
+    (path := tmp_path / "colors.txt").write_text("My model\na, b\na:b\n")
+    main(["check", "--colors", str(path)])
+    assert "vertices on no edge: 'My model'" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("command", [fit, colors])
+def test_memory_is_passed_on(command, capsys):
+    command(graph="algebra:vectors", memory="1GB", reading=MARKS)
+    assert "88 rows" in capsys.readouterr().out
+    with pytest.raises(InputError, match="memory"):
+        command(graph="algebra:vectors", memory="plenty", reading=MARKS)

@@ -25,6 +25,7 @@ from gaussgraph.models.permutations import Symmetry
 from gaussgraph.models.space import Space
 from gaussgraph.results.estimability import DefiniteChance, Estimability
 from gaussgraph.results.fit import Fit
+from gaussgraph.runtime.memory import fits_in_memory, format_bytes
 from gaussgraph.runtime.progress import task
 
 _VALUES_PER_BATCH = 1 << 22
@@ -99,10 +100,12 @@ def chance_definite(
     1.0
     """
     for option, value in (("n", n), ("draws", draws)):
-        if not isinstance(value, Integral) or value < 1:
+        if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
             raise InputError(f"{option} is a whole number of at least 1, not {value!r}.")
     matrix, space = _truth(precision, model)
     generator, p = np.random.default_rng(rng), space.pattern.p
+    if not fits_in_memory(size := 24.0 * n * p):
+        raise InputError(f"One sample of {n:,} rows needs {format_bytes(size)}, more than is free. Use a smaller n.")
     existed = definite = 0
     batch = max(1, _VALUES_PER_BATCH // (n * p))
     with task("Simulating", draws) as advance:
@@ -167,6 +170,10 @@ def _truth(precision: Any, model: Any) -> tuple[sparse.csr_array, Space]:
     except (TypeError, ValueError):
         raise InputError("The precision is a square matrix of numbers, or a Fit.") from None
     p = matrix.shape[0]
+    if matrix.shape != (p, p) or not p:
+        raise InputError(f"The precision is a square matrix, but this has shape {matrix.shape}.")
+    if not np.isfinite(matrix.data).all() or abs(matrix - matrix.T).max() > 1e-8 * abs(matrix).max():
+        raise InputError("The precision must be symmetric, with no missing or infinite value.")
     names = range(p) if names is None and isinstance(model, Symmetry) else names
     model = Graph.from_adjacency(matrix, names) if model is None else as_model(model, names)
     if names is None:

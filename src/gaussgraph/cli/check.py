@@ -4,6 +4,7 @@ from pathlib import Path
 
 from gaussgraph.cli.fit import given_model
 from gaussgraph.cli.options import Reading
+from gaussgraph.errors import listing
 
 
 def check(
@@ -29,8 +30,14 @@ def check(
         The known mean of every column, such as 0.
     """
     from gaussgraph.api.existence import estimability
+    from gaussgraph.models.colored import ColoredGraph
     from gaussgraph.models.model_sources import as_model
 
     model = as_model(given_model(graph, colors))
-    result = estimability(model, reading.read(file) if file or reading.example else None, mean=mean)
-    print(repr(model).strip("<>"), result, sep="\n")
+    data = reading.read(file) if file or reading.example else None
+    print(repr(model).strip("<>"), estimability(model, data, mean=mean), sep="\n")
+    # Without a table's columns to go by, a title cannot be told from a vertex.
+    if colors and data is None and isinstance(model, ColoredGraph):
+        alone = [name for name, degree in zip(model.vertices, model.graph.pattern.degrees, strict=True) if not degree]
+        if alone:
+            print(f"Note: counted as vertices on no edge: {listing(alone)}. Start a title or heading with #.")

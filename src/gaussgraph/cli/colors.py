@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from gaussgraph.cli.options import Reading, Writing
+from gaussgraph.cli.options import Reading, Writing, given
 from gaussgraph.errors import InputError
 
 _MOST_PRINTED = 2000
@@ -18,6 +18,7 @@ def colors(
     refit: Literal["mle", "sme"] = "mle",
     mean: float | None = None,
     classes: Path | None = None,
+    memory: str | None = None,
     reading: Reading = Reading(),
     writing: Writing = Writing(),
 ) -> None:
@@ -37,6 +38,8 @@ def colors(
         The known mean of every column, such as 0.
     classes
         Write the classes to this text file, which 'fit --colors' reads.
+    memory
+        The working memory beyond the data, such as 8GB. The default is 2GB.
     """
     from gaussgraph.api.learn_colors import learn_colors
     from gaussgraph.output.atomic import atomic_write, check_writable
@@ -46,7 +49,8 @@ def colors(
     others = (writing.edges, writing.report, writing.export, writing.plot, writing.save)
     if classes and check_writable(classes, inputs=inputs) in map(check_writable, filter(None, others)):
         raise InputError("Two outputs have the same path. Give each its own.")
-    fit = learn_colors(reading.read(file), graph, criterion=criterion, refit=refit, mean=mean)
+    options = given(criterion=criterion, refit=refit, mean=mean, memory=memory)
+    fit = learn_colors(reading.read(file, memory), graph, **options)
     text = fit.model.text()
     if classes:
         with atomic_write(classes) as out:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from gaussgraph.cli.options import Reading, Writing
+from gaussgraph.cli.options import Reading, Writing, given
 from gaussgraph.errors import InputError
 
 
@@ -17,6 +17,7 @@ def fit(
     standardize: bool = False,
     transform: Literal["none", "normal-scores", "polychoric"] = "none",
     mean: float | None = None,
+    memory: str | None = None,
     reading: Reading = Reading(),
     writing: Writing = Writing(),
 ) -> None:
@@ -38,14 +39,15 @@ def fit(
         Fit to normal scores or polychoric correlations.
     mean
         The known mean of every column, such as 0.
+    memory
+        The working memory beyond the data, such as 8GB. The default is 2GB.
     """
     from gaussgraph.api.fit import fit
 
     writing.check(reading.path(file), graph, colors)
     model = given_model(graph, colors)
-    writing.write(
-        fit(reading.read(file), model, method=method, mean=mean, standardize=standardize, transform=transform)
-    )
+    options = given(method=method, mean=mean, standardize=standardize, transform=transform, memory=memory)
+    writing.write(fit(reading.read(file, memory), model, **options))
 
 
 def given_model(graph: str | None, colors: Path | None) -> Any:
