@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from numbers import Integral
 
 
 class GaussGraphError(ValueError):
@@ -72,3 +73,10 @@ def check_distinct(names: Sequence[Hashable], kind: str) -> None:
     if len(set(names)) < len(names):
         repeated = [name for name, count in Counter(names).items() if count > 1]
         raise InputError(f"Each {kind} needs its own name, but these are repeated: {listing(repeated)}.")
+
+
+def checked_count(option: str, value: object, least: int) -> int:
+    """Refuse a value of `option` that is not a whole number from `least` up."""
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise InputError(f"{option} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)

@@ -8,19 +8,19 @@ from scipy.special import softmax
 
 from gaussgraph.api.data import prepare
 from gaussgraph.api.g_wishart import GWishart
-from gaussgraph.api.law_inputs import count_from, generator_from
 from gaussgraph.api.prior import Setting
 from gaussgraph.arrays import Seed
 from gaussgraph.bayes.g_wishart import NORMALIZER_METHODS, TOLERANCE, Law
 from gaussgraph.bayes.normalizer import LogIntegral
 from gaussgraph.bayes.symmetric import InvariantCone
 from gaussgraph.bayes.wishart import LOG_2PI
-from gaussgraph.errors import InputError, check_choice, listing, naming
+from gaussgraph.errors import InputError, check_choice, checked_count, listing, naming
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.graph_sources import as_graph
 from gaussgraph.models.permutations import Symmetry
 from gaussgraph.results.precision_posterior import PrecisionPosterior
 from gaussgraph.results.table import ResultTable, name_column
+from gaussgraph.runtime.randomness import generator
 
 
 def log_marginal_likelihood(
@@ -126,7 +126,7 @@ def precision_posterior(
         Law(pattern, setting.delta, prior)  # refuses an improper prior
     in_units = (prior + setting.U(pattern)) / pattern.outer(setting.scale)
     law = GWishart(Graph.from_pattern(pattern, setting.names), setting.delta + setting.f, pattern.matrix(in_units))
-    sample = law.sample(count_from("draws", draws, 10), rng=rng, edges_only=True)
+    sample = law.sample(checked_count("draws", draws, 10), rng=rng, edges_only=True)
     return PrecisionPosterior(law, law.graph, setting.moments.n, sample, setting.dataset.notes)
 
 
@@ -145,13 +145,12 @@ def _log_likelihoods(
     if standardize is None:
         standardize = not any(isinstance(model, Symmetry) for model in models)
     setting = Setting(prepare(data, mean=mean, columns=_columns(models)), delta, D, standardize)
-    generator = generator_from(rng)
+    rng = generator(rng)
     value = setting.log_jacobian - setting.f * len(setting.names) / 2 * LOG_2PI
     constant = LogIntegral(value, notes=setting.dataset.notes)
     with naming(setting.names):
         return [
-            constant
-            + (_of_symmetry(setting, m) if isinstance(m, Symmetry) else _of_graph(setting, m, method, generator))
+            constant + (_of_symmetry(setting, m) if isinstance(m, Symmetry) else _of_graph(setting, m, method, rng))
             for m in models
         ]
 

@@ -9,8 +9,6 @@ from scipy import sparse
 from gaussgraph.api.data import prepare
 from gaussgraph.api.law_inputs import (
     checked_delta,
-    count_from,
-    generator_from,
     graph_for,
     matrix_entries,
     point_entries,
@@ -19,9 +17,10 @@ from gaussgraph.api.law_inputs import (
 from gaussgraph.arrays import Seed
 from gaussgraph.bayes.g_wishart import NORMALIZER_METHODS, TOLERANCE, Law
 from gaussgraph.bayes.normalizer import LogIntegral
-from gaussgraph.errors import InputError, check_choice, naming
+from gaussgraph.errors import InputError, check_choice, checked_count, naming
 from gaussgraph.models.names import positions
 from gaussgraph.results.draws import Draws, Mean, as_draws, check_room
+from gaussgraph.runtime.randomness import generator
 
 
 class GWishart:
@@ -82,9 +81,9 @@ class GWishart:
             The number of Monte Carlo draws for each component, in place of `tolerance`.
         """
         check_choice("method", method, NORMALIZER_METHODS)
-        draws = None if draws is None else count_from("draws", draws, 100)
+        draws = None if draws is None else checked_count("draws", draws, 100)
         with naming(self.names):
-            return self._law.log_constant(method, real_above("tolerance", tolerance, 0), draws, generator_from(rng))
+            return self._law.log_constant(method, real_above("tolerance", tolerance, 0), draws, generator(rng))
 
     def log_density(self, K: Any, *, normalized: bool = True) -> float:
         """The log density at a matrix, or at its entries as `sample` gives them. It is -inf outside the cone.
@@ -109,7 +108,7 @@ class GWishart:
         """
         check_room(self.graph.pattern, 1, edges_only)
         with naming(self.names):
-            mean, errors, method = self._law.mean(count_from("draws", draws, 10), generator_from(rng))
+            mean, errors, method = self._law.mean(checked_count("draws", draws, 10), generator(rng))
         shaped = np.asarray if edges_only else self.graph.pattern.dense
         return Mean.of(shaped(mean), method=method, standard_errors=shaped(errors))
 
@@ -125,9 +124,9 @@ class GWishart:
             Return shape (size, p + edges): the diagonal, and then the entries of ``graph.edges``.
         """
         check_choice("method", method, ("auto", "exact", "mcmc"))
-        check_room(self.graph.pattern, count_from("size", size, 0), edges_only)
+        check_room(self.graph.pattern, checked_count("size", size, 0), edges_only)
         with naming(self.names):
-            entries, effective_size = self._law.draw(int(size), method, generator_from(rng))
+            entries, effective_size = self._law.draw(int(size), method, generator(rng))
         return as_draws(self.graph.pattern, entries, edges_only, effective_size)
 
     def update(self, data: Any = None, *, mean: Any = None, scatter: Any = None, f: float | None = None) -> "GWishart":

@@ -1,14 +1,14 @@
 """Checks on the graphs, matrices and numbers that define a law on matrices."""
 
 from collections.abc import Sequence
-from numbers import Integral, Real
+from numbers import Real
 from reprlib import repr as shortened
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from gaussgraph.arrays import Floats, Name, Seed
+from gaussgraph.arrays import Floats, Name
 from gaussgraph.errors import InputError, naming
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph
@@ -24,23 +24,10 @@ def real_above(option: str, value: Any, bound: float) -> float:
     return float(value)
 
 
-def count_from(option: str, value: Any, least: int) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
-        raise InputError(f"{option} must be a whole number, at least {least}, not {value!r}.")
-    return int(value)
-
-
 def checked_delta(delta: Any) -> float:
     if real_above("delta", delta, 2) > _LARGEST_DELTA:
         raise InputError(f"delta may be up to {_LARGEST_DELTA:g}, where rounding swamps the constants, not {delta:g}.")
     return float(delta)
-
-
-def generator_from(rng: Seed) -> np.random.Generator:
-    try:
-        return np.random.default_rng(rng)
-    except (TypeError, ValueError):
-        raise InputError(f"rng must be a whole number from 0 up, a NumPy Generator or None, not {rng!r}.") from None
 
 
 def numbers_from(option: str, matrix: Any) -> Any:

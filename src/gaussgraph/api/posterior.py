@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 
 from gaussgraph.api.data import prepare
-from gaussgraph.api.law_inputs import count_from, generator_from, matrix_entries, numbers_from, real_above
+from gaussgraph.api.law_inputs import matrix_entries, numbers_from, real_above
 from gaussgraph.api.prior import Setting
 from gaussgraph.arrays import Floats, Name, Seed
 from gaussgraph.bayes import over_graphs
 from gaussgraph.bayes.enumeration import MOST_VERTICES
 from gaussgraph.bayes.problem import Problem, default_edge_prior
 from gaussgraph.bayes.runs import LEAST_SWEEPS
-from gaussgraph.errors import InputError, check_choice, naming
+from gaussgraph.errors import InputError, check_choice, checked_count, naming
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.results.posterior import Posterior
+from gaussgraph.runtime.randomness import generator
 
 METHODS = ("auto", "enumerate", "mcmc")
 
@@ -78,23 +79,23 @@ def posterior(
     """
     check_choice("method", method, METHODS)
     check_choice("decomposable", decomposable, (True, False))
-    chains, draws = count_from("chains", chains, 2), count_from("draws", draws, 1)
+    chains, draws = checked_count("chains", chains, 2), checked_count("draws", draws, 1)
     dataset = prepare(data, mean=mean)
     p = len(dataset.names)
     method = _chosen_method(method, p, decomposable)
     if draws > _MOST_DRAWS:
         raise InputError(f"draws may be up to {_MOST_DRAWS:,}, not {draws:,}.")
     sweeps = (
-        over_graphs.default_sweeps(p, decomposable) if sweeps is None else count_from("sweeps", sweeps, LEAST_SWEEPS)
+        over_graphs.default_sweeps(p, decomposable) if sweeps is None else checked_count("sweeps", sweeps, LEAST_SWEEPS)
     )
     tolerance = over_graphs.default_tolerance(p) if tolerance is None else real_above("tolerance", tolerance, 0)
     odds = _odds(edge_prior, dataset.names)
     setting = Setting(dataset, delta, D, standardize)
     problem = Problem(setting.delta, setting.dense_D(), odds, setting.f, setting.dense_U())
-    generator, notes = generator_from(rng), dataset.notes
+    rng, notes = generator(rng), dataset.notes
     with naming(dataset.names):
         if method == "enumerate":
-            outcome, chains = over_graphs.enumerate_graphs(problem, decomposable, draws, generator), 0
+            outcome, chains = over_graphs.enumerate_graphs(problem, decomposable, draws, rng), 0
         else:
             outcome = over_graphs.sample_graphs(
                 problem, setting.learned, decomposable, chains, sweeps, tolerance, draws, generator

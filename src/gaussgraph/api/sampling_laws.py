@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from gaussgraph.api.law_inputs import count_from, generator_from, graph_for, matrix_entries, point_entries, real_above
+from gaussgraph.api.law_inputs import graph_for, matrix_entries, point_entries, real_above
 from gaussgraph.arrays import Floats, Seed
 from gaussgraph.bayes.hyper_wishart import Scatter
-from gaussgraph.errors import InputError, naming
+from gaussgraph.errors import InputError, checked_count, naming
 from gaussgraph.graphs.chordal import clique_tree
 from gaussgraph.results.draws import Draws, as_draws, check_room
+from gaussgraph.runtime.randomness import generator
 
 
 class _SamplingLaw:
@@ -33,9 +34,9 @@ class _SamplingLaw:
 
     def sample(self, size: int, *, rng: Seed = None, edges_only: bool = False) -> Draws:
         """Exact, independent draws, of shape (size, p, p) with zeros off the graph, or (size, p + edges)."""
-        check_room(self.graph.pattern, count_from("size", size, 0), edges_only)
+        check_room(self.graph.pattern, checked_count("size", size, 0), edges_only)
         with naming(self.names):
-            entries = self._transform(self._scatter.draw(int(size), generator_from(rng)))
+            entries = self._transform(self._scatter.draw(int(size), generator(rng)))
         return as_draws(self.graph.pattern, entries, edges_only)
 
     def _default_divisor(self) -> float:

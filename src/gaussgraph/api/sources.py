@@ -95,7 +95,8 @@ def _spooled(path: Path, memory: int, options: dict[str, Any]) -> Table:
 
     options = {name: value for name, value in options.items() if name != "transpose"}
     chunks = read_chunks(path, chunk_bytes=min(8 << 20, memory // 32), **options)
-    count, dtype = 0, np.dtype(np.float64)
+    count = 0
+    dtype: np.dtype = np.dtype(np.float64)
     try:
         with tempfile.TemporaryFile() as spool, task("Reading") as advance:
             for chunk in chunks:

@@ -2,13 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints, Seed
-from gaussgraph.errors import InputError, check_distinct
+from gaussgraph.errors import InputError, check_distinct, checked_count
 from gaussgraph.runtime.randomness import generator
 
 Function = Callable[[Floats], Any]
@@ -228,12 +227,6 @@ def _returned(name: str, value: Any, shapes: dict[str, tuple]) -> Floats:
     if not np.isfinite(array).all():
         raise InputError(f"The family's {name} is infinite or NaN for some rows. Are they in its sample space?")
     return array
-
-
-def checked_count(name: str, value: Any, least: int) -> int:
-    if not isinstance(value, Integral) or value < least:
-        raise InputError(f"{name} is a whole number of at least {least}, not {value!r}.")
-    return int(value)
 
 
 def checked_array(name: str, value: Any, shape: tuple[int, ...]) -> Floats:

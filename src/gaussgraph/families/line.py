@@ -6,8 +6,8 @@ from numbers import Real
 import numpy as np
 
 from gaussgraph.arrays import Floats
-from gaussgraph.errors import InputError
-from gaussgraph.families.exponential import SampledFamily, Terms, check_within, checked_count
+from gaussgraph.errors import InputError, checked_count
+from gaussgraph.families.exponential import SampledFamily, Terms, check_within
 
 _GRID = 1 << 14
 _NEGLIGIBLE = 45.0  # in log density

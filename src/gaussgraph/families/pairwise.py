@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints, Name, Seed
-from gaussgraph.errors import InputError
-from gaussgraph.families.exponential import SampledFamily, Terms, checked_count
+from gaussgraph.errors import InputError, checked_count
+from gaussgraph.families.exponential import SampledFamily, Terms
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph
 from gaussgraph.runtime.progress import task

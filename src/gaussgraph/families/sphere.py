@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from gaussgraph.arrays import Floats
-from gaussgraph.errors import InputError
-from gaussgraph.families.exponential import SampledFamily, Terms, checked_array, checked_count
+from gaussgraph.errors import InputError, checked_count
+from gaussgraph.families.exponential import SampledFamily, Terms, checked_array
 
 
 class _OnSphere(SampledFamily):
