@@ -186,3 +186,10 @@ def test_refusals(call, message):
 def test_a_simulation_refuses_what_it_cannot_draw(precision, n, message):
     with pytest.raises(gg.InputError, match=message):
         gg.chance_definite(precision, n)
+
+
+def test_a_bad_seed_is_refused():
+    with pytest.raises(gg.InputError, match="rng is"):
+        gg.estimability("a:b", rng="a")
+    with pytest.raises(gg.InputError, match="rng is"):
+        gg.chance_definite(np.eye(2), 3, rng=-1)

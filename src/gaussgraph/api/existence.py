@@ -27,6 +27,7 @@ from gaussgraph.results.estimability import DefiniteChance, Estimability
 from gaussgraph.results.fit import Fit
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes
 from gaussgraph.runtime.progress import task
+from gaussgraph.runtime.randomness import generator
 
 _VALUES_PER_BATCH = 1 << 22
 
@@ -73,7 +74,7 @@ def estimability(model: Any, data: Any = None, *, mean: Any = None, rng: Seed = 
     if isinstance(model, LinearModel):
         with naming(names):
             definite_member(space, np.ones(len(names)))
-    lower, upper = threshold_bounds(space, np.random.default_rng(rng))
+    lower, upper = threshold_bounds(space, generator(rng))
     reason = f"No fewer, because {_worded(lower, names)}.\nNo more, because {_worded(upper, names)}."
     result = Estimability(lower.rows, upper.rows, lower.doubt + upper.doubt, reason)
     return result if dataset is None else _with_findings(result, space, dataset)
@@ -103,14 +104,14 @@ def chance_definite(
         if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
             raise InputError(f"{option} is a whole number of at least 1, not {value!r}.")
     matrix, space = _truth(precision, model)
-    generator, p = np.random.default_rng(rng), space.pattern.p
+    stream, p = generator(rng), space.pattern.p
     if not fits_in_memory(size := 24.0 * n * p):
         raise InputError(f"One sample of {n:,} rows needs {format_bytes(size)}, more than is free. Use a smaller n.")
     existed = definite = 0
     batch = max(1, _VALUES_PER_BATCH // (n * p))
     with task("Simulating", draws) as advance:
         for start in range(0, draws, batch):
-            for rows in sample(matrix, n * min(batch, draws - start), rng=generator).reshape(-1, n, p):
+            for rows in sample(matrix, n * min(batch, draws - start), rng=stream).reshape(-1, n, p):
                 advance(1)
                 try:
                     theta = score_matching(space, zero_mean_moments(rows)).theta
