@@ -96,3 +96,14 @@ def test_what_cannot_be_estimated_is_refused():
     X[1:, 3] = np.nan
     with pytest.raises(gg.InputError, match=r"at least two values\. Leave out 3"):
         gg.learn(X)
+
+
+def test_a_saved_colored_fit_keeps_its_classes(tmp_path):
+    fit = gg.fit(
+        with_gaps(gg.gallery.sample(K_CYCLE, 100, rng=0), 0.1), gg.ColoredGraph([range(4)], [CYCLE[:2], CYCLE[2:]])
+    )
+    fit.save(tmp_path / "fit")
+    loaded = gg.load(tmp_path / "fit")
+    np.testing.assert_array_equal(loaded.join_tests()["statistic"], fit.join_tests()["statistic"])
+    with pytest.raises(gg.InputError, match="does not hold"):
+        loaded.join(CYCLE[0], CYCLE[2])

@@ -98,7 +98,7 @@ def posterior(
             outcome, chains = over_graphs.enumerate_graphs(problem, decomposable, draws, rng), 0
         else:
             outcome = over_graphs.sample_graphs(
-                problem, setting.learned, decomposable, chains, sweeps, tolerance, draws, generator
+                problem, setting.learned, decomposable, chains, sweeps, tolerance, draws, rng
             )
     if not outcome.converged:
         notes += (

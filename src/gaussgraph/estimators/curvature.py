@@ -46,7 +46,7 @@ class Point(NamedTuple):
         """What to divide a gradient by to put it on the correlation scale."""
         pattern = space.pattern
         sizes = pattern.multiplicity * pattern.outer(np.sqrt(self.covariance[: pattern.p]))
-        return sizes if space.basis is None else abs(space.basis).T @ sizes
+        return space.collect_sizes(sizes)
 
 
 class Curvature:

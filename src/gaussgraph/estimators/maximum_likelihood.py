@@ -166,7 +166,7 @@ def _fit_linear(space: Space, moments: Moments, start: Floats | None, tolerance:
         raise constant_columns(np.arange(pattern.p))
     units = np.where(variances > 0, variances, variances[variances > 0].min())
     target = space.traces(moments.on(pattern))
-    first = likeliest(space, target, definite_member(space, units), start)
+    first = start if start is not None and cholesky(pattern, space.expand(start)) else definite_member(space, units)
     if (trace := float(target @ first)) > 0:
         first = first * (pattern.p / trace)
 

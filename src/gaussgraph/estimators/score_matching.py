@@ -62,7 +62,7 @@ def score_matching(space: Space, moments: Moments, *, standardize: bool = False,
     # An entry's equation sums two terms, whose natural sizes are the two ratios of the standard deviations.
     ratios = moments.deviations[pattern.rows] / moments.deviations[pattern.columns]
     units = (ratios + 1 / ratios) * pattern.multiplicity / 2
-    errors = np.abs(system.multiply(theta) - right) / (units if space.basis is None else abs(space.basis).T @ units)
+    errors = np.abs(system.multiply(theta) - right) / space.collect_sizes(units)
     residual, magnitude = float(errors.max()), (_sizes(space, moments, theta)[: pattern.p] * moments.variances).max()
     return Estimate(theta, bool(settled and residual <= 1e4 * tolerance * max(magnitude, 1)), residual, steps)
 

@@ -25,6 +25,8 @@ class _ClassSpace(Space):
     def collect(self, values: Floats) -> Floats:
         return np.asarray(np.bincount(self.colors, values)) if _is_vector(values) else super().collect(values)
 
+    collect_sizes = collect
+
 
 def _is_vector(values: Any) -> bool:
     return isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype == np.float64

@@ -139,12 +139,16 @@ class ColoredFit(Fit):
 class IncompleteColoredFit(ColoredFit, IncompleteFit):
     """An RCON fit to rows with missing values. `refit` runs EM on those rows for another coloring."""
 
-    refit: Callable[[ColoredGraph], Any] = field(kw_only=True)
+    refit: Callable[[ColoredGraph], Any] | None = field(default=None, kw_only=True)
 
     def split_tests(self) -> ResultTable:
         raise InputError("Score tests need complete rows. Test the splits that you want with split().")
 
     def _edited(self, model: ColoredGraph) -> "Edit":
+        if self.refit is None:
+            raise InputError(
+                "An edit runs EM on the rows, which a saved fit does not hold. Fit its model to them again."
+            )
         return Edit(self.refit(model), self)
 
 

@@ -1,5 +1,6 @@
 """Saving and loading a fit. docs/format.md defines the file."""
 
+from collections.abc import Callable
 from dataclasses import asdict, fields, is_dataclass
 from functools import partial
 from typing import Any
@@ -17,7 +18,7 @@ from gaussgraph.moments.base import Moments
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.output.archive import read_archive, write_archive
 from gaussgraph.output.atomic import atomic_write
-from gaussgraph.results.colored_fit import fit_class
+from gaussgraph.results.colored_fit import ColoredFit, IncompleteColoredFit, fit_class
 from gaussgraph.results.fit import Fit
 from gaussgraph.results.incomplete import IncompleteFit, Observed
 from gaussgraph.results.saved import PatternMoments, SavedRecord
@@ -88,7 +89,10 @@ def _rebuilt(document: dict[str, Any]) -> Fit:
     estimate = Estimate(**document["estimate"] | {"theta": theta})
     observed = document["observed"]
     model = rebuilt_model(document["model"], names, space)
-    kind = fit_class(model) if observed is None else partial(IncompleteFit, observed=_observed(observed, len(names)))
+    kind: Callable[..., Fit] = fit_class(model)
+    if observed is not None:
+        kind = IncompleteColoredFit if kind is ColoredFit else IncompleteFit
+        kind = partial(kind, observed=_observed(observed, len(names)))
     fit = kind(
         names=names,
         mean=_floats(document["mean"], len(names), "mean"),
