@@ -30,5 +30,5 @@ def test_a_bad_precision_matrix_is_refused(K, message):
 
 @pytest.mark.parametrize("rng", ["a", -1, 0.5])
 def test_a_bad_seed_is_refused(rng):
-    with pytest.raises(gg.InputError, match="rng is a whole number"):
+    with pytest.raises(gg.InputError, match="rng must be a whole number"):
         gg.gallery.sample(np.eye(2), 5, rng=rng)

@@ -11,4 +11,4 @@ def generator(rng: Seed) -> np.random.Generator:
     try:
         return np.random.default_rng(rng)
     except (TypeError, ValueError):
-        raise InputError(f"rng is a whole number of at least 0, a NumPy Generator or None, not {rng!r}.") from None
+        raise InputError(f"rng must be a whole number of at least 0, a NumPy Generator or None, not {rng!r}.") from None
