@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 import gaussgraph as gg
-from gaussgraph.api.data import prepare
 from gaussgraph.api import estimation
+from gaussgraph.api.data import prepare
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 

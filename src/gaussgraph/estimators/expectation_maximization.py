@@ -37,7 +37,7 @@ class Completion:
 def expectation_maximization(
     space: Space, rows: IncompleteRows, start: Completion | None = None, tolerance: float = 1e-7
 ) -> Completion:
-    """Maximize the likelihood of the observed values, until K and the mean are within about `tolerance` of the limit."""
+    """Maximize the likelihood of the observed values, until K and the mean are about `tolerance` from the limit."""
     pattern = space.pattern
     if space.basis is None:
         _check_observed_together(pattern, rows)

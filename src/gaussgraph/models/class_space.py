@@ -25,7 +25,8 @@ class _ClassSpace(Space):
     def collect(self, values: Floats) -> Floats:
         return np.asarray(np.bincount(self.colors, values)) if _is_vector(values) else super().collect(values)
 
-    collect_sizes = collect
+    def collect_sizes(self, sizes: Floats) -> Floats:
+        return self.collect(sizes)
 
 
 def _is_vector(values: Any) -> bool:
