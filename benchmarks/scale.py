@@ -47,8 +47,8 @@ def warm_up(dtype):
 def learn_wide(path):
     warm_up(np.float32)
     X = np.load(path)
-    part = np.asfortranarray(X[:, :12_000])
-    syrk = timed(lambda: ssyrk(1.0, part, trans=1), 2)[1] * (X.shape[1] / part.shape[1]) ** 2
+    part, out = np.asfortranarray(X[:, :8000]), np.ones((8000, 8000), np.float32, order="F")
+    syrk = timed(lambda: ssyrk(1.0, part, c=out, trans=1, overwrite_c=True), 5)[1] * (X.shape[1] / 8000) ** 2
     fit, seconds = timed(lambda: gg.learn(X))
     return fit.graph.pattern, fit.method, seconds, syrk, peak_memory()
 

@@ -166,3 +166,27 @@ def test_polychoric_correlations_undo_coarse_categories():
     fit = gg.learn(np.digitize(X, [-0.5, 1.5]), transform="polychoric")
     assert fit.partial_correlations[0] == pytest.approx(0.6, abs=0.04)
     assert fit.n < 4000 and "olychoric" in fit.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (gg.Covariance(MARKS.cov(), 88), {}, "means are unknown"),
+        (MARKS, {"transform": "normal-scores"}, "on the scale of transform='normal-scores'"),
+    ],
+)
+def test_a_fit_that_does_not_describe_the_rows_refuses_new_ones(data, options, message, tmp_path):
+    gg.learn(data, **options).save(tmp_path / "fit")
+    fit = gg.load(tmp_path / "fit")
+    for use in (
+        fit.score,
+        lambda rows: fit.predict(rows, "algebra"),
+        lambda rows: gg.scoring.hyvarinen.score(rows, fit),
+    ):
+        with pytest.raises(gg.InputError, match=message):
+            use(MARKS)
+
+
+def test_a_covariance_with_its_means_scores_as_the_rows_do():
+    fit = gg.learn(gg.Covariance(MARKS.cov(), 88), mean=MARKS.mean())
+    assert fit.score(MARKS) == pytest.approx(gg.learn(MARKS).score(MARKS))

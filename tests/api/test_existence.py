@@ -189,7 +189,7 @@ def test_a_simulation_refuses_what_it_cannot_draw(precision, n, message):
 
 
 def test_a_bad_seed_is_refused():
-    with pytest.raises(gg.InputError, match="rng is"):
+    with pytest.raises(gg.InputError, match="rng must be"):
         gg.estimability("a:b", rng="a")
-    with pytest.raises(gg.InputError, match="rng is"):
+    with pytest.raises(gg.InputError, match="rng must be"):
         gg.chance_definite(np.eye(2), 3, rng=-1)

@@ -89,7 +89,7 @@ def test_bad_input(fit, call, message):
 
 def test_an_indefinite_estimate_is_no_distribution():
     W = gg.Covariance([[6, -1, -2], [-1, 2, 1], [-2, 1, 1]], 100, ddof=0)
-    fit = gg.fit(W, [(0, 2), (1, 2)], method="sme")
+    fit = gg.fit(W, [(0, 2), (1, 2)], method="sme", mean=0)
     for call in lambda: fit.sample(1), lambda: fit.score([0, 0, 0]), lambda: fit.predict([0, 0, 0], 1):
         with pytest.raises(gg.NotEstimableError, match="not positive definite"):
             call()

@@ -7,9 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import joblib
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import gaussgraph as gg
 from gaussgraph.runtime import compiled, threads
+from gaussgraph.runtime.blas_threads import serial_blas
 from tests.problems import problem
 
 X = problem(gg.gallery.hubs, 900, 300)[0]
@@ -61,3 +63,17 @@ def test_interpreted_and_compiled_kernels_agree(monkeypatch):
     assert compiled._Process.interpreting
     assert found.edges == expected.edges
     np.testing.assert_allclose(found.entries, expected.entries, atol=1e-8)
+
+
+def test_blas_gets_its_threads_back():
+    def counts():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    with threadpool_limits(2):
+        with serial_blas():
+            with ThreadPoolExecutor(2) as pool:
+                list(pool.map(entries, range(2)))
+            assert counts() == {1}
+        with pytest.raises(gg.InputError):
+            gg.learn(np.ones((9, 3)))
+        assert counts() == {2}

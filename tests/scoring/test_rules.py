@@ -115,7 +115,7 @@ def test_fits_take_rows_by_name():
 
 def test_an_indefinite_estimate_has_only_a_hyvarinen_score():
     W = gg.Covariance([[6, -1, -2], [-1, 2, 1], [-2, 1, 1]], 50, ddof=0)
-    fit = gg.fit(W, gg.Graph([(0, 2), (1, 2)]), method="sme")
+    fit = gg.fit(W, gg.Graph([(0, 2), (1, 2)]), method="sme", mean=0)
     assert hyvarinen.score(np.zeros(3), fit) == pytest.approx(-(5 / 6 + 5 / 3 + 22 / 3))
     with pytest.raises(gg.NotEstimableError, match="not positive definite"):
         logarithmic.score(np.zeros(3), fit)

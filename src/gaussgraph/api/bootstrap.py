@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from gaussgraph.api.learn import learn
 from gaussgraph.api.small_tables import SmallTable, suits_small_table
@@ -21,6 +20,7 @@ from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.results.bootstrap import SCHEMES, Bootstrap
 from gaussgraph.results.fit import Fit
 from gaussgraph.results.hypothesis import normal_multiple
+from gaussgraph.runtime.blas_threads import serial_blas
 from gaussgraph.runtime.compiled import compile_always
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes
 from gaussgraph.runtime.progress import displaying
@@ -83,7 +83,7 @@ def bootstrap(
     values = np.asarray(data.values)
     small = SmallTable(values, options) if suits_small_table(values, options) else None
     resampler = _Resampler(Table(data.names, values), small, fit.mean, scheme, seed, options)
-    with threadpool_limits(1):
+    with serial_blas():
         outcomes = map_threads(resampler.outcome, range(resamples), "Resampling")
     return _gather(fit, outcomes, scheme, level, notes)
 

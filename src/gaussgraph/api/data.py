@@ -44,10 +44,12 @@ def prepare(
         names, kept = _chosen(data.names, columns)
         moments = data.moments if kept is None else data.moments.subset(kept)
         given = _mean(mean, names, data.names, kept)
-        return Dataset(names, moments, np.zeros(len(names)) if given is None else given, data.notes)
+        scale = "centered" if given is None and not data.mean_known else "data"
+        return Dataset(names, moments, np.zeros(len(names)) if given is None else given, data.notes, scale)
     table = as_table(data, columns, memory)
     names, kept = _chosen(table.names, columns)
     rows = _row_type(table.values)(table.values, kept, _mean(mean, names, table.names, kept), memory)
+    scale = "data" if transform == "none" else transform
     with naming(names):
         incomplete, notes = _has_missing_values(rows), table.notes
         if incomplete and len(empty := _empty_rows(rows)):
@@ -65,8 +67,8 @@ def prepare(
             _check_before_ranking(rows, incomplete)
             rows, notes = normal_scores(rows), (*notes, "Each column was replaced by its normal scores.")
         if incomplete:
-            return IncompleteDataset(names, IncompleteRows(rows), notes)
-    return Dataset(names, rows, rows.mean, notes)
+            return IncompleteDataset(names, IncompleteRows(rows), notes, scale)
+    return Dataset(names, rows, rows.mean, notes, scale)
 
 
 def _row_type(values: Any) -> type[Rows]:
@@ -87,7 +89,7 @@ def _polychoric(names: tuple[Name, ...], rows: Rows, notes: tuple[str, ...]) -> 
     if len(result.perfect):
         pairs = [f"{names[i]}:{names[j]}" for i, j in result.perfect]
         notes += (f"The pairs with a perfect table are {listing(pairs, 5)}.",)
-    return Dataset(names, MatrixMoments(result.matrix, n, n - 1), np.zeros(rows.p), notes)
+    return Dataset(names, MatrixMoments(result.matrix, n, n - 1), np.zeros(rows.p), notes, "polychoric")
 
 
 def _check_before_ranking(rows: Rows, incomplete: bool) -> None:

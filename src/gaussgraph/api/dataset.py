@@ -18,10 +18,17 @@ from gaussgraph.search.table_search import TableSearch
 
 
 class Dataset:
-    """Complete data. `source` is the rows, or the moments of a `Covariance`."""
+    """Complete data. `source` is the rows, or the moments of a `Covariance`. `scale` is as in `Fit`."""
 
-    def __init__(self, names: tuple[Name, ...], source: Rows | Moments, mean: Floats, notes: tuple[str, ...] = ()):
-        self.names, self.source, self.mean, self.notes = names, source, mean, notes
+    def __init__(
+        self, names: tuple[Name, ...], source: Rows | Moments, mean: Floats, notes: tuple[str, ...], scale: str
+    ):
+        self.names, self.source, self.mean, self.notes, self.scale = names, source, mean, notes, scale
+
+    @property
+    def is_small(self) -> bool:
+        """Whether a search on it is too small for BLAS's threads to help."""
+        return _is_small(self.source)
 
     @cached_property
     def table(self) -> TableSearch:
@@ -45,8 +52,12 @@ class IncompleteDataset(Dataset):
     the EM estimate, with the number of complete rows that would be as informative. It is computed only if they ask.
     """
 
-    def __init__(self, names: tuple[Name, ...], incomplete: IncompleteRows, notes: tuple[str, ...]) -> None:
-        self.names, self.incomplete, self._notes = names, incomplete, notes
+    def __init__(self, names: tuple[Name, ...], incomplete: IncompleteRows, notes: tuple[str, ...], scale: str) -> None:
+        self.names, self.incomplete, self._notes, self.scale = names, incomplete, notes, scale
+
+    @property
+    def is_small(self) -> bool:
+        return _is_small(self.incomplete)
 
     @cached_property
     def saturated(self) -> Completion | None:
@@ -94,3 +105,7 @@ class IncompleteDataset(Dataset):
             f"Missing: {lacking.sum():,} values ({rows.missing.mean():.1%}) in {rows.is_partial.sum():,} of "
             f"{rows.n:,} rows, most in {listing([self.names[worst]])} ({lacking[worst]:,})."
         )
+
+
+def _is_small(source: Rows | IncompleteRows | Moments) -> bool:
+    return source.p <= 1200 and (isinstance(source, Moments) or source.n * source.p**2 <= 2e9)

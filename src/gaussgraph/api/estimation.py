@@ -1,6 +1,7 @@
 """Running an estimator on prepared data, and wrapping what it gives as a `Fit`."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -21,6 +22,7 @@ from gaussgraph.models.space import Space
 from gaussgraph.moments.incomplete import IncompleteRows
 from gaussgraph.results.fit import Fit
 from gaussgraph.results.incomplete import IncompleteFit, Observed
+from gaussgraph.runtime.blas_threads import serial_blas
 
 ESTIMATORS: dict[str, Callable[..., Estimate]] = {
     "mle": maximum_likelihood,
@@ -37,11 +39,18 @@ def fit_space(
     standardized = standardize and method in ("sme", "one-step")  # the MLE of a graph does not depend on the units
     estimator = partial(ESTIMATORS[method], standardize=True) if standardized else ESTIMATORS[method]
     about = {"model": model, "method": method, "space": space, "standardized": standardized, "search": search}
-    with naming(dataset.names):
+    about["scale"] = dataset.scale
+    with naming(dataset.names), blas_for_fitting(dataset, space):
         if isinstance(dataset, IncompleteDataset):
             return _fit_incomplete(dataset, estimator, about)
         estimate = estimator(space, dataset.moments)
     return Fit(dataset.names, dataset.mean, estimate=estimate, moments=dataset.moments, notes=dataset.notes, **about)
+
+
+def blas_for_fitting(dataset: Dataset, space: Space) -> AbstractContextManager[None]:
+    """One BLAS thread, unless the factor or the product of the rows may be large."""
+    sparse = len(space.pattern.edges) <= 25_000 and not isinstance(dataset, IncompleteDataset)
+    return serial_blas(dataset.is_small or (sparse and space.pattern.p > 1200))
 
 
 def _fit_incomplete(dataset: IncompleteDataset, estimator: Callable[..., Estimate], about: dict[str, Any]) -> Fit:

@@ -18,6 +18,7 @@ from gaussgraph.models.graph_sources import as_graph
 from gaussgraph.models.space import Space
 from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.results.fit import Fit
+from gaussgraph.runtime.blas_threads import serial_blas
 from gaussgraph.runtime.memory import format_bytes
 from gaussgraph.search.calibrated import calibrated_search
 from gaussgraph.search.forbes_lauritzen import forbes_lauritzen
@@ -93,14 +94,20 @@ def learn(
     applied = "none" if transform == "auto" else transform
     dataset = prepare(data, mean=mean, transform=applied, memory=memory)
     options |= _constraints(forced, forbidden, dataset)
-    with naming(dataset.names):
+    with naming(dataset.names), serial_blas(dataset.is_small):
         selection = _search(method, dataset, options, rank=transform == "auto")
     graph, space = Graph.from_pattern(selection.pattern, dataset.names), Space(selection.pattern)
     if selection.estimate is not None and refit == "auto":
         estimator = "mle" if method == "stepwise" else method
         fitted = (estimator, space, selection.estimate, dataset.moments)
         return Fit(
-            dataset.names, dataset.mean, graph, *fitted, search=selection.details, notes=dataset.notes + selection.notes
+            dataset.names,
+            dataset.mean,
+            graph,
+            *fitted,
+            search=selection.details,
+            notes=dataset.notes + selection.notes,
+            scale=dataset.scale,
         )
     estimator, notes = _affordable(space.pattern) if refit == "auto" else (refit, ())
     fit = fit_space(dataset, graph, space, estimator, standardize=True, search=selection.details)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gaussgraph.api.estimation import blas_for_fitting
 from gaussgraph.api.fit import meet
 from gaussgraph.api.learn import learn
 from gaussgraph.api.linear_fit import fit_linear
@@ -55,8 +56,9 @@ def learn_colors(
     if graph is None:
         graph = learn(data, mean=mean, refit="sme", memory=memory).graph
     dataset, model = meet(data, graph, mean=mean, memory=memory)
-    pattern = model.space(dataset.names).pattern
-    with naming(dataset.names):
+    space = model.space(dataset.names)
+    pattern = space.pattern
+    with naming(dataset.names), blas_for_fitting(dataset, space):
         colors, search = search_colors(pattern, dataset.moments, criterion)
     graph = Graph.from_pattern(pattern, dataset.names)
     return fit_linear(dataset, ColoredGraph.from_colors(graph, colors[: pattern.p], colors[pattern.p :]), refit, search)

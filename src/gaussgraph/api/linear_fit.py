@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gaussgraph.api.dataset import Dataset, IncompleteDataset
-from gaussgraph.api.estimation import ESTIMATORS, fit_space
+from gaussgraph.api.estimation import ESTIMATORS, blas_for_fitting, fit_space
 from gaussgraph.errors import InputError, naming
 from gaussgraph.estimators.starting_points import definite_member
 from gaussgraph.models.colored import ColoredGraph
@@ -40,10 +40,13 @@ def fit_linear(dataset: Dataset, model: ColoredGraph | LinearModel, method: str,
         refit = partial(fit_linear, dataset, method="mle", search=search)
         return IncompleteColoredFit(**{field.name: getattr(fit, field.name) for field in fields(fit)}, refit=refit)
     if method == "mle":
-        space, estimate = maximize(model, names, dataset.moments)
+        with blas_for_fitting(dataset, model.space(names)):
+            space, estimate = maximize(model, names, dataset.moments)
     else:
         space = model.space(names)
         with naming(names):
             estimate = estimate_in(model, space, dataset.moments, ESTIMATORS[method])
     fitted = (method, space, estimate, dataset.moments)
-    return fit_class(model)(names, dataset.mean, model, *fitted, search=search, notes=dataset.notes)
+    return fit_class(model)(
+        names, dataset.mean, model, *fitted, search=search, notes=dataset.notes, scale=dataset.scale
+    )

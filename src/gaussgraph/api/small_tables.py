@@ -15,7 +15,7 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.rows import PowerSums
 from gaussgraph.runtime.compiled import kernel, never_small
 from gaussgraph.search.hubs import FEWEST_VARIABLES
-from gaussgraph.search.incomplete import _FEWEST_JOINT_ROWS, _LIGHT_SHARE, _SEARCH_TOLERANCE
+from gaussgraph.search.incomplete import FEWEST_JOINT_ROWS, LIGHT_SHARE, SEARCH_TOLERANCE
 from gaussgraph.search.normality import troublesome_columns
 from gaussgraph.search.small_calibrated import small_calibrated_search
 
@@ -76,7 +76,7 @@ class SmallTable:
         return self.pairs.keys[present], -_unit_diagonal(found[1])[i, j]
 
     def _search(self, sample: "_Sample", shapes: tuple[Floats, Floats]) -> Bools | None:
-        if (found := sample.fit(~np.eye(self.pairs.p, dtype=bool), _SEARCH_TOLERANCE)) is None:
+        if (found := sample.fit(~np.eye(self.pairs.p, dtype=bool), SEARCH_TOLERANCE)) is None:
             return None
         retention = sample.retention(found[1])[self.pairs.edges[:, 0], self.pairs.edges[:, 1]]
         correlations = _unit_diagonal(found[0])
@@ -93,8 +93,8 @@ class _Sample:
 
     def is_ordinary(self) -> bool:
         """Whether few values are missing, and the complete rows are many and far from collinear."""
-        enough = self.n - len(self.partial) > max(2 * self.p, _FEWEST_JOINT_ROWS)
-        if not (enough and self.missing.sum() <= _LIGHT_SHARE * self.n * self.p and self.sums[1].all()):
+        enough = self.n - len(self.partial) > max(2 * self.p, FEWEST_JOINT_ROWS)
+        if not (enough and self.missing.sum() <= LIGHT_SHARE * self.n * self.p and self.sums[1].all()):
             return False
         sums = self.partial.sum(axis=0)
         scatter = self.whole - np.outer(sums, sums) / (self.n - len(self.partial))

@@ -17,7 +17,7 @@ class Derivatives:
         try:
             import sympy
         except ImportError:
-            raise InputError("Deriving a family needs SymPy: pip install 'gaussgraph[sympy]'.") from None
+            raise InputError("Deriving a family needs SymPy: pip install sympy.") from None
         symbols, given = _listed(variables), _listed(expressions)
         if not symbols or not all(isinstance(s, sympy.Symbol) for s in symbols) or len(set(symbols)) < len(symbols):
             raise InputError(f"variables are distinct SymPy symbols, one for each column, not {variables!r}.")

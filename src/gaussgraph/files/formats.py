@@ -17,7 +17,7 @@ from gaussgraph.files.paths import reading
 _STATISTICAL = {".sav": "sav", ".zsav": "sav", ".por": "por", ".dta": "dta", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
 _PARQUET = (".parquet", ".pq")
 _UNREAD = (".rds", ".rda", ".rdata", ".mat", ".h5", ".h5ad", ".npz", ".pkl", ".pickle", ".json", ".zip", ".feather")
-_BATCH_CELLS = 1 << 20
+_BATCH_CELLS = 1 << 19
 
 
 def is_written_in_cells(path: Path) -> bool:
@@ -68,7 +68,7 @@ def _parquet(path: Path, options: Options, whole: bool) -> Iterator[Grid]:
     try:
         from pyarrow import parquet
     except ImportError:
-        raise InputError("Reading Parquet needs pyarrow: pip install 'gaussgraph[parquet]'.") from None
+        raise InputError("Reading Parquet needs pyarrow: pip install pyarrow.") from None
     with reading(path, "Parquet"), parquet.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
         names = file.schema_arrow.names
         check_cells(file.metadata.num_rows * len(names) if whole else 0)
@@ -76,7 +76,7 @@ def _parquet(path: Path, options: Options, whole: bool) -> Iterator[Grid]:
         index = [name for name in (file.schema_arrow.pandas_metadata or {}).get("index_columns", ()) if name in names]
         order = [*index[:1], *(name for name in names if name not in index)]
         done = 0
-        for batch in file.iter_batches(max(_BATCH_CELLS // len(names), 2000 if whole else 100)):
+        for batch in file.iter_batches(max(_BATCH_CELLS // len(names), 2000 if whole else 100), use_threads=whole):
             columns = {name: batch.column(name).to_numpy(zero_copy_only=False) for name in order}
             grid = frame_grid(columns, options.missing_words, done + 1)
             yield replace(grid, names=["", *order[1:]]) if index else grid

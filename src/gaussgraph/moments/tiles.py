@@ -36,6 +36,7 @@ def screen_slabs(
     symmetric = _is_marginal(targets, residuals, weights)
     best = Leaders.empty(len(targets), count)
     storage = np.empty(height * p, dtype)
+    kept = None  # the weighted variables, if there is room to make them once
     tops = range(0, len(targets), height)
     with task("Screening", sum(p - top * symmetric for top in tops)) as advance:
         for top in tops:
@@ -47,9 +48,12 @@ def screen_slabs(
             }
             for k, slab in enumerate(slabs()):
                 combined = _combined(slab, mean, residuals[batch], dtype)
+                if kept is None and slab.shape[1] == n and size * slab.size <= memory / 4:
+                    kept = _weighted(slab, mean, weights, dtype)
                 for left, tile in tiles.items():
                     part = slice(left, left + width)
-                    _multiply(combined, _weighted(slab[part], mean[part], weights[part], dtype), tile, add=k > 0)
+                    right = _weighted(slab[part], mean[part], weights[part], dtype) if kept is None else kept[part]
+                    _multiply(combined, right, tile, add=k > 0)
                     advance(tile.shape[1] * slab.shape[1] / n)
             for left, tile in tiles.items():
                 _offer_across(tile, left, targets[batch], Leaders(best.strengths[batch], best.variables[batch]))

@@ -37,7 +37,7 @@ def networkx_graph(network: Network) -> Any:
     try:
         import networkx
     except ImportError:
-        raise InputError("This needs networkx: pip install 'gaussgraph[networkx]'.") from None
+        raise InputError("This needs networkx: pip install networkx.") from None
     graph, names = networkx.Graph(), network.names
     graph.add_nodes_from(zip(names, _records(network.vertex_table), strict=True))
     edges = zip(network.edges.tolist(), _records(_edge_data(network)), strict=True)

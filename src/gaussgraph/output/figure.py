@@ -48,7 +48,7 @@ class Style:
 
 def check_available() -> None:
     if find_spec("matplotlib") is None:
-        raise InputError("Drawing a figure needs matplotlib: pip install 'gaussgraph[plot]'.")
+        raise InputError("Drawing a figure needs matplotlib: pip install matplotlib.")
 
 
 def new_axes(managed: bool = True) -> Any:

@@ -47,6 +47,9 @@ class Fit:
         How the model was chosen from the data; None if it was given.
     notes
         What was done to the data, and anything else that a reader should know.
+    scale
+        What `mean` and K describe: the ``"data"``; the data ``"centered"``, for a `Covariance` whose mean was not
+        given; or their ``"normal-scores"`` or ``"polychoric"`` variables.
     """
 
     names: tuple[Name, ...]
@@ -59,6 +62,7 @@ class Fit:
     standardized: bool = False
     search: Any = None
     notes: tuple[str, ...] = field(default=())
+    scale: str = "data"
 
     @property
     def n(self) -> int:
@@ -199,6 +203,19 @@ class Fit:
         """The score test for adding each absent edge, or each of `pairs`, strongest first. No p_value if learned."""
         return comparison.add_tests(self, pairs)
 
+    def check_new_rows(self) -> None:
+        """Refuse to meet new rows if the fit does not describe rows as they come."""
+        if self.scale == "centered":
+            raise InputError(
+                "This fit came from a Covariance, so the variables' means are unknown. Fit again with mean=, which is "
+                "0 if the new rows are centered (and standardized, for a correlation matrix)."
+            )
+        if self.scale != "data":
+            raise InputError(
+                f"This fit is on the scale of transform={self.scale!r}, and new rows are not. "
+                "Fit its graph to the values themselves: fit(data, this.graph)."
+            )
+
     def sample(self, n: int, *, rng: Seed = None) -> Floats:
         """Draw n rows from the fitted normal distribution, with columns in the order of `names`."""
         return distribution.sample(self, n, rng)
@@ -208,6 +225,7 @@ class Fit:
 
         A data frame, dictionary or file meets the variables by name. An array has its columns in the order of `names`.
         """
+        self.check_new_rows()
         return distribution.log_density(self, rows)
 
     def score(self, rows: Any) -> float:
@@ -228,6 +246,7 @@ class Fit:
         >>> guess["statistics"].round(1), guess.variances.round(1)
         (array([30.9, 52.5]), array([164.3]))
         """
+        self.check_new_rows()
         return distribution.predict(self, rows, targets)
 
     def summary(self, *, edges: int = 10) -> Summary:

@@ -46,6 +46,7 @@ def save(fit: Fit, path: PathLike) -> None:
             "method": fit.method,
             "standardized": fit.standardized,
             "notes": list(fit.notes),
+            "scale": fit.scale,
             "edges": fit.space.pattern.edges,
             "basis": None if basis is None else {"entry": basis.row, "parameter": basis.col, "value": basis.data},
             "estimate": {field.name: getattr(fit.estimate, field.name) for field in fields(Estimate)},
@@ -104,6 +105,7 @@ def _rebuilt(document: dict[str, Any]) -> Fit:
         standardized=bool(document["standardized"]),
         search=_restored(document["search"]),
         notes=tuple(map(str, document["notes"])),
+        scale=str(document["scale"]),
     )
     if document["deviance"] is not None:
         vars(fit)["deviance"] = float(document["deviance"])

@@ -21,9 +21,9 @@ from gaussgraph.search.table_search import TableSearch, check_searchable
 
 _ROUNDS_OF_ADDING = 5
 _SETTLED_SHARE = 0.01
-_SEARCH_TOLERANCE = 3e-3
-_FEWEST_JOINT_ROWS = 8
-_LIGHT_SHARE = 0.05
+SEARCH_TOLERANCE = 3e-3
+FEWEST_JOINT_ROWS = 8
+LIGHT_SHARE = 0.05
 
 
 def check_incomplete(rows: IncompleteRows) -> None:
@@ -51,11 +51,11 @@ def search_incomplete(rows: IncompleteRows, search: Callable[..., Selection], fo
 
     If few values are missing, the complete graph's EM loses little and one search is enough.
     """
-    if rows.missing.mean() <= _LIGHT_SHARE and (completion := saturated_completion(rows, _SEARCH_TOLERANCE)):
+    if rows.missing.mean() <= LIGHT_SHARE and (completion := saturated_completion(rows, SEARCH_TOLERANCE)):
         return _climb(rows, completion, search, forced)
     graph, completion, adding = forced, None, True
     for round_ in count(1):
-        completion = expectation_maximization(Space(graph), rows, completion, _SEARCH_TOLERANCE)
+        completion = expectation_maximization(Space(graph), rows, completion, SEARCH_TOLERANCE)
         selection = _climb(rows, completion, search, graph, adding)
         changed, graph = len(np.setxor1d(graph.keys, selection.pattern.keys, assume_unique=True)), selection.pattern
         settled = changed <= _SETTLED_SHARE * len(graph.edges)
@@ -75,7 +75,7 @@ def _climb(
     def discount(candidates: Pattern) -> Floats:
         """Filled-in values echo the model: they overstate an edge that it has, and dilute one that it lacks."""
         share = retention[candidates.edges[:, 0], candidates.edges[:, 1]]
-        usable = share * rows.n >= _FEWEST_JOINT_ROWS
+        usable = share * rows.n >= FEWEST_JOINT_ROWS
         return np.where(fitted.locate(*candidates.edges.T) >= 0, share, adding / np.where(usable, share, 1)) * usable
 
     return TableSearch(completion.moments).run(lambda moments, **_: search(moments, start=start, discount=discount))
