@@ -30,6 +30,7 @@ from gaussgraph.runtime.threads import map_threads, thread_count
 MOST_RESAMPLES = 1_000_000
 
 _FEW_VALUES = 2
+_THREADED = 1e9  # in n p²
 
 
 def bootstrap(
@@ -83,8 +84,12 @@ def bootstrap(
     values = np.asarray(data.values)
     small = SmallTable(values, options) if suits_small_table(values, options) else None
     resampler = _Resampler(Table(data.names, values), small, fit.mean, scheme, seed, options)
+    # A small search makes thousands of brief kernel calls, and threads would only queue for the GIL between them.
+    brief = (
+        not small and options.get("method", "calibrated") == "calibrated" and values.shape[1] * values.size < _THREADED
+    )
     with serial_blas():
-        outcomes = map_threads(resampler.outcome, range(resamples), "Resampling")
+        outcomes = map_threads(resampler.outcome, range(resamples), "Resampling", serial=brief)
     return _gather(fit, outcomes, scheme, level, notes)
 
 

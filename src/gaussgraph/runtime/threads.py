@@ -26,10 +26,12 @@ def thread_count() -> int:
     return max(1, min(cores, int(limit))) if limit.isdigit() else cores
 
 
-def map_threads(function: Callable[[T], R], items: Iterable[T], label: str | None = None) -> list[R]:
-    """Apply `function` to the items on all threads, keeping their order. A `label` shows progress."""
+def map_threads(
+    function: Callable[[T], R], items: Iterable[T], label: str | None = None, *, serial: bool = False
+) -> list[R]:
+    """Apply `function` to the items, on all threads unless `serial`, keeping their order. A `label` shows progress."""
     pending = list(items)
-    threads = min(thread_count(), len(pending))
+    threads = 1 if serial else min(thread_count(), len(pending))
     context = copy_context()
     context.run(_in_worker.set, True)
     pool = ThreadPoolExecutor(max(threads, 1))
