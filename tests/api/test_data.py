@@ -146,9 +146,27 @@ def test_bad_options_of_a_covariance(options):
         gg.Covariance(np.eye(2), 9, **options)
 
 
-def test_values_too_small_to_square():
-    with pytest.raises(gg.InputError, match="too small to square"):
-        gg.learn(noise() * 1e-156)
+FORMS = {
+    "rows": lambda X: X,
+    "rows with gaps": lambda X: X.mask(np.eye(*X.shape, dtype=bool)),
+    "covariance": lambda X: gg.Covariance(X.cov(), len(X)),
+}
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+@pytest.mark.parametrize("unit", [1e-156, 1e-80, 1e80, 1e130])
+def test_units_whose_fourth_powers_leave_the_floating_range_are_refused(form, unit):
+    X = noise()
+    with pytest.raises(gg.InputError, match="Change the units of 'v1'"):
+        gg.fit(form(X.assign(v1=X["v1"] * unit)), [("v0", "v1")])
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+@pytest.mark.parametrize("unit", [1e-59, 1e59])
+def test_standard_errors_hold_up_to_the_widest_scale(form, unit):
+    plain, scaled = (gg.fit(form(noise() * u), "v0:v1 + v1:v2 + v2:v3 + v3:v0").standard_errors for u in (1, unit))
+    np.testing.assert_allclose(scaled.entries * unit**2, plain.entries, rtol=1e-5)
+    np.testing.assert_allclose(scaled.partial_correlations, plain.partial_correlations, rtol=1e-5)
 
 
 def test_a_model_with_an_unknown_vertex_is_blamed_itself():

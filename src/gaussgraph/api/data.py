@@ -10,6 +10,7 @@ from gaussgraph.api.sources import as_table, working_memory
 from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import InputError, check_choice, listing, naming
 from gaussgraph.models.names import positions
+from gaussgraph.moments.base import check_scales
 from gaussgraph.moments.covariance import Covariance
 from gaussgraph.moments.incomplete import IncompleteRows
 from gaussgraph.moments.matrix import MatrixMoments
@@ -160,8 +161,6 @@ def _without_rows(rows: Rows, empty: Ints) -> Rows:
 
 def _has_missing_values(rows: Rows) -> bool:
     """Refuses infinite values on the way."""
-    if len(minute := np.flatnonzero((rows.variances > 0) & (rows.variances < _LARGEST_VALUE**-2))):
-        raise InputError("The values of {variables} are too small to square. Change their units.", minute)
     suspects = np.flatnonzero(~np.isfinite(rows.variances))
     missing = False
     for start, stop in rows.spans(min(1 << 22, rows.memory / 64)) if len(suspects) else ():
@@ -170,4 +169,5 @@ def _has_missing_values(rows: Rows) -> bool:
         for row, column in np.argwhere(np.abs(chunk) > np.float64(_LARGEST_VALUE))[:1]:
             what = "an infinite value" if np.isinf(chunk[row, column]) else "a value too large to square"
             raise InputError(f"Column {{variables}} has {what} in row {start + row + 1}.", [suspects[column]])
+    check_scales(rows.variances)
     return missing

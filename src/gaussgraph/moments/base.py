@@ -7,7 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints
+from gaussgraph.errors import InputError
 from gaussgraph.linalg.pattern import Pattern
+
+WIDEST_SCALE = 1e60
+"""Standard errors take fourth powers of the standard deviations, which must neither overflow nor underflow."""
 
 
 class Moments(ABC):
@@ -86,6 +90,16 @@ class Moments(ABC):
     def standardized(self) -> "Moments":
         """The correlations. A constant column stays zero."""
         return self.scaled(1 / self.deviations)
+
+
+def check_scales(variances: Floats) -> None:
+    """Refuse standard deviations above `WIDEST_SCALE` or below its inverse. Zero and NaN are left to others."""
+    if len(extreme := np.flatnonzero((variances > WIDEST_SCALE**2) | (variances > 0) & (variances < WIDEST_SCALE**-2))):
+        raise InputError(
+            f"A standard deviation must lie between {1 / WIDEST_SCALE:g} and {WIDEST_SCALE:g}. "
+            "Change the units of {variables}.",
+            extreme,
+        )
 
 
 def block_offsets(indptr: Ints, heights: Ints | None = None) -> Ints:

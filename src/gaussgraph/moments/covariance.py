@@ -9,6 +9,7 @@ from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Name
 from gaussgraph.errors import InputError, check_distinct, naming
+from gaussgraph.moments.base import check_scales
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.threads import map_ranges
@@ -106,6 +107,7 @@ def _check_entries(matrix: Floats) -> None:
     bad = np.flatnonzero(~(np.isfinite(variances) & (variances >= 0)))
     if len(bad):
         raise InputError("The variance of {variables} is negative, infinite or missing.", bad)
+    check_scales(variances)
     deviations = np.sqrt(variances)
     strips = -(-len(matrix) // _TILE)
     i = max(map_ranges(lambda start, stop: _flawed_row(matrix, deviations, start, stop), strips, matrix.size))

@@ -10,6 +10,7 @@ from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.errors import InputError
 from gaussgraph.linalg.blocks import invert_factor
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.moments.base import check_scales
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.moments.rows import PowerSums, Rows
 from gaussgraph.runtime.compiled import kernel
@@ -46,6 +47,7 @@ class IncompleteRows:
         self.center = first + np.nanmean(self.values - first, axis=0) if self.known_mean is None else self.known_mean
         self._centered = np.where(self.missing, 0, self.values - self.center)
         self.variances = (self._centered**2).sum(axis=0) / self.counts
+        check_scales(self.variances)
         self.is_partial = self.missing.any(axis=1)
 
     @property
