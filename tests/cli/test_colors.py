@@ -6,7 +6,8 @@ from gaussgraph import InputError
 from gaussgraph.cli.app import main
 from gaussgraph.cli.colors import colors
 from gaussgraph.cli.fit import fit
-from gaussgraph.cli.options import Reading, Writing
+from gaussgraph.cli.reading import Reading
+from gaussgraph.cli.writing import Writing
 
 MARKS = Reading(example="marks")
 

@@ -78,7 +78,13 @@ def test_a_published_matrix(capsys):
         (["learn", MARKS, "--edges", "a.csv", "--sparsity", "-1"], "positive number"),
         (["learn", MARKS, "--method", "best"], "best"),
         (["learn", MARKS, "--family", "torus", "--sparsity", "2"], "--sparsity is for the Gaussian family"),
+        (["learn", MARKS, "--family", "torus", "--whole-path"], "--whole-path is for the Gaussian family"),
+        (["learn", MARKS, "--family", "nonnegative", "--scheduler", "unused"], "--scheduler is for the Gaussian"),
+        (["learn", MARKS, "--false-discovery-rate", "0"], "go with --family"),
+        (["learn", MARKS, "--edges", "-"], "not '-'"),
+        (["check", "--graph", "a:b", "--n", "3"], "--n describes a table"),
         (["fit", MARKS, "--graph", "algebra:geometry"], "'geometry'"),
+        (["fit", MARKS, "--graph", "algebra:geometry", "--missing", "x"], "'geometry'"),
     ],
 )
 def test_a_refusal_exits_with_status_2_and_writes_nothing(arguments, message, capsys):
@@ -120,3 +126,33 @@ def test_bootstrap_writes_inclusion_rates():
     main(["bootstrap", MARKS, "--resamples", "40", "--edges", "edges.csv"])
     expected = gg.bootstrap(MARKS, resamples=40).edge_table()
     np.testing.assert_allclose(pd.read_csv("edges.csv")["inclusion"], expected["inclusion"])
+
+
+@pytest.mark.parametrize("seed", ["--seed", "--rng"])
+def test_bootstrap_takes_the_options_of_learn(seed):
+    main(f"bootstrap --example marks --resamples 4 --method glasso --penalty 0.5 {seed} 3 --edges edges.csv".split())
+    expected = gg.bootstrap(MARKS, resamples=4, method="glasso", penalty=0.5, rng=3).edge_table()
+    np.testing.assert_allclose(pd.read_csv("edges.csv")["upper"], expected["upper"])
+
+
+def test_the_options_of_cross_validation(capsys):
+    main(
+        [
+            "learn",
+            MARKS,
+            *["--method", "glasso", "--criterion", "cv", "--folds", "3", "--seed", "2", "--penalize-diagonal"],
+        ]
+    )
+    expected = gg.learn(MARKS, method="glasso", criterion="cv", folds=3, rng=2, penalize_diagonal=True)
+    assert capsys.readouterr().out == expected.summary(edges=15) + "\n"
+
+
+@pytest.mark.parametrize("command", ["fit", "colors", "check"])
+@pytest.mark.parametrize("other", ["1", "refused"])
+def test_a_reading_option_does_not_change_which_columns_a_model_gets(command, other, capsys):
+    pd.read_csv(MARKS).assign(year=range(1900, 1988), other=[other, *range(87)]).to_csv("years.csv", index=False)
+    arguments = [command, "years.csv", "--graph", "year:algebra + algebra:vectors"]
+    main(arguments)
+    plain = capsys.readouterr().out
+    main([*arguments, "--delimiter", ","])
+    assert capsys.readouterr().out == plain

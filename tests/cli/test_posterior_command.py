@@ -3,6 +3,7 @@ import csv
 import pytest
 from cyclopts import App
 
+import gaussgraph as gg
 from gaussgraph.cli.posterior import posterior
 from gaussgraph.errors import InputError
 
@@ -25,5 +26,11 @@ def test_chains_report_their_error(capsys):
 
 
 def test_a_negative_seed_is_refused():
-    with pytest.raises(InputError, match="seed"):
+    with pytest.raises(InputError, match="rng must be"):
         run("--example", "marks", "--seed=-1")
+
+
+def test_the_prior_can_be_in_the_units_of_the_data(capsys):
+    run("--example", "frets", "--D", "1", "--no-standardize")
+    expected = gg.posterior(gg.gallery.example("frets"), D=1, standardize=False, rng=0)
+    assert capsys.readouterr().out == expected.summary(edges=15) + "\n"

@@ -2,19 +2,20 @@
 
 from pathlib import Path
 
-from gaussgraph.cli.fit import given_model
-from gaussgraph.cli.options import Reading
-from gaussgraph.errors import listing
+from gaussgraph.cli.model import given_model
+from gaussgraph.cli.options import ColorFile, GraphSource, Mean, flag, given
+from gaussgraph.cli.reading import DEFAULT_READING, Reading
+from gaussgraph.errors import InputError, listing
 
 
 def check(
     file: Path | None = None,
     /,
     *,
-    graph: str | None = None,
-    colors: Path | None = None,
-    mean: float | None = None,
-    reading: Reading = Reading(),
+    graph: GraphSource = None,
+    colors: ColorFile = None,
+    mean: Mean = None,
+    reading: Reading = DEFAULT_READING,
 ) -> None:
     """Say how many rows a model needs, and whether its estimates exist for a table.
 
@@ -22,19 +23,14 @@ def check(
     ----------
     file
         A table with one column for each variable. Without one, only the model is examined.
-    graph
-        A formula of cliques such as 'a:b:c + c:d', or a file of edges.
-    colors
-        In place of a graph: a file with one color class on each line, such as 'a, c' or 'a:b, b:c'.
-    mean
-        The known mean of every column, such as 0.
     """
     from gaussgraph.api.existence import estimability
     from gaussgraph.models.colored import ColoredGraph
-    from gaussgraph.models.model_sources import as_model
 
-    model = as_model(given_model(graph, colors))
-    data = reading.read(file) if file or reading.example else None
+    model = given_model(graph, colors)
+    data = reading.read(file, model=model) if file or reading.example else None
+    if data is None and (unused := [*reading.options(), *given(mean=mean)]):
+        raise InputError(f"{flag(unused[0])} describes a table. Give its file, or leave the option out.")
     print(repr(model).strip("<>"), estimability(model, data, mean=mean), sep="\n")
     # Without a table's columns to go by, a title cannot be told from a vertex.
     if colors and data is None and isinstance(model, ColoredGraph):

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Literal
 
-from gaussgraph.cli.options import Reading, Writing, given
-from gaussgraph.errors import InputError
+from gaussgraph.cli.model import given_model
+from gaussgraph.cli.options import Mean, Memory, given
+from gaussgraph.cli.reading import DEFAULT_READING, Reading
+from gaussgraph.cli.writing import DEFAULT_WRITING, Writing
 
 _MOST_PRINTED = 2000
 
@@ -16,11 +18,11 @@ def colors(
     graph: str | None = None,
     criterion: Literal["partition", "bic", "aic"] = "partition",
     refit: Literal["mle", "sme"] = "mle",
-    mean: float | None = None,
+    mean: Mean = None,
     classes: Path | None = None,
-    memory: str | None = None,
-    reading: Reading = Reading(),
-    writing: Writing = Writing(),
+    memory: Memory = None,
+    reading: Reading = DEFAULT_READING,
+    writing: Writing = DEFAULT_WRITING,
 ) -> None:
     """Find which vertices, and which edges, share a parameter.
 
@@ -34,23 +36,16 @@ def colors(
         The default is BIC plus a charge for the partition. Plain bic and aic split every large class.
     refit
         The final estimator.
-    mean
-        The known mean of every column, such as 0.
     classes
         Write the classes to this text file, which 'fit --colors' reads.
-    memory
-        The working memory beyond the data, such as 8GB. The default is 2GB.
     """
     from gaussgraph.api.learn_colors import learn_colors
-    from gaussgraph.output.atomic import atomic_write, check_writable
+    from gaussgraph.output.atomic import atomic_write
 
-    inputs = (reading.path(file), graph)
-    writing.check(*inputs)
-    others = (writing.edges, writing.report, writing.export, writing.plot, writing.save)
-    if classes and check_writable(classes, inputs=inputs) in map(check_writable, filter(None, others)):
-        raise InputError("Two outputs have the same path. Give each its own.")
+    writing.check(reading.path(file), graph, also=classes)
+    model = None if graph is None else given_model(graph)
     options = given(criterion=criterion, refit=refit, mean=mean, memory=memory)
-    fit = learn_colors(reading.read(file, memory), graph, **options)
+    fit = learn_colors(reading.read(file, memory, model), model, **options)
     text = fit.model.text()
     if classes:
         with atomic_write(classes) as out:

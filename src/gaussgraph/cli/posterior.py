@@ -1,15 +1,16 @@
 """``gaussgraph posterior``."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from gaussgraph.cli.options import Reading, Writing, given
+from gaussgraph.cli.options import TOP, Edges, File, Mean, Rng, Top, given
+from gaussgraph.cli.reading import DEFAULT_READING, Reading
+from gaussgraph.cli.writing import Writing
 
 
 def posterior(
-    file: Path | None = None,
+    file: File = None,
     /,
     *,
     method: Literal["auto", "enumerate", "mcmc"] = "auto",
@@ -17,21 +18,20 @@ def posterior(
     edge_prior: float | None = None,
     delta: float = 3.0,
     D: Annotated[float | None, Parameter(name="--D")] = None,
-    mean: float | None = None,
+    standardize: Annotated[bool, Parameter(negative="--no-standardize")] = True,
+    mean: Mean = None,
     chains: int = 4,
     sweeps: int | None = None,
     tolerance: float | None = None,
-    rng: Annotated[int, Parameter(alias="--seed")] = 0,
-    edges: Path | None = None,
-    top: int = 15,
-    reading: Reading = Reading(),
+    rng: Rng = 0,
+    edges: Edges = None,
+    top: Top = TOP,
+    reading: Reading = DEFAULT_READING,
 ) -> None:
     """Give the posterior probability of every edge.
 
     Parameters
     ----------
-    file
-        A table with one column for each variable.
     method
         Weigh every graph, or run Markov chains. The default enumerates up to five variables.
     decomposable
@@ -42,28 +42,21 @@ def posterior(
         The shape of the G-Wishart prior, above 2.
     D
         Take this multiple of the identity for the prior's D. The default is scaled to the data.
-    mean
-        The known mean of every column, such as 0.
+    standardize
+        Whether D refers to the standardized data, or to the data's own units.
     chains
         The number of Markov chains.
     sweeps
         The most sweeps over all pairs for each chain.
     tolerance
         The Monte Carlo standard error at which the chains stop.
-    rng
-        The seed.
-    edges
-        Write every pair to this CSV file, most probable first.
-    top
-        How many of the most probable edges to print.
     """
     from gaussgraph.api.posterior import posterior
-    from gaussgraph.errors import InputError
 
     writing = Writing(edges=edges, top=top)
     writing.check(reading.path(file))
-    if rng < 0:
-        raise InputError(f"The seed must not be negative, and is {rng}.")
-    prior = given(decomposable=decomposable, edge_prior=edge_prior, delta=delta, D=D, mean=mean)
+    prior = given(
+        decomposable=decomposable, edge_prior=edge_prior, delta=delta, D=D, standardize=standardize, mean=mean
+    )
     running = given(method=method, chains=chains, sweeps=sweeps, tolerance=tolerance, rng=rng)
     writing.write(posterior(reading.read(file), **prior, **running))

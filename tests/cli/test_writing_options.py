@@ -1,7 +1,7 @@
 import pytest
 
 import gaussgraph as gg
-from gaussgraph.cli.options import Writing
+from gaussgraph.cli.writing import Writing
 from gaussgraph.output import placement
 from tests.output import fits
 
@@ -15,7 +15,10 @@ def test_a_refused_picture_costs_no_other_result(tmp_path, monkeypatch, capsys):
     assert "5 variables" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize(("option", "name"), [("edges", "e.xlsx"), ("report", "r.pdf"), ("plot", "p.csv")])
+@pytest.mark.parametrize(
+    ("option", "name"),
+    [("edges", "e.xlsx"), ("edges", "e.csv.gz"), ("save", "fit.csv"), ("report", "r.pdf"), ("plot", "p.csv")],
+)
 def test_a_name_that_promises_another_format(tmp_path, option, name):
     with pytest.raises(gg.InputError, match=f"--{option} writes .* cannot be called {name}"):
         Writing(**{option: tmp_path / name}).check()

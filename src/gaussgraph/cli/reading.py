@@ -1,0 +1,88 @@
+"""The options that say where the data come from."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from gaussgraph.cli.options import READING, given
+from gaussgraph.errors import InputError
+
+
+@Parameter(name="*", group=READING)
+@dataclass(frozen=True)
+class Reading:
+    """How to read the data.
+
+    Parameters
+    ----------
+    example
+        Use a bundled table in place of a file.
+    n
+        The file holds a correlation or covariance matrix, whole or a triangle, from this many rows.
+    select
+        Use only these columns: names, ranges such as A1:O5 or patterns such as 'A*', separated by commas.
+    drop
+        Leave out these columns, given in the same way.
+    transpose
+        The variables are in rows.
+    missing
+        Further codes for a missing value, separated by commas.
+    header
+        Whether the first row holds names, if that is not plain.
+    delimiter
+        The character between cells, or 'tab'.
+    decimal
+        The decimal mark.
+    encoding
+        The text encoding.
+    sheet
+        The name or number of a workbook's sheet.
+    """
+
+    example: Literal["marks", "frets"] | None = None
+    n: int | None = None
+    select: list[str] | None = None
+    drop: list[str] | None = None
+    transpose: bool = False
+    missing: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
+    delimiter: str | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+    def path(self, file: Path | None) -> Path:
+        from gaussgraph.gallery.examples import example
+
+        if (file is None) == (self.example is None):
+            raise InputError("Give one table: the path of a file, or --example marks.")
+        return file or example(str(self.example))
+
+    def options(self) -> dict[str, Any]:
+        """Those that the user set, as `gaussgraph.read` takes them."""
+        lists = {name: _comma_separated(getattr(self, name)) for name in ("select", "drop", "missing")}
+        return given(**vars(self) | lists | {"example": None, "transpose": self.transpose or None})
+
+    def read(self, file: Path | None, memory: str | None = None, model: Any = None) -> Any:
+        """The data, in a form that every function accepts. A column that the `model` lists is never set aside."""
+        from gaussgraph.api.reading import read
+        from gaussgraph.api.sources import _selecting
+
+        path, options = self.path(file), self.options()
+        if not options:
+            return path
+        options |= given(memory=memory)
+        if model is None or not model.lists_vertices or options.keys() & {"n", "select"}:
+            return read(path, **options)
+        return _selecting(lambda select: read(path, select=select, **options), model.vertices)
+
+
+DEFAULT_READING = Reading()
+
+
+def _comma_separated(texts: list[str] | None) -> list[str] | None:
+    """The items of a repeatable option. Double quotes keep a comma inside an item."""
+    return None if texts is None else [item for row in csv.reader(texts, skipinitialspace=True) for item in row]
