@@ -128,3 +128,8 @@ def test_bad_options(options, message):
 def test_too_few_rows_to_halve():
     with pytest.raises(gg.NotEstimableError, match=r"No resample.*at least 4 rows"):
         bootstrap(X[:6, :3], resamples=4)
+
+
+def test_constraints_given_as_iterators_hold_in_every_resample():
+    result = bootstrap(X, resamples=6, forced=zip([0], [8], strict=True), forbidden=iter([(0, 1)]))
+    assert result.inclusion[0, 8] == 1 and result.inclusion[0, 1] == 0

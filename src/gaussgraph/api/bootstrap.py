@@ -1,6 +1,7 @@
 """Learning the graph again on resamples of the rows."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -72,6 +73,7 @@ def bootstrap(
     seed = int(generator(rng).integers(2**63))
     if not isinstance(data, Covariance):
         data = as_table(data, memory=working_memory(options.get("memory", DEFAULT_MEMORY)))
+    options = {name: _reusable(value) for name, value in options.items()}
     # Interpreted and compiled kernels round differently, and so does BLAS on different numbers of threads.
     compile_always()
     fit = learn(data, **options)
@@ -91,6 +93,11 @@ def bootstrap(
     with serial_blas():
         outcomes = map_threads(resampler.outcome, range(resamples), "Resampling", serial=brief)
     return _gather(fit, outcomes, scheme, level, notes)
+
+
+def _reusable(option: Any) -> Any:
+    """The first fit would use up an iterator, such as ``forced=zip(a, b)``, and leave the resamples with nothing."""
+    return list(option) if isinstance(option, Iterator) else option
 
 
 class _Graph(NamedTuple):
