@@ -200,3 +200,31 @@ def test_refusals_name_the_columns(rows, value, message):
 def test_too_many_columns_are_refused():
     with pytest.raises(gg.InputError, match="at most"):
         polychoric_correlations(np.zeros((5, MOST_VARIABLES + 1)))
+
+
+@pytest.mark.parametrize(
+    "observe",
+    [
+        lambda z: np.maximum(z, 0.8),
+        lambda z: np.minimum(z, 0.0),
+        lambda z: np.where(np.abs(z) < 1, 0, z),
+        lambda z: np.digitize(z, np.linspace(0.5, 2.5, 15)),
+    ],
+    ids=["floor", "ceiling", "middle", "counts"],
+)
+def test_heavy_ties_do_not_weaken_the_correlations(observe):
+    z = correlated(30_000, 4, 0.6)
+    x = np.column_stack((observe(z[:, :2]), z[:, 2] > 0, z[:, 3].round(1)))
+    result = polychoric_correlations(x)
+    np.testing.assert_allclose(result.matrix, 0.6 + 0.4 * np.eye(4), atol=0.02)
+    assert result.ordinal.tolist() == [True, True, True, False] and "In 2 of the columns" in result.notes[1]
+    np.testing.assert_allclose(polychoric_correlations(-x).matrix, result.matrix, atol=1e-7)
+
+
+def test_columns_that_lower_n_for_all_are_pointed_out():
+    z = correlated(3000, 8, 0.2)
+    x = cut(z)
+    assert not any("lower n" in note for note in polychoric_correlations(x).notes)
+    x[:, 2], x[150:, 6] = z[:, 2] > 2.2, np.nan
+    without = polychoric_correlations(np.delete(x, [2, 6], axis=1)).effective_n
+    assert polychoric_correlations(x).notes[-1].endswith(f"{without:,}. Counting the variables from 1, they are 3, 7.")

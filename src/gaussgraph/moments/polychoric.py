@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 from scipy.special import ndtri
 
 from gaussgraph.arrays import Bools, Floats, Ints
-from gaussgraph.errors import InputError
+from gaussgraph.errors import InputError, listing
 from gaussgraph.linalg.nearest_correlation import nearest_correlation
 from gaussgraph.moments.latent_pairs import FAR, polychoric, polyserial
 from gaussgraph.moments.latent_precision import effective_rows
@@ -25,6 +25,8 @@ FEWEST_SHARED_ROWS = 4
 _SINGULAR = 1e-8
 _LEAST_EIGENVALUE = 0.01  # of a projected matrix; nearer to singular, noise would turn into strong partial correlations
 _TILE = 48
+_LEAST_KEPT_BY_TIES = 0.97  # of the variance of the scores; below this, pooling answers loses less than the ties do
+_OUTER_CUT = 2.0
 _ROWS_PER_PRODUCT = 1 << 13
 _VALUES_IN_CACHE = 1 << 14
 
@@ -62,6 +64,7 @@ def polychoric_correlations(values: Floats) -> Polychoric:
 
     Two ordinal columns get the polychoric correlation, an ordinal and a continuous one the polyserial on normal
     scores, and two continuous ones the correlation of their normal scores. Thresholds come from each whole column.
+    A column with many values but heavy ties, such as a count that is mostly zero, is pooled into ordered categories.
     Empty cells need no correction, unless they make a table perfect.
 
     >>> answers = np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], [40, 20, 20, 40], axis=0)
@@ -78,6 +81,7 @@ def polychoric_correlations(values: Floats) -> Polychoric:
         matrix, projection = nearest, float(np.abs(nearest - matrix).max())
     rows = max(2, round(effective_rows(matrix, overlaps, columns.reliabilities)))
     notes = _notes(columns, overlaps, len(perfect), projection, rows)
+    notes += _bottleneck_note(matrix, overlaps, columns.reliabilities, rows)
     return Polychoric(matrix, columns.categories > 0, projection, rows, perfect, notes)
 
 
@@ -120,6 +124,8 @@ class _Columns:
         Shape (p, n): the expected latent value given each answer, with zero for missing.
     reliabilities
         The variance of those scores.
+    pooled
+        The number of columns whose values were pooled into categories.
     """
 
     def __init__(self, values: Floats) -> None:
@@ -128,6 +134,7 @@ class _Columns:
         self.categories, self.codes = np.zeros(p, np.int64), np.full((p, n), -1, np.int8)
         self.thresholds = np.full((p, MOST_CATEGORIES + 1), FAR)
         self.scores, self.reliabilities = np.zeros((p, n)), np.ones(p)
+        self.pooled = 0
         for j in range(p):
             self._cut(j, values[:, j][self.seen[j]])
         self.continuous = np.flatnonzero(self.categories == 0)
@@ -138,15 +145,13 @@ class _Columns:
     def _cut(self, j: int, answers: Floats) -> None:
         levels, counts = np.unique(answers, return_counts=True)
         if len(levels) > min(MOST_CATEGORIES, len(answers) // 2):
-            return
-        codes, shares = np.searchsorted(levels, answers), counts / len(answers)
-        cuts = np.concatenate(([-FAR], ndtri(np.cumsum(shares[:-1])), [FAR]))
-        means = -np.diff(np.exp(-(cuts**2) / 2)) / np.sqrt(2 * np.pi) / shares
-        self.categories[j], self.thresholds[j, : len(cuts)], self.reliabilities[j] = (
-            len(levels),
-            cuts,
-            shares @ means**2,
-        )
+            if not _heavily_tied(counts):
+                return
+            last = _pooled(counts)
+            levels, counts, self.pooled = levels[last], np.diff(np.cumsum(counts)[last], prepend=0), self.pooled + 1
+        codes = np.searchsorted(levels, answers)
+        cuts, means, self.reliabilities[j] = _latent(counts)
+        self.categories[j], self.thresholds[j, : len(cuts)] = len(levels), cuts
         self.codes[j][self.seen[j]], self.scores[j][self.seen[j]] = codes, means[codes]
 
     def tiles(self) -> list[Ints]:
@@ -167,6 +172,29 @@ class _Columns:
         codes = self.codes[tile, None, top : top + _ROWS_PER_PRODUCT]
         matches = codes == np.arange(self.categories[tile[0]], dtype=np.int8)[:, None]
         return matches.reshape(-1, codes.shape[2]).astype(np.float32)
+
+
+def _latent(counts: Ints) -> tuple[Floats, Floats, float]:
+    """The cuts that give categories these sizes, the latent mean in each, and the variance of those means."""
+    shares = counts / counts.sum()
+    cuts = np.concatenate(([-FAR], ndtri(np.cumsum(shares[:-1])), [FAR]))
+    means = -np.diff(np.exp(-(cuts**2) / 2)) / np.sqrt(2 * np.pi) / shares
+    return cuts, means, float(shares @ means**2)
+
+
+def _heavily_tied(counts: Ints) -> bool:
+    """Whether ties would pull the correlations of this column's normal scores toward zero."""
+    if counts.sum() < 2 * MOST_CATEGORIES or counts.max() == 1:
+        return False
+    return _latent(counts)[2] < _LEAST_KEPT_BY_TIES * _latent(np.ones(counts.sum(), np.int64))[2]
+
+
+def _pooled(counts: Ints) -> Ints:
+    """The last level of each category, for categories about equally wide on the latent scale."""
+    cuts = _latent(counts)[0][1:-1]
+    low, high = np.clip(cuts[[0, -1]], -_OUTER_CUT, _OUTER_CUT)
+    wanted = np.linspace(low, high, MOST_CATEGORIES - 1)
+    return np.append(np.unique(np.abs(cuts - wanted[:, None]).argmin(axis=1)), len(cuts))
 
 
 def _pairwise(columns: _Columns, overlaps: Floats) -> tuple[Floats, Ints]:
@@ -219,10 +247,15 @@ def _notes(columns: _Columns, overlaps: Floats, perfect: int, projection: float,
         ]
     else:
         notes = [f"No column is ordinal (up to {MOST_CATEGORIES} repeated values), so normal scores were correlated."]
+    if columns.pooled:
+        notes.append(
+            f"In {columns.pooled:,} of the columns many values are tied, as at a floor or a ceiling. "
+            f"Their values were pooled into at most {MOST_CATEGORIES} ordered categories."
+        )
     if missing := np.count_nonzero(~columns.seen):
         notes.append(
             f"Missing values: {missing:,} of {n * p:,}. Each correlation uses the rows that hold both of its columns, "
-            f"at least {overlaps.min():,.0f}."
+            f"at least {overlaps.min():,.0f}. That assumes that the gaps do not depend on any values."
         )
     if perfect:
         notes.append(
@@ -236,3 +269,20 @@ def _notes(columns: _Columns, overlaps: Floats, perfect: int, projection: float,
     if rows != n:
         notes.append(f"The {n:,} rows are as precise as {rows:,} complete Gaussian rows, so n = {rows:,} was used.")
     return tuple(notes)
+
+
+def _bottleneck_note(matrix: Floats, overlaps: Floats, reliabilities: Floats, rows: int) -> tuple[str, ...]:
+    """One n serves all pairs, so a few columns that say little take power from the rest. Say which they are."""
+    information = overlaps.diagonal() * reliabilities
+    weak = information < np.median(information) / 2
+    if not weak.any() or np.count_nonzero(~weak) < 2:
+        return ()
+    others = np.ix_(~weak, ~weak)
+    without = round(effective_rows(matrix[others], overlaps[others], reliabilities[~weak]))
+    if without < 2 * rows:
+        return ()
+    places = (np.flatnonzero(weak) + 1).tolist()
+    return (
+        "A few variables with nearly constant answers or many gaps lower n for all, which hides edges. Without them "
+        f"n would be about {without:,}. Counting the variables from 1, they are {listing(places, 5)}.",
+    )
