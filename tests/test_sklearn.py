@@ -127,3 +127,53 @@ def test_a_grid_search_over_a_pipeline_rejects_an_empty_graph():
 def test_the_package_does_not_import_scikit_learn():
     code = "import sys, gaussgraph as gg; gg.learn, gg.fit; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_graph_names_numbered_columns_by_label_and_not_by_position():
+    frame = MARKS.set_axis([1, 2, 3, 4, 0], axis=1)
+    expected = gg.learn(frame)
+    for estimator in (LearnedGraphCovariance().fit(frame), GraphCovariance(expected.graph).fit(frame)):
+        assert estimator.graph_.edges == expected.edges
+        np.testing.assert_allclose(estimator.precision_, expected.precision.toarray(), atol=1e-10)
+        with pytest.raises(gg.InputError, match="order"):
+            estimator.score(frame[[0, 1, 2, 3, 4]])
+
+
+def test_masked_values_are_missing():
+    masked, gaps = np.ma.masked_greater(X, 5), np.where(X > 5, np.nan, X)
+    estimator = GraphCovariance().fit(masked)
+    np.testing.assert_allclose(estimator.location_, np.nanmean(gaps, axis=0), rtol=1e-5)
+    assert estimator.score(masked) == estimator.score(gaps) != estimator.score(X)
+
+
+def test_shrinkage_is_about_a_known_mean():
+    estimator = LearnedGraphCovariance(shrinkage=0.1, options={"mean": 1}).fit(X)
+    expected = ShrunkCovariance(shrinkage=0.1, assume_centered=True).fit(X - 1).covariance_
+    np.testing.assert_allclose(estimator.covariance_.diagonal(), expected.diagonal(), rtol=1e-7)
+
+
+def test_shrinkage_keeps_the_search_calibrated_on_skewed_columns():
+    noise = np.random.default_rng(0).lognormal(size=(200, 100))
+    noise[:, 0] = 1
+    assert len(LearnedGraphCovariance(shrinkage=0.05).fit(noise).graph_.edges) <= 1
+    skewed = np.exp(X / X.std(axis=0))
+    estimator = LearnedGraphCovariance(shrinkage=1e-6).fit(skewed)
+    assert estimator.graph_.edges == gg.learn(skewed).edges
+    expected = GraphCovariance(estimator.graph_, shrinkage=1e-6).fit(skewed)
+    np.testing.assert_allclose(estimator.precision_, expected.precision_, rtol=1e-7)
+    with pytest.raises(gg.GaussGraphError, match="same data"):
+        estimator.result_.parameter_covariance()
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"sparsity": 1, "options": {"sparsity": 3}},
+        {"assume_centered": True, "options": {"mean": 3}},
+        {"options": 3},
+        {"assume_centered": "no"},
+    ],
+)
+def test_parameters_that_would_be_misread_are_refused(parameters):
+    with pytest.raises(gg.InputError, match=r"options|assume_centered"):
+        LearnedGraphCovariance(**parameters).fit(X)

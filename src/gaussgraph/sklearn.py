@@ -1,5 +1,7 @@
 """Covariance estimators for scikit-learn, on a learned graph and on a given one."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Real
 from typing import Any, Self
 
@@ -11,15 +13,20 @@ try:
 except ImportError as error:
     raise ImportError("gaussgraph.sklearn needs scikit-learn 1.6 or later. Install the 'sklearn' extra.") from error
 
+from gaussgraph.api.data import prepare
+from gaussgraph.api.estimation import fit_space
 from gaussgraph.api.fit import fit
 from gaussgraph.api.learn import learn
 from gaussgraph.arrays import Floats, Name
-from gaussgraph.errors import InputError, check_choice
+from gaussgraph.errors import InputError, check_choice, check_distinct, listing
 from gaussgraph.files.table import Table
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.model_sources import as_model
 from gaussgraph.moments.covariance import Covariance
+from gaussgraph.moments.normal_scores import normal_scores
+from gaussgraph.moments.rows import Rows
 from gaussgraph.results.fit import Fit
+from gaussgraph.search.normality import troublesome_columns
 from gaussgraph.search.table_search import FEWEST_DOF
 
 __all__ = ["GraphCovariance", "LearnedGraphCovariance"]
@@ -36,21 +43,27 @@ class _Estimator(EmpiricalCovariance):
     result_: Fit
     _fewest_dof = 1
 
-    def _estimate(self, data: Table | Covariance, mean: Any) -> Fit:
+    def _estimate(self, table: Table, mean: Any) -> Fit:
         raise NotImplementedError
+
+    def _shrunk(self, table: Table, mean: Any) -> tuple[Table | Covariance, Any]:
+        """The data and the mean to fit."""
+        if not self.shrinkage:
+            return table, mean
+        center = prepare(table, mean=mean).mean
+        matrix = shrunk_covariance(empirical_covariance(table.values - center, assume_centered=True), self.shrinkage)
+        return Covariance(matrix, len(table.values), table.names, ddof=0, mean_known=mean is not None), center
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the rows of X, in which NaN marks a missing value. `y` is ignored."""
         if not isinstance(self.shrinkage, Real) or not 0 <= self.shrinkage <= 1:
             raise InputError(f"shrinkage is a number from 0 to 1, not {self.shrinkage!r}.")
+        check_choice("assume_centered", self.assume_centered, (False, True))
+        labels = _labels(X)
         X = self._checked(X, ensure_min_samples=self._fewest_dof + (not self.assume_centered))
-        names: tuple[Name, ...] = tuple(getattr(self, "feature_names_in_", range(X.shape[1])))
-        if self.shrinkage:
-            matrix = shrunk_covariance(empirical_covariance(X, assume_centered=self.assume_centered), self.shrinkage)
-            data = Covariance(matrix, len(X), names, ddof=0, mean_known=self.assume_centered)
-            result = self._estimate(data, 0 if self.assume_centered else X.mean(axis=0))
-        else:
-            result = self._estimate(Table(names, X), 0 if self.assume_centered else None)
+        names: tuple[Name, ...] = tuple(getattr(self, "feature_names_in_", labels or range(X.shape[1])))
+        check_distinct(names, "column")
+        result = self._estimate(Table(names, X), 0 if self.assume_centered else None)
         self.covariance_, self.precision_ = result.covariance(), result.precision.toarray()
         self.location_, self.graph_, self.result_ = result.mean, result.graph, result
         return self
@@ -71,6 +84,9 @@ class _Estimator(EmpiricalCovariance):
         """Each row's squared distance, and log det(2πΣ) on its observed variables."""
         check_is_fitted(self)
         centered = self._checked(X, reset=False) - self.location_
+        labels, names = _labels(X), self.result_.names
+        if labels != names and set(labels) == set(names):
+            raise InputError(f"The columns must be in the order of the fit, {listing(names)}, not {listing(labels)}.")
         missing = np.isnan(centered)
         centered[missing] = 0
         pull = centered @ self.result_.precision
@@ -84,6 +100,8 @@ class _Estimator(EmpiricalCovariance):
         return squares, volumes
 
     def _checked(self, X: Any, **options: Any) -> Floats:
+        if isinstance(X, np.ma.MaskedArray):
+            X = np.where(np.ma.getmaskarray(X), np.nan, X.data)
         return validate_data(
             self, X, dtype=np.float64, ensure_all_finite=bool(self.shrinkage) or "allow-nan", **options
         )
@@ -92,6 +110,11 @@ class _Estimator(EmpiricalCovariance):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = not self.shrinkage
         return tags
+
+
+def _labels(X: Any) -> tuple[Name, ...]:
+    """A pandas frame's column labels, which scikit-learn keeps only if they are strings."""
+    return tuple(X.columns.tolist()) if hasattr(X, "iloc") and hasattr(X, "columns") else ()
 
 
 class LearnedGraphCovariance(_Estimator):
@@ -147,13 +170,40 @@ class LearnedGraphCovariance(_Estimator):
         self.sparsity, self.penalty, self.criterion, self.gamma = sparsity, penalty, criterion, gamma
         self.options, self.shrinkage, self.assume_centered = options, shrinkage, assume_centered
 
-    def _estimate(self, data: Table | Covariance, mean: Any) -> Fit:
+    def _estimate(self, table: Table, mean: Any) -> Fit:
+        options = self._options()
+        mean = options.pop("mean", mean)
+        data, center = self._shrunk(table, mean)
+        ranks = self.shrinkage and self.method == "calibrated" and options.get("transform") != "none"
+        rows = Rows(table.values)
+        if not ranks or not len(skewed := troublesome_columns(*rows.power_sums.shape(), rows.n)):
+            return learn(data, mean=center, **options)
+        # A covariance does not show the skewed columns, for which the search needs normal scores.
+        scores = normal_scores(rows, skewed)
+        spreads = np.sqrt(rows.variances / np.where(scores.variances > 0, scores.variances, 1))
+        ranked, origin = self._shrunk(Table(table.names, scores.read(0, rows.n) * spreads), None)
+        found = learn(ranked, mean=origin, **options)
+        dataset = prepare(data, mean=center)
+        result = fit_space(dataset, found.model, found.space, found.method, standardize=True, search=found.search)
+        note = (
+            f"Skewed or heavy-tailed: {listing([table.names[k] for k in skewed], 5)}. "
+            "The search used their normal scores; the fit is to the values themselves."
+        )
+        return replace(result, notes=(*found.notes, note))
+
+    def _options(self) -> dict[str, Any]:
         names = ("method", "refit", "forced", "forbidden", "sparsity", "penalty", "criterion", "gamma")
         options = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
-        options |= self.options or {}
+        others = {} if self.options is None else self.options
+        if not isinstance(others, Mapping):
+            raise InputError(f"options is a dictionary of options of learn, not {others!r}.")
+        # Either would silently override the other, and a grid search over it would change nothing.
+        if twice := [name for name in others if name in options or (name == "mean" and self.assume_centered)]:
+            raise InputError(f"options has {listing(twice)}, which the estimator's own parameters set. Use those.")
+        options |= others
         # The other transforms would give a covariance on another scale than that of the rows to be scored.
         check_choice("Here transform", options.get("transform", "auto"), ("auto", "none"))
-        return learn(data, **{"mean": mean} | options)
+        return options
 
 
 class GraphCovariance(_Estimator):
@@ -188,7 +238,8 @@ class GraphCovariance(_Estimator):
         self.graph, self.method, self.standardize = graph, method, standardize
         self.shrinkage, self.assume_centered = shrinkage, assume_centered
 
-    def _estimate(self, data: Table | Covariance, mean: Any) -> Fit:
+    def _estimate(self, table: Table, mean: Any) -> Fit:
+        data, mean = self._shrunk(table, mean)
         model = as_model(() if self.graph is None else self.graph, data.names)
         width = len(data.names)
         leaves_some_out = len(model.vertices) < width and model.lists_vertices and not isinstance(model, Graph)
