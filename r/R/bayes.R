@@ -32,7 +32,10 @@ simulate.gaussgraph_g_wishart <- function(object, nsim = 1, seed = NULL, method 
 
 update.gaussgraph_g_wishart <- function(object, data, ...) as_law(method(object, "update", as_data(data), ...))
 
-log_density.gaussgraph_g_wishart <- function(object, x) method(object, "log_density", in_order(x, object$names))
+log_density.gaussgraph_g_wishart <- function(object, x) {
+  if (length(dim(x)) == 3) return(apply(x, 3, log_density, object = object))
+  method(object, "log_density", in_order(x, object$names))
+}
 
 posterior <- function(data, D = NULL, edge_prior = NULL, rng = NULL, ...) {
   names <- data_names(data, D, edge_prior)
@@ -43,20 +46,13 @@ posterior <- function(data, D = NULL, edge_prior = NULL, rng = NULL, ...) {
 }
 
 precision_posterior <- function(data, graph, D = NULL, rng = NULL, ...) {
-  D <- in_order(D, data_names(data, D))
+  D <- in_order(D, data_names(data, D, graph = graph))
   python("precision_posterior", as_data(data), as_model(graph), D = D, rng = as_seed(rng), ...)
 }
 
 log_marginal_likelihood <- function(data, graph, D = NULL, rng = NULL, ...) {
-  D <- in_order(D, data_names(data, D))
+  D <- in_order(D, data_names(data, D, graph = graph))
   python("log_marginal_likelihood", as_data(data), as_model(graph), D = D, rng = as_seed(rng), ...)
-}
-
-# The variables that the library will find in the data. Asked for only if an option has names to be matched.
-data_names <- function(data, ...) {
-  if (!any(vapply(list(...), function(x) !is.null(colnames(x) %||% names(x)), NA))) return(NULL)
-  if (is_matrix(data)) return(column_names(data))
-  method(if (inherits(data, "gaussgraph_recipe")) data else recipe("read", as_data(data)), "names")
 }
 
 coef.gaussgraph_posterior <- function(object, ...) object$precision

@@ -1,15 +1,27 @@
 # Learning and fitting graphs, and the methods of a fit.
 
-learn <- function(data, ...) python("learn", as_data(data), ...)
+learn <- function(data, ...) with_levels(searching("learn", data, ...), data)
 
-fit <- function(data, model, ...) python("fit", as_data(data), as_model(model), ...)
+fit <- function(data, model, ...) with_levels(python("fit", as_data(data), as_model(model), ...), data)
 
 learn_colors <- function(data, graph = NULL, ...) {
-  python("learn_colors", as_data(data), if (!is.null(graph)) as_model(graph), ...)
+  with_levels(python("learn_colors", as_data(data), if (!is.null(graph)) as_model(graph), ...), data)
 }
 
 bootstrap <- function(data, resamples = 1000, level = 0.95, rng = NULL, ...) {
-  python("bootstrap", as_data(data), resamples = resamples, level = level, rng = as_seed(rng), ...)
+  result <- searching("bootstrap", data, resamples = resamples, level = level, rng = as_seed(rng), ...)
+  result$fit <- with_levels(result$fit, data)
+  result
+}
+
+coef.gaussgraph_bootstrap <- function(object, ...) {
+  edges <- object$edge_table
+  stats::setNames(edges$partial_correlation, paste(edges$source, edges$target, sep = ":"))
+}
+
+confint.gaussgraph_bootstrap <- function(object, parm, level = object$level, ...) {
+  table <- if (identical(level, object$level)) object$edge_table else method(object, "edge_table", level = level)
+  as_intervals(table, names(coef(object)), parm, level)
 }
 
 estimability <- function(model, data = NULL, ...) {
@@ -51,14 +63,15 @@ coef.gaussgraph_fit <- function(object, ...) {
 
 vcov.gaussgraph_fit <- function(object, ...) {
   labels <- names(coef(object))
-  structure(method(object, "parameter_covariance"), dimnames = list(labels, labels))
+  structure(method(object, "parameter_covariance", ...), dimnames = list(labels, labels))
 }
 
 confint.gaussgraph_fit <- function(object, parm, level = 0.95, ...) {
-  as_intervals(method(object, "parameter_table", level = level), names(coef(object)), parm, level)
+  as_intervals(method(object, "parameter_table", level = level, ...), names(coef(object)), parm, level)
 }
 
 as_intervals <- function(table, labels, parm, level) {
+  if (!missing(parm) && is.character(parm)) parm <- places(parm, labels)
   ends <- paste(format(50 + c(-50, 50) * level, trim = TRUE), "%")
   matrix(c(table$lower, table$upper), ncol = 2, dimnames = list(labels, ends))[parm, , drop = FALSE]
 }
@@ -76,7 +89,8 @@ fitted.gaussgraph_fit <- function(object, ...) {
   structure(method(object, "covariance"), dimnames = dimnames(object$precision))
 }
 
-anova.gaussgraph_fit <- function(object, other = NULL, bartlett = FALSE, ...) {
+anova.gaussgraph_fit <- function(object, other = NULL, ..., bartlett = FALSE) {
+  if (...length()) refuse("anova() compares a fit with one other, and its only option is bartlett.")
   as_htest(method(object, "test", other, bartlett = bartlett))
 }
 
@@ -93,14 +107,15 @@ as_htest <- function(test) {
 }
 
 predict.gaussgraph_fit <- function(object, newdata, targets = NULL, ...) {
-  found <- method(object, "predict", as_rows(newdata), if (!is.null(targets)) as_labels(targets))
+  if (missing(newdata)) refuse("A fit does not keep its rows. Give newdata.")
+  found <- method(object, "predict", as_rows(newdata, object), if (!is.null(targets)) as_labels(targets), ...)
   structure(found$mean, variances = found$variances)
 }
 
 simulate.gaussgraph_fit <- function(object, nsim = object$n, seed = NULL, ...) {
-  structure(method(object, "sample", nsim, rng = as_seed(seed)), dimnames = list(NULL, object$names))
+  structure(method(object, "sample", nsim, rng = as_seed(seed), ...), dimnames = list(NULL, object$names))
 }
 
 log_density <- function(object, x) UseMethod("log_density")
 
-log_density.gaussgraph_fit <- function(object, x) method(object, "log_density", as_rows(x))
+log_density.gaussgraph_fit <- function(object, x) method(object, "log_density", as_rows(x, object))

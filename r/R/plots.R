@@ -31,18 +31,29 @@ plot.gaussgraph_posterior <- function(x, least = 0.5, layout = NULL, labels = le
   draw_network(x$names, edges, edges$probability * sign(edges$partial_correlation), NULL, "gray92", layout, labels, ...)
 }
 
+plot_with <- function(.defaults, ...) {
+  given <- list(...)
+  do.call(graphics::plot, c(.defaults[!names(.defaults) %in% names(given)], given), quote = TRUE)
+}
+
 draw_network <- function(names, edges, weights, colors, fill, layout, labels, ...) {
+  shown <- names
+  if (is.character(labels) && length(labels) == length(names)) {
+    shown <- in_order(labels, names)
+    labels <- TRUE
+  }
+  if (!isTRUE(labels) && !isFALSE(labels)) refuse("labels is TRUE, FALSE, or ", length(names), " names.")
   angles <- 2 * pi * (seq_along(names) - 1) / length(names)
   layout <- layout %||% cbind(sin(angles), cos(angles))
   if (!is.matrix(layout) || !identical(dim(layout), c(length(names), 2L))) {
     refuse("layout is a matrix with a row for each of the ", length(names), " variables, and two columns.")
   }
-  if (!is.null(rownames(layout))) layout <- layout[names, , drop = FALSE]
+  if (!is.null(rownames(layout))) layout <- layout[places(names, rownames(layout)), , drop = FALSE]
   dimnames(layout) <- list(names, c("x", "y"))
   limits <- apply(layout, 2, grDevices::extendrange, f = 0.15)
   before <- graphics::par(mar = c(1, 1, 3, 1), xpd = NA)
   on.exit(graphics::par(before))
-  graphics::plot(limits, type = "n", asp = 1, axes = FALSE, xlab = "", ylab = "", ...)
+  plot_with(list(x = limits[, 1], y = limits[, 2], type = "n", asp = 1, axes = FALSE, xlab = "", ylab = ""), ...)
   scale <- min(1, 6 / sqrt(length(names)))
   ends <- lapply(edges[c("source", "target")], function(side) layout[match(side, names), , drop = FALSE])
   if (length(weights)) {
@@ -53,9 +64,9 @@ draw_network <- function(names, edges, weights, colors, fill, layout, labels, ..
       lty = ifelse(!is.null(colors) & weights < 0, "21", "solid")
     )
   }
-  inside <- labels && max(nchar(names)) <= 3
+  inside <- labels && max(nchar(shown)) <= 3
   graphics::points(layout, pch = 21, bg = fill, col = "gray30", cex = scale * if (inside) 4 else 2.5)
-  if (labels) graphics::text(layout, labels = names, cex = 0.85 * scale, pos = if (!inside) 3, offset = 0.8 * scale)
+  if (labels) graphics::text(layout, labels = shown, cex = 0.85 * scale, pos = if (!inside) 3, offset = 0.8 * scale)
   invisible(layout)
 }
 
@@ -67,10 +78,11 @@ plot.gaussgraph_bootstrap <- function(x, edges = 30, ...) {
   rows <- seq_along(labels)
   before <- graphics::par(mai = c(0.9, max(graphics::strwidth(labels, "inches", cex = 0.8)) + 0.3, 0.6, 0.7))
   on.exit(graphics::par(before))
-  graphics::plot(
-    table$partial_correlation, rows, xlim = range(0, table$lower, table$upper, table$partial_correlation),
-    pch = ifelse(table$selected, 19, 1), yaxt = "n", xlab = "Partial correlation", ylab = "", ...
+  defaults <- list(
+    x = table$partial_correlation, y = rows, xlim = range(0, table$lower, table$upper, table$partial_correlation),
+    pch = ifelse(table$selected, 19, 1), yaxt = "n", xlab = "Partial correlation", ylab = ""
   )
+  plot_with(defaults, ...)
   graphics::abline(v = 0, col = "gray70")
   graphics::segments(table$lower, rows, table$upper, rows)
   graphics::axis(2, rows, labels, las = 1, cex.axis = 0.8, gap.axis = -1)

@@ -29,6 +29,10 @@ python <- function(.path, ..., .owner = NULL, .convert = TRUE) {
   given <- list(...)
   named <- if (is.null(names(given))) logical(length(given)) else nzchar(names(given))
   options <- Filter(Negate(is.null), given[named])
+  # Python would take NA, as NaN, to be true.
+  unknown <- vapply(options, identical, NA, NA)
+  if (any(unknown)) refuse("The option ", names(options)[unknown][1], " is NA. Give it a value, or leave it out.")
+  if (!is.null(names(options[["mean"]]))) options$mean <- as.list(options$mean)
   graphs <- names(options) %in% c("forced", "forbidden", "start") & !vapply(options, is_word, NA)
   options[graphs] <- lapply(options[graphs], as_model)
   arguments <- lapply(unname(given[!named]), to_python)
@@ -51,10 +55,7 @@ to_python <- function(x) {
   if (is.list(x)) return(lapply(x, to_python))
   if (is.factor(x)) x <- as.character(x)
   if (is.character(x)) return(if (inherits(x, "AsIs") || length(x) != 1) as.list(enc2utf8(x)) else enc2utf8(x))
-  if (is.null(dim(x)) && !inherits(x, "AsIs")) {
-    if (!is.null(names(x))) return(lapply(as.list(x), to_python))
-    if (length(x) == 1) return(scalar(x))
-  }
+  if (length(x) == 1 && length(dim(x)) < 2 && !inherits(x, "AsIs")) return(scalar(as.vector(x)))
   numbers(x)
 }
 

@@ -7,9 +7,13 @@ as_result <- function(items, type, object) {
     if (inherits(items[[name]], "sparseMatrix")) items[[name]] <- Matrix::forceSymmetric(items[[name]])
   }
   if (type == "Bootstrap") dimnames(items$inclusion) <- dimnames(items$fit$precision)
+  if (type == "Posterior") items$top_graphs$graph <- I(items$graphs)
   class <- paste0("gaussgraph_", tolower(gsub("(.)([A-Z])", "\\1_\\2", type)))
   if (type %in% c("ScoreMatch", "MinimumScore")) class <- c(class, "gaussgraph_parameters")
-  structure(items[names(items) != "text"], text = items$text, python = object, class = c(class, "gaussgraph_result"))
+  structure(
+    items[!names(items) %in% c("text", "graphs")],
+    text = items$text, python = object, class = c(class, "gaussgraph_result")
+  )
 }
 
 with_names <- function(items, names) {
@@ -38,7 +42,9 @@ print.gaussgraph_colored_graph <- function(x, ...) {
   invisible(x)
 }
 
-summary.gaussgraph_result <- function(object, ...) structure(attr(object, "text"), class = "gaussgraph_summary")
+summary.gaussgraph_result <- function(object, ...) {
+  structure(if (...length()) method(object, "summary", ...) else attr(object, "text"), class = "gaussgraph_summary")
+}
 
 print.gaussgraph_summary <- function(x, ...) {
   cat(x, "\n", sep = "")

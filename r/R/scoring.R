@@ -15,7 +15,7 @@ as_quote <- function(quote) if (is.numeric(quote)) I(quote) else quote
 
 # R counts categories from one, and the library from zero.
 as_outcomes <- function(x, quote) {
-  if (inherits(quote, "gaussgraph_result")) return(as_rows(x))
+  if (inherits(quote, "gaussgraph_result")) return(as_rows(x, quote))
   if (!is.numeric(quote)) return(I(x))
   labels <- if (is.matrix(quote)) colnames(quote) else names(quote)
   count <- if (is.matrix(quote)) ncol(quote) else length(quote)
@@ -71,5 +71,5 @@ coef.gaussgraph_parameters <- function(object, ...) object$theta
 vcov.gaussgraph_parameters <- function(object, ...) object$covariance
 
 confint.gaussgraph_parameters <- function(object, parm, level = 0.95, ...) {
-  as_intervals(method(object, "table", level = level), object$names, parm, level)
+  as_intervals(method(object, "table", level = level, ...), object$names, parm, level)
 }

@@ -20,7 +20,7 @@ Estimates, tests, predictions and draws from the result of \link{fit}, \link{lea
 \method{confint}{gaussgraph_fit}(object, parm, level = 0.95, ...)
 \method{logLik}{gaussgraph_fit}(object, ...)
 \method{deviance}{gaussgraph_fit}(object, ...)
-\method{anova}{gaussgraph_fit}(object, other = NULL, bartlett = FALSE, ...)
+\method{anova}{gaussgraph_fit}(object, other = NULL, ..., bartlett = FALSE)
 \method{fitted}{gaussgraph_fit}(object, ...)
 \method{predict}{gaussgraph_fit}(object, newdata, targets = NULL, ...)
 \method{simulate}{gaussgraph_fit}(object, nsim = object$n, seed = NULL, ...)
@@ -31,11 +31,12 @@ log_density(object, x)
   \item{parm, level}{The parameters, by default all, and the coverage of their intervals.}
   \item{other}{A nested fit to the same data. The default is the complete graph.}
   \item{bartlett}{Whether to apply Bartlett's correction.}
-  \item{newdata, x}{New rows. For a law, \code{x} is a matrix K.}
+  \item{newdata, x}{New rows. A factor or text is matched to the fit's \code{levels}. For a law, \code{x} is a
+    matrix K, or an array of draws.}
   \item{targets}{The variables to predict. The default is those that \code{newdata} lacks.}
   \item{nsim}{The number of rows to draw.}
   \item{seed}{A seed. By default one is drawn from R's generator, so \code{set.seed} applies.}
-  \item{...}{Ignored.}
+  \item{...}{Not used. The methods that compute refuse any further argument.}
 }
 \value{
 \code{coef} gives the diagonal of K and then its edges, or one value for each color class or basis matrix.

@@ -31,7 +31,7 @@ A \code{gaussgraph_fit}, with the methods in \link{fit-methods}. Its components 
 symmetric Matrix), \code{mean}, \code{names}, \code{n}, \code{graph} (two columns of names), the data frames
 \code{edge_table} and \code{node_table}, \code{method}, \code{converged}, \code{residual}, \code{log_likelihood},
 \code{df} (of the deviance), \code{parameter_count} and \code{notes}. A colored fit also has \code{model}, with its
-\code{vertex_classes} and \code{edge_classes}.
+\code{vertex_classes} and \code{edge_classes}. A fit to ordered factors has their \code{levels}.
 }
 \examples{
 marks <- example_data("marks")

@@ -18,7 +18,7 @@ is drawn as intervals, with the inclusion rates on the right.
   \item{x}{The result.}
   \item{layout}{A matrix with the position of each variable in a row, such as another plot returned. The default is
     the library's layout, or a circle for a posterior and for a fit from \code{readRDS}.}
-  \item{labels}{Whether to show the names.}
+  \item{labels}{Whether to show the names, or the text to show for each variable.}
   \item{least}{The least probability of an edge that is drawn.}
   \item{edges}{How many of the most often included edges to show.}
   \item{...}{Passed to \code{plot}, such as \code{main}.}

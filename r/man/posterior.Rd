@@ -25,7 +25,7 @@ log_marginal_likelihood(data, graph, D = NULL, rng = NULL, ...)
 \value{
 \code{posterior} gives a list with the matrices \code{edge_probabilities}, \code{standard_errors} and
 \code{precision} (which is its \code{coef}), \code{median_graph}, the data frames \code{edge_table} and
-\code{top_graphs}, \code{converged} and \code{r_hat}. \code{precision_posterior} has \code{precision} and
+\code{top_graphs} (whose list \code{graph} holds each one's edges), \code{converged} and \code{r_hat}. \code{precision_posterior} has \code{precision} and
 \code{edge_table}. \code{log_marginal_likelihood} has \code{value}, \code{error} and \code{method}.
 }
 \examples{

@@ -4,12 +4,14 @@ A value that R must rebuild is a dictionary whose key ``.kind`` says how; R/pyth
 """
 
 from functools import reduce
-from inspect import isclass, isroutine
+from inspect import isclass, isroutine, signature
 
 import numpy as np
 from scipy import sparse
 
 import gaussgraph as gg
+from gaussgraph.api.data import prepare
+from gaussgraph.api.fit import meet
 
 # What R keeps of each kind of result. Methods are called without arguments.
 FIELDS = {
@@ -37,10 +39,21 @@ def call(owner, path, args, options, convert):
     """Call or read a public name, or an attribute of `owner`. A refusal is returned, for R to raise in its own way."""
     try:
         target = _OWN.get(path) or reduce(getattr, path.split("."), gg if owner is None else owner)
-        value = target(*args, **(options or {})) if isroutine(target) or isclass(target) else target
+        value = _apply(path, target, args, options or {}) if isroutine(target) or isclass(target) else target
         return plain(value) if convert else {".kind": "object", "python": value}
     except gg.GaussGraphError as error:
         return {".kind": "error", "type": type(error).__name__, "message": str(error)}
+
+
+def _apply(path, target, args, options):
+    accepted = signature(target)
+    try:
+        accepted.bind(*args, **options)
+    except TypeError as error:
+        known = ", ".join(name for name, item in accepted.parameters.items() if item.default is not item.empty)
+        advice = f"Give each option by its name, such as: {known}." if known else "It has no options."
+        raise gg.InputError(f"{path}: {error}. {advice}") from None
+    return target(*args, **options)
 
 
 def plain(value):
@@ -78,6 +91,8 @@ def _record(value, kind):
     items = {name: item() if callable(item) else item for name, item in items.items()}
     if kind == "Fit":
         items |= _about_fit(value)
+    if kind == "Posterior":
+        items["graphs"] = list(items["top_graphs"]["graph"])
     if kind not in ("Prediction", "Table"):
         items["text"] = str(value.summary() if hasattr(value, "summary") else value)
     return {".kind": "record", "type": kind, "items": {k: plain(v) for k, v in items.items()}, "python": value}
@@ -125,4 +140,8 @@ def _distribution(name, *args, **parameters):
         raise gg.InputError(f"scipy.stats has no distribution {name!r} with these parameters: {error}") from None
 
 
-_OWN = {"distribution": _distribution}
+def _variables(data, model):
+    return (prepare(data) if model is None else meet(data, model)[0]).names
+
+
+_OWN = {"distribution": _distribution, "variables": _variables}
