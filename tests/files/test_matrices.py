@@ -55,6 +55,8 @@ def test_every_layout(matrix, shape, header, labels, delimiter, gap):
         ",age,mood,pain\nmood,.5\npain,-.3,.2\nsleep,.1,.25,.4\n",
         ",mood,pain,sleep\nage,.5,-.3,.1\nmood,,.2,.25\npain,,,.4\n",
         "1 age 1\n2 mood .5 1\n3 pain -.3 .2 1\n4 sleep .1 .25 .4 1\nMean 4 3 2 7\nSD 9 1 1 2\n",
+        "age 1\nmood .5 1\npain -.3 .2 1\nsleep .1 .25 .4 1\nM 4 3 2 7\nSD 9 1 1 2\nN 99 98 99 97\n",
+        ",1,2,3,4,M,SD\nage,1,,,,41,9\nmood,.5,1,,,3,1\npain,-.3,.2,1,,2,1\nsleep,.1,.25,.4,1,7,2\n",
     ],
 )
 def test_as_printed_in_papers(matrix, content):

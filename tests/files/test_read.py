@@ -335,3 +335,7 @@ def test_a_small_file_imports_nothing_heavy(tmp_path):
     code = "import sys; from gaussgraph.files.read import read_table; read_table('a.csv'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert not {"scipy", "numba", "pandas", "narwhals", "pyarrow"} & set(loaded.stdout.split())
+
+
+def test_a_range_may_be_given_backward(read):
+    assert read(CLEAN, select="score:weight").names == ("weight", "score")

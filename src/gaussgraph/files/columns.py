@@ -122,7 +122,10 @@ def matches(wanted: Any, names: Sequence[Name], option: str) -> dict[int, bool]:
 
 def _span(item: str, index: dict[str, list[int]]) -> list[int]:
     first, _, last = item.partition(":")
-    return list(range(index[first][0], index[last][0] + 1)) if last and first in index and last in index else []
+    if not (last and first in index and last in index):
+        return []
+    low, high = sorted((index[first][0], index[last][0]))
+    return list(range(low, high + 1))
 
 
 def _transposed(grid: Grid, drop: list) -> tuple[Grid, list]:

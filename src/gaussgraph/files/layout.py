@@ -14,7 +14,6 @@ Row = tuple[int, list[str]]
 
 _COLUMNS_JUDGED = 100
 _CORNER = re.compile(r"|.*(name|id|gene|probe|symbol|sample|date|time|country|variable)s?", re.IGNORECASE)
-_SUMMARY = re.compile(r"(grand )?totals?|sum|summe|gesamt|mean|average|median|sd|std\.? ?dev\.?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def find_layout(rows: list[Row], options: Options, unit: str, delimiter: str | N
     body = [row for row in rows[start:] if not is_comment(row[1])]
     notes = []
     if titles := rows[: start if header is None else header]:
-        notes.append(f"Skipped {_span(titles, unit)} above the table.")
+        notes.append(f"Skipped {row_span(titles, unit)} above the table.")
     if header is None:
         names: list[Name] = list(range(width))
         if options.header is None:
@@ -50,27 +49,11 @@ def find_layout(rows: list[Row], options: Options, unit: str, delimiter: str | N
     else:
         names = _names(rows[header][1], [cells for _, cells in body], width)
         if units := rows[header + 1 : start]:
-            notes.append(f"Skipped {_span(units, unit)} under the header, as units or descriptions.")
+            notes.append(f"Skipped {row_span(units, unit)} under the header, as units or descriptions.")
     worded = [j for j in range(len(names)) if _has_words(body[:5] if j >= _COLUMNS_JUDGED else body, j)]
     cells = ((f"{unit} {k}", cell) for k, row in body for cell in row)
     decimal = options.decimal or decimal_mark(cells, points_may_group=delimiter == ";")
     return Layout(names, start, decimal, worded, tuple(notes))
-
-
-def find_footer(rows: list[Row], layout: Layout, unit: str) -> tuple[int, tuple[str, ...]]:
-    """How many of the last rows are remarks or totals, and a note on them."""
-    count = 0
-    for _, cells in reversed(rows[1:]):
-        filled = [cell.strip() for cell in cells if cell.strip()]
-        remark = len(layout.names) > 1 and is_word(filled[0]) and not any(map(is_number, filled))
-        remark = remark and (len(filled) == 1 or len(cells) < len(layout.names))
-        if not (remark or _SUMMARY.fullmatch(filled[0].rstrip(":"))):
-            break
-        count += 1
-    first = next((cell.strip() for cell in rows[-count][1] if cell.strip()), "") if count else ""
-    if not count or first == "SD":  # without a row of means above it, this is more likely South Dakota
-        return 0, ()
-    return count, (f"Skipped {_span(rows[-count:], unit)} below the table, beginning {first[:40]!r}.",)
 
 
 def is_comment(cells: list[str]) -> bool:
@@ -183,5 +166,5 @@ def _is_distinct(cells: list[str]) -> bool:
     return 2 * len(set(cells) - {""}) > _filled(cells) + 1
 
 
-def _span(rows: list[Row], unit: str) -> str:
+def row_span(rows: list[Row], unit: str) -> str:
     return f"{unit} {rows[0][0]}" if len(rows) == 1 else f"{unit}s {rows[0][0]} to {rows[-1][0]}"

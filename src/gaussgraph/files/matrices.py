@@ -68,11 +68,12 @@ def _printed(rows: list[Row], options: Options) -> tuple[Sequence[Name], Floats,
             )
     summaries = [name for name in header if _SUMMARY.fullmatch(name) and name not in labels]
     if len(summaries) > 1 and all(labels):
-        # Tables in the style of the APA have columns of means and deviations before the correlations.
-        first = min(header.index(summaries[0]), 1)
-        if header[first : first + len(summaries)] == summaries:
-            values = [row[len(summaries) :] for row in values]
-            header = header[:first] + header[first + len(summaries) :]
+        # Tables in the style of the APA have columns of means and deviations before or after the correlations.
+        first, count = min(header.index(summaries[0]), 1), len(summaries)
+        before = header[first : first + count] == summaries
+        if before or header[-count:] == summaries:
+            values = [row[count:] if before else row[:-count] for row in values]
+            header = [name for name in header if name not in summaries]
             notes.append(f"Set aside {listing(summaries)}: summaries.")
     matrix, offset = _assembled(values, _named_count(header, labels), notes)
     return _names(header, labels, len(matrix), offset), matrix, notes
@@ -91,6 +92,7 @@ def _parts(rows: list[Row], options: Options) -> tuple[list[str], list[Row], lis
     if start < stop and is_word(rows[start][1][0]):
         start -= start > 0 and _is_bare_name(rows[start - 1][1], rows[start][1])
         stop += stop < len(rows) and _is_bare_name(rows[stop][1], rows[stop - 1][1])
+    stop = _before_means(rows, start, stop)
     while stop > start and _SUMMARY.fullmatch(rows[stop - 1][1][0]) and _SUMMARY.fullmatch(rows[stop - 2][1][0]):
         stop -= 2
     if start >= stop:
@@ -100,6 +102,16 @@ def _parts(rows: list[Row], options: Options) -> tuple[list[str], list[Row], lis
     skipped = [rows[k][0] for k in (*range(start), *range(stop, len(rows))) if k != header]
     notes = [f"Skipped what stands around the matrix, in rows {listing(skipped)}."] if skipped else []
     return [] if header is None else rows[header][1], rows[start:stop], notes
+
+
+def _before_means(rows: list[Row], start: int, stop: int) -> int:
+    """Where the rows end without a row of means and the summaries under it. A variable above it may be called N."""
+    for k in range(stop - 1, start, -1):
+        if not _SUMMARY.fullmatch(rows[k][1][0]):
+            break
+        if k < stop - 1 and rows[k][1][0].lower() in ("m", "mean", "means"):
+            return k
+    return stop
 
 
 def _holds_entries(cells: list[str]) -> bool:

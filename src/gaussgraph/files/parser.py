@@ -1,7 +1,9 @@
 """From the rows of a text file or a sheet to grids of numbers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import chain
 from math import isnan
 from pathlib import Path
@@ -9,15 +11,15 @@ from pathlib import Path
 import numpy as np
 
 from gaussgraph.errors import InputError
+from gaussgraph.files.footer import LAST_ROWS, ColumnSums, find_footer
 from gaussgraph.files.grid import Grid, parse_column
-from gaussgraph.files.layout import Layout, Row, find_footer, find_layout, is_comment
+from gaussgraph.files.layout import Layout, Row, find_layout, is_comment, row_span
 from gaussgraph.files.options import Options, check_cells
 from gaussgraph.files.spelling import Lexicon
 from gaussgraph.files.text import TextFile, sample
 from gaussgraph.runtime.progress import task
 
 _FIRST_ROWS = 200
-_LAST_ROWS = 10
 _BLOCK_CHARACTERS = 1 << 20
 _PLAIN = re.compile(r" *[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)? *")
 _SWAPPED_MARKS = str.maketrans(",.", ".,")
@@ -39,24 +41,22 @@ def text_grids(path: Path, options: Options, *, whole: bool) -> Iterator[Grid]:
         # The last rows are held back until it is known whether they end the file, where they may be remarks.
         while more := sample(records, _BLOCK_CHARACTERS, lambda record: len(record[1]), _BLOCK_CHARACTERS):
             block += more
-            ready, block = block[:-_LAST_ROWS], block[-_LAST_ROWS:]
-            yield parser.from_records(file, ready)
+            ready, block = block[:-LAST_ROWS], block[-LAST_ROWS:]
+            grid = parser.from_records(file, ready)
+            parser.sums.add(grid.values)
+            yield grid
             advance(sum(len(line) for _, line in ready))
             cells += len(ready) * len(layout.names)
             check_cells(cells if whole else 0)
-        footer, notes = find_footer(_split(file, block[-_LAST_ROWS:]), layout, "line")
-        parser.notes += notes
-        yield parser.from_records(file, block[: len(block) - footer])
+        yield parser.ending(block, _split(file, block[-LAST_ROWS:]), partial(parser.from_records, file))
 
 
 def sheet_grid(rows: list[Row], options: Options) -> Grid:
     """The grid in the rows of a sheet that are not blank."""
     layout = find_layout(sample(iter(rows), _FIRST_ROWS, lambda row: 5 * len(row[1])), options, "row")
     body = rows[layout.skipped :]
-    footer, notes = find_footer(body[-_LAST_ROWS:], layout, "row")
     parser = _Parser(layout, options, "row")
-    parser.notes += notes
-    return parser.from_rows(body[: len(body) - footer])
+    return parser.ending(body, body[-LAST_ROWS:], parser.from_rows)
 
 
 def _split(file: TextFile, records: list[tuple[int, str]]) -> list[Row]:
@@ -73,6 +73,22 @@ class _Parser:
         self.labels = sorted({0, *layout.worded})
         self.worded = layout.worded
         self.unusual = set(layout.worded)
+        self.sums = ColumnSums()
+
+    def ending(self, block: list, last: list[Row], parse: Callable[[list], Grid]) -> Grid:
+        """The grid of the table's final block, without its footer. `last` has the cells of its last rows."""
+        footer, notes = find_footer(last, len(self.names), self.unit)
+        self.notes += notes
+        block = block[: len(block) - footer]
+        grid = parse(block)
+        if totals := self.sums.rows_from_totals(grid.values):
+            rows = len(grid.values) - totals
+            while len((kept := parse(block[:-totals])).values) > rows:  # comments among them gave no row
+                totals += 1
+            place = row_span(block[-totals:], self.unit)
+            note = f"Skipped {place} below the table, beginning with the sums of the rows above."
+            return replace(kept, notes=(*kept.notes, note))
+        return grid
 
     def from_records(self, file: TextFile, records: list[tuple[int, str]]) -> Grid:
         if not records or not (grid := self._quickly(file, records)):
