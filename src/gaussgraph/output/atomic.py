@@ -35,9 +35,9 @@ def check_writable(path: PathLike, *, inputs: Iterable[PathLike | None] = ()) ->
 
 
 @contextmanager
-def atomic_write(path: PathLike, *, inputs: Iterable[PathLike | None] = (), binary: bool = False) -> Iterator[IO[Any]]:
+def atomic_write(path: PathLike, *, binary: bool = False) -> Iterator[IO[Any]]:
     """Open a file, in UTF-8 unless `binary`, that takes the place of `path` only once the block has succeeded."""
-    target = check_writable(path, inputs=inputs)
+    target = check_writable(path)
     draft = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb") if binary else open(draft, "x", encoding="utf-8", errors="replace", newline="") as file:

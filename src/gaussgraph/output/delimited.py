@@ -1,6 +1,6 @@
 """CSV that a spreadsheet opens safely."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from numbers import Number
 from typing import Any
 
@@ -14,9 +14,9 @@ _FORMULA_STARTS = tuple("=+-@\t\r")
 _ROWS_AT_ONCE = 50_000
 
 
-def write_csv(columns: Mapping[Any, Any], path: PathLike, *, inputs: Iterable[PathLike | None] = ()) -> None:
-    """Write named columns as UTF-8 CSV, unless `path` is one of the `inputs`."""
-    with atomic_write(path, inputs=inputs) as file:
+def write_csv(columns: Mapping[Any, Any], path: PathLike) -> None:
+    """Write named columns as UTF-8 CSV."""
+    with atomic_write(path) as file:
         file.writelines(csv_pieces(columns))
 
 
