@@ -271,7 +271,21 @@ def test_sweeps_take_over_from_a_slow_descent():
     diagonal = np.concatenate((1 / moments.variances, np.zeros(len(space.pattern.edges))))
     estimate = maximum_likelihood(space, moments, start=diagonal)
     assert_solves(space, moments, estimate, 1e-8)
-    assert estimate.iterations == 0  # of the second descent, which only checks the sweeps
+    assert estimate.iterations == 0  # the descent has no part in the result
+
+
+@pytest.mark.parametrize(("p", "share", "n"), [(100, 0.3, 300), (100, 0.5, 40)])
+@pytest.mark.parametrize("kind", ["factors", "spectra"])
+def test_high_degrees_on_nearly_collinear_columns(p, share, n, kind):
+    space = crowded(p, share, n, 0)[0]
+    shared = (
+        50 * noise(n, 5, seed=1) @ noise(5, p, seed=2) if kind == "factors" else noise(n, p, seed=1).cumsum(1).cumsum(1)
+    )
+    moments = moments_of(shared + 0.3 * noise(n, p))
+    estimate = maximum_likelihood(space, moments)
+    assert estimate.converged
+    assert estimate.residual < 1e-5
+    assert estimate.theta @ space.traces(moments.on(space.pattern)) == pytest.approx(p, rel=1e-7)
 
 
 def test_high_degrees_on_too_few_rows():

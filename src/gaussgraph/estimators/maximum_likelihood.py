@@ -6,7 +6,7 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import GaussGraphError, renumbering
-from gaussgraph.estimators.covariance_sweeps import covariance_sweeps, relative_change, sweeps_nanoseconds
+from gaussgraph.estimators.covariance_sweeps import Sweeps, sweeps_nanoseconds
 from gaussgraph.estimators.curvature import SANDWICH, Curvature, Point
 from gaussgraph.estimators.decomposable import disjoint_union, lauritzen_map, split
 from gaussgraph.estimators.divergence import constant_columns, singular_clique, suspects, unbounded
@@ -16,7 +16,7 @@ from gaussgraph.estimators.saturated import MOST_VARIABLES, saturated_log_likeli
 from gaussgraph.estimators.starting_points import clique_regressions, definite_member, graph_start, likeliest
 from gaussgraph.graphs.chordal import clique_tree
 from gaussgraph.linalg.blocks import SINGULAR
-from gaussgraph.linalg.cholesky import check_fits, cholesky, is_dense
+from gaussgraph.linalg.cholesky import Cholesky, check_fits, cholesky, is_dense
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
@@ -28,6 +28,7 @@ _SHARE_WORTH_SPLITTING = 0.2
 _STEPS_BETWEEN_INQUIRIES = 30
 _MOST_SUSPECTS = 30
 _USUAL_STEPS = 50
+_SWEEP_HORIZONS = (150, 3000)  # slow sweeps yield to the descent, which suits long-range dependence, and then resume
 
 
 def maximum_likelihood(
@@ -117,6 +118,10 @@ def _appraise(pattern: Pattern, R: Floats, K: Floats, dof: int) -> Estimate:
     factor = cholesky(pattern, K)
     if factor is None or K[: pattern.p].max() > 1 / SINGULAR:
         raise _diagnose(pattern, R, suspects(K[: pattern.p]), dof, certain=True)
+    return _measured(R, K, factor)
+
+
+def _measured(R: Floats, K: Floats, factor: Cholesky) -> Estimate:
     return Estimate(K, True, float(np.abs(factor.selected_inverse() - R).max()), 0, factor.log_determinant)
 
 
@@ -137,12 +142,18 @@ def _iterate(
         first = graph_start(pattern, R, dof, start, moments)
         descent = minimize(space, target, first, tolerance, lambda point, k: k >= steps or diverged(point, k))
     if descent is None or descent.iterations > steps or (steps < np.inf and _stalled(descent)):
-        swept, settled = covariance_sweeps(pattern, R)
-        first = likeliest(space, target, descent.point.theta if descent else clique_regressions(pattern, R, dof), swept)
-        descent = minimize(space, target, first, tolerance, diverged)
-        # On nearly singular data rounding keeps the bound high, and agreement with the sweeps decides.
-        if settled and swept is not None and descent.decrement < 1 and not descent.converged:
-            descent = descent._replace(converged=relative_change(pattern, swept, descent.point.theta) <= tolerance)
+        sweeps = Sweeps(pattern, R)
+        for horizon in _SWEEP_HORIZONS:
+            sweeps.run(horizon)
+            if sweeps.settled and sweeps.entries is not None and (factor := cholesky(pattern, sweeps.entries)):
+                return _measured(R, sweeps.entries, factor)
+            usual = descent.point.theta if descent else clique_regressions(pattern, R, dof)
+            descent = minimize(space, target, likeliest(space, target, usual, sweeps.entries), tolerance, diverged)
+            if sweeps.entries is None:
+                break
+            if descent.converged or horizon == _SWEEP_HORIZONS[-1]:
+                return _estimate(descent, pattern.multiplicity)
+    assert descent is not None
     if _denies_existence(descent, moments):
         raise _diagnose(pattern, R, suspects(descent.point.entries[: pattern.p]), dof, certain=not _stalled(descent))
     return _estimate(descent, pattern.multiplicity)
