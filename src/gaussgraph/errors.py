@@ -68,6 +68,12 @@ def check_choice(option: str, value: object, choices: Collection[object]) -> Non
         raise InputError(f"{option} must be one of {listing(choices, 20)}, not {value!r}.")
 
 
+def check_flags(**options: object) -> None:
+    """Refuse values other than true and false, since any word, even "no", would count as true."""
+    for option, value in options.items():
+        check_choice(option, value, (True, False))
+
+
 def check_distinct(names: Sequence[Hashable], kind: str) -> None:
     """Refuse names that repeat. `kind` says what they name."""
     if len(set(names)) < len(names):

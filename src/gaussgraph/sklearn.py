@@ -18,7 +18,7 @@ from gaussgraph.api.estimation import fit_space
 from gaussgraph.api.fit import fit
 from gaussgraph.api.learn import learn
 from gaussgraph.arrays import Floats, Name
-from gaussgraph.errors import InputError, check_choice, check_distinct, listing
+from gaussgraph.errors import InputError, check_choice, check_distinct, check_flags, listing
 from gaussgraph.files.table import Table
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.model_sources import as_model
@@ -58,7 +58,7 @@ class _Estimator(EmpiricalCovariance):
         """Fit the rows of X, in which NaN marks a missing value. `y` is ignored."""
         if not isinstance(self.shrinkage, Real) or not 0 <= self.shrinkage <= 1:
             raise InputError(f"shrinkage is a number from 0 to 1, not {self.shrinkage!r}.")
-        check_choice("assume_centered", self.assume_centered, (False, True))
+        check_flags(assume_centered=self.assume_centered)
         labels = _labels(X)
         X = self._checked(X, ensure_min_samples=self._fewest_dof + (not self.assume_centered))
         names: tuple[Name, ...] = tuple(getattr(self, "feature_names_in_", labels or range(X.shape[1])))

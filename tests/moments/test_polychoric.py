@@ -227,4 +227,4 @@ def test_columns_that_lower_n_for_all_are_pointed_out():
     assert not any("lower n" in note for note in polychoric_correlations(x).notes)
     x[:, 2], x[150:, 6] = z[:, 2] > 2.2, np.nan
     without = polychoric_correlations(np.delete(x, [2, 6], axis=1)).effective_n
-    assert polychoric_correlations(x).notes[-1].endswith(f"{without:,}. Counting the variables from 1, they are 3, 7.")
+    assert polychoric_correlations(x, "abcdefghijkl").notes[-1].endswith(f"{without:,}. They are 'c', 'g'.")

@@ -15,7 +15,7 @@ from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.edge_list import plain_names
 from gaussgraph.models.graph import Graph
-from gaussgraph.models.names import positions
+from gaussgraph.models.names import column_labels, positions
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes
 
 
@@ -113,7 +113,7 @@ def complete(partial: Any, *, names: Iterable[Name] | None = None, tolerance: fl
 
 
 def _known_entries(partial: Any) -> tuple[sparse.coo_array, Sequence[Name]]:
-    labels = getattr(partial, "column_names", getattr(partial, "columns", None))
+    labels = column_labels(partial)
     if hasattr(partial, "iloc") and labels is not None and set(partial.index) == set(labels):
         check_distinct(list(labels), "variable")
         partial = partial.iloc[positions(labels, list(partial.index), "A column")]

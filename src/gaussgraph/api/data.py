@@ -9,7 +9,7 @@ from gaussgraph.api.dataset import Dataset, IncompleteDataset
 from gaussgraph.api.sources import as_table, working_memory
 from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import InputError, check_choice, listing, naming
-from gaussgraph.models.names import positions
+from gaussgraph.models.names import in_order, positions
 from gaussgraph.moments.base import check_scales
 from gaussgraph.moments.covariance import Covariance
 from gaussgraph.moments.incomplete import IncompleteRows
@@ -84,12 +84,9 @@ def _polychoric(names: tuple[Name, ...], rows: Rows, notes: tuple[str, ...]) -> 
     from gaussgraph.moments.polychoric import polychoric_correlations
 
     _check_before_ranking(rows, incomplete=not np.isfinite(rows.variances).all())
-    result = polychoric_correlations(rows.read(0, rows.n))
+    result = polychoric_correlations(rows.read(0, rows.n), names)
     n = int(result.effective_n)
     notes += result.notes
-    if len(result.perfect):
-        pairs = [f"{names[i]}:{names[j]}" for i, j in result.perfect]
-        notes += (f"The pairs with a perfect table are {listing(pairs, 5)}.",)
     return Dataset(names, MatrixMoments(result.matrix, n, n - 1), np.zeros(rows.p), notes, "polychoric")
 
 
@@ -114,9 +111,7 @@ def _mean(mean: Any, names: tuple[Name, ...], all_names: tuple[Name, ...], kept:
     """A number, a mapping by name, or one value for each column (of the data, or of those kept)."""
     if mean is None:
         return None
-    if hasattr(mean, "keys"):
-        given = list(mean.keys())
-        mean = [mean[given[k]] for k in positions(names, given, "The table", "the names in mean=")]
+    mean = in_order("mean", mean, names)
     try:
         vector = np.array(mean, dtype=np.float64)
     except (TypeError, ValueError):

@@ -7,7 +7,7 @@ from gaussgraph.api.dataset import Dataset
 from gaussgraph.api.estimation import ESTIMATORS, fit_space
 from gaussgraph.api.linear_fit import check_method, fit_linear
 from gaussgraph.arrays import Name
-from gaussgraph.errors import InputError, check_choice, listing
+from gaussgraph.errors import InputError, check_choice, check_flags, listing
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.model_sources import Model, as_model
 from gaussgraph.models.permutations import Symmetry
@@ -61,6 +61,7 @@ def fit(
     (0.896, 4)
     """
     check_choice("method", method, ESTIMATORS)
+    check_flags(standardize=standardize)
     dataset, model = meet(data, model, mean=mean, transform=transform, memory=memory)
     if isinstance(model, Graph):
         return fit_space(dataset, model, model.space(dataset.names), method, standardize=standardize)

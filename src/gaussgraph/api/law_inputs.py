@@ -13,7 +13,7 @@ from gaussgraph.errors import InputError, naming
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.graph_sources import as_graph
-from gaussgraph.models.names import positions
+from gaussgraph.models.names import column_labels, in_order, positions
 
 _LARGEST_DELTA = 1e12
 
@@ -47,7 +47,7 @@ def graph_for(source: Any, option: str, matrix: Any) -> Graph:
     are all of 0 … p - 1 if they fit in that range; other names come as the edges first mention them.
     """
     graph = as_graph(source)
-    names = graph.vertices if graph.lists_vertices else _labels(matrix)
+    names = graph.vertices if graph.lists_vertices else column_labels(matrix)
     if names is None:
         numbers = sorted(v for v in graph.vertices if isinstance(v, int))
         counted = range((*numbers_from(option, matrix).shape, len(numbers))[0])
@@ -62,7 +62,8 @@ def graph_for(source: Any, option: str, matrix: Any) -> Graph:
 
 def matrix_entries(option: str, matrix: Any, names: Sequence[Name], pattern: Pattern) -> Floats:
     """The entries on the pattern of a symmetric matrix, of a diagonal given as a vector, or of a multiple of I."""
-    p, labels, values = pattern.p, _labels(matrix), numbers_from(option, matrix)
+    p, labels = pattern.p, column_labels(matrix)
+    values = numbers_from(option, matrix if labels else in_order(option, matrix, names))
     if values.shape in ((), (p,)):
         entries = mirrored = np.concatenate((np.broadcast_to(values, p), np.zeros(len(pattern.edges))))
     elif values.shape == (len(labels or names),) * 2:
@@ -96,12 +97,7 @@ def point_entries(option: str, matrix: Any, graph: Graph, zeros_required: bool) 
     if not zeros_required:
         return entries
     whole = sparse.coo_array(values)
-    order = positions(_labels(matrix) or graph.vertices, graph.vertices, option)
+    order = positions(column_labels(matrix) or graph.vertices, graph.vertices, option)
     i, j, roots = order[whole.row], order[whole.col], np.sqrt(np.abs(entries[: pattern.p]))
     negligible = np.abs(whole.data) <= 1e-8 * roots[i] * roots[j]
     return entries if (negligible | (pattern.locate(i, j) >= 0)).all() else None
-
-
-def _labels(matrix: Any) -> tuple[Name, ...] | None:
-    labels = getattr(matrix, "column_names", getattr(matrix, "columns", None))
-    return None if labels is None else tuple(labels)

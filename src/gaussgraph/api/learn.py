@@ -15,6 +15,7 @@ from gaussgraph.linalg.cholesky import factor_cost
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.graph_sources import as_graph
+from gaussgraph.models.names import column_labels, in_order
 from gaussgraph.models.space import Space
 from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.results.fit import Fit
@@ -94,6 +95,8 @@ def learn(
     applied = "none" if transform == "auto" else transform
     dataset = prepare(data, mean=mean, transform=applied, memory=memory)
     options |= _constraints(forced, forbidden, dataset)
+    if column_labels(options.get("penalty")):
+        options["penalty"] = in_order("penalty", options["penalty"], dataset.names)
     with naming(dataset.names), serial_blas(dataset.is_small):
         selection = _search(method, dataset, options, rank=transform == "auto")
     graph, space = Graph.from_pattern(selection.pattern, dataset.names), Space(selection.pattern)

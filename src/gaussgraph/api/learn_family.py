@@ -9,7 +9,7 @@ import numpy as np
 
 from gaussgraph.api.data import prepare
 from gaussgraph.arrays import Floats
-from gaussgraph.errors import InputError, NotEstimableError, check_choice, naming
+from gaussgraph.errors import InputError, NotEstimableError, check_choice, check_flags, naming
 from gaussgraph.estimators.pairwise_lasso import EdgeEstimate, UnboundedError, minimize_on, pairwise_lasso
 from gaussgraph.estimators.penalty import checked_penalty, default_tolerance
 from gaussgraph.families.exponential import WeightFunction
@@ -20,6 +20,7 @@ from gaussgraph.families.search import most_neighbors, search_graph
 from gaussgraph.families.torus import WIDEST_RADIANS, TorusGraph
 from gaussgraph.families.weight import StandardizedWeight, Weight
 from gaussgraph.models.graph import Graph
+from gaussgraph.models.names import in_order
 from gaussgraph.results.family_fit import FamilyFit
 
 MOST_VARIABLES = 5000
@@ -66,10 +67,12 @@ def learn_family(
     True
     """
     check_choice("family", family, ("nonnegative", "torus"))
+    check_flags(fit_eta=fit_eta, standardize=standardize)
     if not (isinstance(false_discovery_rate, Real) and 0 < false_discovery_rate < 1):
         raise InputError(f"false_discovery_rate is between 0 and 1, not {false_discovery_rate!r}.")
     dataset = prepare(data)
     names, x = dataset.names, _rows(dataset.rows)
+    penalty = in_order("penalty", penalty, names)
     empty, unit, scale = Graph((), names), 1.0, np.ones(len(names))
     on: Callable[[Graph], PairwiseFamily] = TorusGraph
     with naming(names):

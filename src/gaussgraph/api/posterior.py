@@ -12,7 +12,7 @@ from gaussgraph.bayes import over_graphs
 from gaussgraph.bayes.enumeration import MOST_VERTICES
 from gaussgraph.bayes.problem import Problem, default_edge_prior
 from gaussgraph.bayes.runs import LEAST_SWEEPS
-from gaussgraph.errors import InputError, check_choice, checked_count, naming
+from gaussgraph.errors import InputError, check_choice, check_flags, checked_count, naming
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.results.posterior import Posterior
 from gaussgraph.runtime.randomness import generator
@@ -78,7 +78,7 @@ def posterior(
     array([0.   , 0.91 , 0.629, 0.512])
     """
     check_choice("method", method, METHODS)
-    check_choice("decomposable", decomposable, (True, False))
+    check_flags(decomposable=decomposable)
     chains, draws = checked_count("chains", chains, 2), checked_count("draws", draws, 1)
     dataset = prepare(data, mean=mean)
     p = len(dataset.names)

@@ -9,7 +9,7 @@ from gaussgraph.api.data import Dataset
 from gaussgraph.api.law_inputs import checked_delta, matrix_entries
 from gaussgraph.arrays import Floats
 from gaussgraph.bayes.problem import residual_variances
-from gaussgraph.errors import GaussGraphError, InputError, check_choice, naming
+from gaussgraph.errors import GaussGraphError, InputError, check_flags, naming
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.search.calibrated import calibrated_search
 from gaussgraph.search.table_search import TableSearch
@@ -22,7 +22,7 @@ class Setting:
     """
 
     def __init__(self, dataset: Dataset, delta: float, D: Any, standardize: bool) -> None:
-        check_choice("standardize", standardize, (True, False))
+        check_flags(standardize=standardize)
         self.dataset, self.names, self.given_D, self.standardize = dataset, dataset.names, D, standardize
         self.delta = checked_delta(delta)
         moments = dataset.moments

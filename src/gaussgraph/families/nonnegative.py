@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
 from gaussgraph.arrays import Floats
-from gaussgraph.errors import InputError
+from gaussgraph.errors import InputError, check_flags
 from gaussgraph.families.exponential import WeightFunction, check_within, checked_array, checked_weights
 from gaussgraph.families.pairwise import Features, PairwiseFamily
 from gaussgraph.families.weight import Weight
@@ -45,6 +45,7 @@ class NonNegativeGaussian(PairwiseFamily):
 
     def __init__(self, graph: Graph | int, *, weight: WeightFunction | None = None, fit_eta: bool = True) -> None:
         super().__init__(graph)
+        check_flags(fit_eta=fit_eta)
         self.weight = Weight() if weight is None else weight
         if not callable(self.weight):
             raise InputError(f"weight is a function that returns (h, h′), such as Weight(2), not {weight!r}.")

@@ -2,11 +2,31 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from gaussgraph.arrays import Ints, Name
 from gaussgraph.errors import InputError, listing
+
+
+def column_labels(matrix: Any) -> tuple[Name, ...] | None:
+    """The labels of a data frame's columns; None for a bare array."""
+    labels = getattr(matrix, "column_names", getattr(matrix, "columns", None))
+    return None if labels is None else tuple(labels)
+
+
+def in_order(option: str, values: Any, names: Sequence[Name]) -> Any:
+    """A labelled square matrix or a labelled vector, cut and ordered to match `names`. Anything else is unchanged."""
+    labels, holder = column_labels(values), f"the labels of {option}"
+    if labels is None and hasattr(values, "keys") and not sparse.issparse(values):
+        keys = list(values.keys())
+        return [values[keys[k]] for k in positions(names, keys, "The table", holder)]
+    if labels is None or np.shape(values) != (len(labels),) * 2:
+        return values
+    order = positions(names, labels, "The table", holder)
+    return np.asarray(values)[np.ix_(order, order)]
 
 
 def positions(wanted: Iterable[Name], names: Sequence[Name], owner: str, holder: str = "the data's columns") -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Name
-from gaussgraph.errors import InputError, check_distinct, naming
+from gaussgraph.errors import InputError, check_distinct, check_flags, naming
 from gaussgraph.moments.base import check_scales
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.runtime.compiled import kernel
@@ -54,6 +54,7 @@ class Covariance:
     def __init__(
         self, matrix: Any, n: int, names: Iterable[Name] | None = None, ddof: int = 1, mean_known: bool = False
     ) -> None:
+        check_flags(mean_known=mean_known)
         values = _square(matrix)
         p = len(values)
         if names is None:

@@ -1,5 +1,6 @@
 """Correlations of the normal variables behind ordinal answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
@@ -7,7 +8,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.special import ndtri
 
-from gaussgraph.arrays import Bools, Floats, Ints
+from gaussgraph.arrays import Bools, Floats, Ints, Name
 from gaussgraph.errors import InputError, listing
 from gaussgraph.linalg.nearest_correlation import nearest_correlation
 from gaussgraph.moments.latent_pairs import FAR, polychoric, polyserial
@@ -59,7 +60,7 @@ class Polychoric:
     notes: tuple[str, ...]
 
 
-def polychoric_correlations(values: Floats) -> Polychoric:
+def polychoric_correlations(values: Floats, names: Sequence[Name] | None = None) -> Polychoric:
     """Estimate the correlations of an n × p array with NaN for missing, each pair from the rows that hold both.
 
     Two ordinal columns get the polychoric correlation, an ordinal and a continuous one the polyserial on normal
@@ -81,7 +82,10 @@ def polychoric_correlations(values: Floats) -> Polychoric:
         matrix, projection = nearest, float(np.abs(nearest - matrix).max())
     rows = max(2, round(effective_rows(matrix, overlaps, columns.reliabilities)))
     notes = _notes(columns, overlaps, len(perfect), projection, rows)
-    notes += _bottleneck_note(matrix, overlaps, columns.reliabilities, rows)
+    names = range(len(matrix)) if names is None else names
+    if len(perfect):
+        notes += (f"The pairs with a perfect table are {listing([f'{names[i]}:{names[j]}' for i, j in perfect], 5)}.",)
+    notes += _bottleneck_note(matrix, overlaps, columns.reliabilities, rows, names)
     return Polychoric(matrix, columns.categories > 0, projection, rows, perfect, notes)
 
 
@@ -271,7 +275,9 @@ def _notes(columns: _Columns, overlaps: Floats, perfect: int, projection: float,
     return tuple(notes)
 
 
-def _bottleneck_note(matrix: Floats, overlaps: Floats, reliabilities: Floats, rows: int) -> tuple[str, ...]:
+def _bottleneck_note(
+    matrix: Floats, overlaps: Floats, reliabilities: Floats, rows: int, names: Sequence[Name]
+) -> tuple[str, ...]:
     """One n serves all pairs, so a few columns that say little take power from the rest. Say which they are."""
     information = overlaps.diagonal() * reliabilities
     weak = information < np.median(information) / 2
@@ -281,8 +287,7 @@ def _bottleneck_note(matrix: Floats, overlaps: Floats, reliabilities: Floats, ro
     without = round(effective_rows(matrix[others], overlaps[others], reliabilities[~weak]))
     if without < 2 * rows:
         return ()
-    places = (np.flatnonzero(weak) + 1).tolist()
     return (
         "A few variables with nearly constant answers or many gaps lower n for all, which hides edges. Without them "
-        f"n would be about {without:,}. Counting the variables from 1, they are {listing(places, 5)}.",
+        f"n would be about {without:,}. They are {listing([names[k] for k in np.flatnonzero(weak).tolist()], 5)}.",
     )

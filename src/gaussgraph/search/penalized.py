@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints, Seed
-from gaussgraph.errors import InputError, NotEstimableError, check_choice
+from gaussgraph.errors import InputError, NotEstimableError, check_choice, check_flags
 from gaussgraph.estimators.criteria import edge_penalty
 from gaussgraph.estimators.graphical_lasso import GraphicalLasso
 from gaussgraph.estimators.penalized_score_matching import PenalizedScoreMatching
@@ -81,7 +81,7 @@ def select_penalized(
         the criterion's apparent minimum are solved to 1e-3.
     """
     _check_options(method, criterion, gamma, diagonal_multiplier, tolerance)
-    check_choice("penalize_diagonal", penalize_diagonal, (False, True))
+    check_flags(penalize_diagonal=penalize_diagonal, whole_path=whole_path)
     R = _correlations(moments)
     weights, penalties = _penalties(penalty, R, penalize_diagonal, forced, forbidden)
     solver: Callable[[Floats], _Solver] = partial(GraphicalLasso, weights=weights)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gaussgraph.errors import InputError, NotEstimableError, check_choice
+from gaussgraph.errors import InputError, NotEstimableError, check_choice, check_flags
 from gaussgraph.estimators.criteria import edge_penalty
 from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
 from gaussgraph.graphs.chordal import clique_tree, perfect_order
@@ -110,7 +110,7 @@ def stepwise(
 
 def _check(moments: Moments, direction: str, decomposable: bool) -> None:
     check_choice("direction", direction, ("both", "forward", "backward"))
-    check_choice("decomposable", decomposable, (False, True))
+    check_flags(decomposable=decomposable)
     if moments.p > MOST_VARIABLES:
         raise InputError(
             f"Stepwise search handles {MOST_VARIABLES:,} variables, not {moments.p:,}. The default search has no limit."
