@@ -62,6 +62,15 @@ def listing(items: Collection[object], most: int = 8) -> str:
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """A number with its noun.
+
+    >>> counted(1, "edge"), counted(2000, "vertex", "vertices")
+    ('1 edge', '2,000 vertices')
+    """
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
 def check_choice(option: str, value: object, choices: Collection[object]) -> None:
     """Refuse a value of `option` that is not among `choices`."""
     if value not in list(choices):

@@ -208,3 +208,40 @@ def test_a_fit_that_does_not_describe_the_rows_refuses_new_ones(data, options, m
 def test_a_covariance_with_its_means_scores_as_the_rows_do():
     fit = gg.learn(gg.Covariance(MARKS.cov(), 88), mean=MARKS.mean())
     assert fit.score(MARKS) == pytest.approx(gg.learn(MARKS).score(MARKS))
+    assert "already centered" in fit.notes[0]
+
+
+def test_names_may_rename_a_labelled_matrix_but_not_shuffle_it():
+    assert gg.Covariance(MARKS.cov(), 88, names=list("abcde")).names == tuple("abcde")
+    with pytest.raises(gg.InputError, match="would move those labels"):
+        gg.Covariance(MARKS.cov(), 88, names=list(MARKS)[::-1])
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+def test_a_frame_with_a_row_of_totals_gives_the_clean_result(labelled):
+    table = MARKS.copy()
+    table.loc[88] = MARKS.sum()
+    fit = gg.learn(table.assign(student=[f"s{k}" for k in range(89)]) if labelled else table)
+    np.testing.assert_allclose(fit.precision.toarray(), gg.learn(MARKS).precision.toarray())
+    assert "Skipped row 89" in fit.notes[0]
+
+
+@pytest.mark.parametrize("result", [lambda: gg.bootstrap(MARKS, resamples=50), lambda: gg.posterior(MARKS)])
+def test_a_table_of_candidate_pairs_is_not_a_graph(result, tmp_path):
+    table = pd.DataFrame(result().edge_table())
+    table.to_csv(tmp_path / "pairs.csv", index=False)
+    for source in (table, tmp_path / "pairs.csv"):
+        with pytest.raises(gg.InputError, match="pairs that are not edges"):
+            gg.fit(MARKS, source)
+    assert len(gg.fit(MARKS, table[:3]).edges) == 3
+
+
+def test_a_file_is_not_taken_for_what_it_is_not():
+    with pytest.raises(gg.InputError, match="not a workbook"):
+        gg.read(gg.gallery.example("marks"), sheet=2)
+    with pytest.raises(gg.InputError, match=r"read\('r.csv', n="):
+        gg.Covariance("r.csv", 88)
+
+
+def test_estimability_repeats_what_was_done_to_the_data():
+    assert "Set aside 'student'" in repr(gg.estimability("algebra:vectors", MARKS.assign(student="x")))

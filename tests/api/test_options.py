@@ -52,3 +52,33 @@ def test_a_labelled_diagonal_meets_the_vertices_by_name(labelled):
 def test_a_word_is_not_taken_for_true(call, option):
     with pytest.raises(gg.InputError, match=f"{option} must be one of True, False, not 'no'"):
         call(**{option: "no"})
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "stepwise", "gamma": 1}, "gamma belongs to criterion='ebic'"),
+        ({"method": "glasso", "folds": 3}, "folds belongs to criterion='cv'"),
+        ({"method": "glasso", "criterion": "cv", "penalty": 0.1}, "only one is given"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(options, message):
+    with pytest.raises(gg.InputError, match=message):
+        gg.learn(MARKS, **options)
+
+
+@pytest.mark.parametrize(
+    "estimate",
+    [
+        lambda: gg.posterior(MARKS.iloc[:, :4], method="mcmc", tolerance=0.05).edge_probabilities,
+        lambda: gg.precision_posterior(MARKS, "algebra:vectors", draws=50).edge_table()["lower"],
+        lambda: gg.chance_definite(np.eye(4) + 0.9, 3, "0:1 + 1:2 + 2:3 + 3:0", draws=100).value,
+    ],
+)
+def test_estimates_by_simulation_repeat_by_default(estimate):
+    np.testing.assert_array_equal(estimate(), estimate())
+
+
+def test_a_posterior_on_normal_scores_ignores_monotone_changes():
+    plain, bent = (gg.posterior(x, transform="normal-scores").edge_probabilities for x in (MARKS, np.exp(MARKS / 9)))
+    np.testing.assert_allclose(bent, plain)

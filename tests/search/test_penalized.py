@@ -218,7 +218,7 @@ def test_interpreted_kernels_agree(method, interpreted):
         ({"criterion": "aic"}, "'ebic', 'cv'"),
         ({"gamma": -1}, "gamma"),
         ({"criterion": "cv", "folds": 1}, "folds"),
-        ({"penalize_diagonal": "no"}, "False, True"),
+        ({"penalize_diagonal": "no"}, "True, False"),
         ({"tolerance": 0}, "tolerance"),
     ],
 )

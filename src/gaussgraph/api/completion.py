@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gaussgraph.arrays import Floats, Name
+from gaussgraph.arrays import Floats, Name, column_labels
 from gaussgraph.errors import GaussGraphError, InputError, NotEstimableError, check_distinct, naming
 from gaussgraph.estimators.maximum_likelihood import TOLERANCE, correlations_on, match_correlations, rescaled
 from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.edge_list import plain_names
 from gaussgraph.models.graph import Graph
-from gaussgraph.models.names import column_labels, positions
+from gaussgraph.models.names import positions
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes
 
 

@@ -23,6 +23,10 @@ from gaussgraph.search.table_search import TableSearch
 TRANSFORMS = ("none", "normal-scores", "polychoric")
 _LARGEST_VALUE = 1e140
 _SERIAL_CORRELATION = 0.7
+_MEAN_OF_MATRIX = (
+    "The matrix is already centered, so the mean is taken for that of its rows, and serves only for new rows. "
+    "If it was known beforehand, make the Covariance with mean_known=True."
+)
 
 
 def prepare(
@@ -46,7 +50,8 @@ def prepare(
         moments = data.moments if kept is None else data.moments.subset(kept)
         given = _mean(mean, names, data.names, kept)
         scale = "centered" if given is None and not data.mean_known else "data"
-        return Dataset(names, moments, np.zeros(len(names)) if given is None else given, data.notes, scale)
+        notes = data.notes + (() if given is None or data.mean_known else (_MEAN_OF_MATRIX,))
+        return Dataset(names, moments, np.zeros(len(names)) if given is None else given, notes, scale)
     table = as_table(data, columns, memory)
     names, kept = _chosen(table.names, columns)
     rows = _row_type(table.values)(table.values, kept, _mean(mean, names, table.names, kept), memory)

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from gaussgraph.arrays import Floats, Name
-from gaussgraph.errors import InputError, listing, naming
+from gaussgraph.errors import InputError, counted, listing, naming
 from gaussgraph.estimators.expectation_maximization import Completion, expectation_maximization, saturated_completion
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
@@ -102,7 +102,7 @@ class IncompleteDataset(Dataset):
         lacking = rows.n - rows.counts
         worst = int(np.argmax(lacking))
         return (
-            f"Missing: {lacking.sum():,} values ({rows.missing.mean():.1%}) in {rows.is_partial.sum():,} of "
+            f"Missing: {counted(lacking.sum(), 'value')} ({rows.missing.mean():.1%}) in {rows.is_partial.sum():,} of "
             f"{rows.n:,} rows, most in {listing([self.names[worst]])} ({lacking[worst]:,})."
         )
 

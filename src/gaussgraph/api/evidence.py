@@ -107,7 +107,7 @@ def precision_posterior(
     standardize: bool = True,
     mean: Any = None,
     draws: int = 2000,
-    rng: Seed = None,
+    rng: Seed = 0,
 ) -> PrecisionPosterior:
     """The posterior of K on a given graph, with credible intervals for the partial correlations.
 

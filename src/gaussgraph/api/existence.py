@@ -80,9 +80,7 @@ def estimability(model: Any, data: Any = None, *, mean: Any = None, rng: Seed = 
     return result if dataset is None else _with_findings(result, space, dataset)
 
 
-def chance_definite(
-    precision: Any, n: int, model: Any = None, *, draws: int = 1000, rng: Seed = None
-) -> DefiniteChance:
+def chance_definite(precision: Any, n: int, model: Any = None, *, draws: int = 1000, rng: Seed = 0) -> DefiniteChance:
     """Estimate by simulation the chance that the SME from n zero-mean rows exists and is positive definite.
 
     Parameters
@@ -157,7 +155,7 @@ def _with_findings(result: Estimability, space: Space, dataset: Dataset) -> Esti
         findings.append(f"The SME exists {'and is' if definite else 'but is not'} positive definite.")
     # A unique SME rules out every K with KW = 0, and the MLE needs only the semidefinite ones ruled out.
     mle = sme is not None or attempt(maximum_likelihood) is not None
-    findings += ["The MLE exists."] * mle
+    findings += [*["The MLE exists."] * mle, *(f"Note: {note}" for note in dataset.notes)]
     return replace(result, sme_exists=sme is not None, sme_definite=definite, mle_exists=mle, findings=tuple(findings))
 
 

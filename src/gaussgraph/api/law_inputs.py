@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gaussgraph.arrays import Floats, Name
+from gaussgraph.arrays import Floats, Name, column_labels
 from gaussgraph.errors import InputError, naming
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.graph_sources import as_graph
-from gaussgraph.models.names import column_labels, in_order, positions
+from gaussgraph.models.names import in_order, positions
 
 _LARGEST_DELTA = 1e12
 

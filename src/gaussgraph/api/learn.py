@@ -10,12 +10,13 @@ import numpy as np
 from gaussgraph.api.data import TRANSFORMS, prepare
 from gaussgraph.api.dataset import Dataset, IncompleteDataset
 from gaussgraph.api.estimation import fit_space
+from gaussgraph.arrays import column_labels
 from gaussgraph.errors import InputError, check_choice, listing, naming
 from gaussgraph.linalg.cholesky import factor_cost
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.graph_sources import as_graph
-from gaussgraph.models.names import column_labels, in_order
+from gaussgraph.models.names import in_order
 from gaussgraph.models.space import Space
 from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.results.fit import Fit
@@ -124,6 +125,13 @@ def _check_options(method: str, refit: str, options: dict[str, Any]) -> None:
         takers = [other for other in OPTIONS if option in OPTIONS[other]]
         hint = f"It belongs to {listing(takers)}." if takers else f"It takes {listing(OPTIONS[method], 20)}."
         raise InputError(f"The method {method!r} has no option {option!r}. {hint}")
+    criterion = options.get("criterion")
+    if "gamma" in options and method == "stepwise" and criterion != "ebic":
+        raise InputError("gamma belongs to criterion='ebic'.")
+    if "folds" in options and criterion != "cv":
+        raise InputError("folds belongs to criterion='cv'.")
+    if criterion == "cv" and isinstance(options.get("penalty"), Real):
+        raise InputError("criterion='cv' chooses among penalties, but only one is given. Leave out either.")
     sparsity = options.get("sparsity", 1)
     if not isinstance(sparsity, Real) or not 0 < float(sparsity) < np.inf:
         raise InputError(

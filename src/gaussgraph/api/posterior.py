@@ -32,11 +32,12 @@ def posterior(
     edge_prior: Any = None,
     standardize: bool = True,
     mean: Any = None,
+    transform: str = "none",
     chains: int = 4,
     sweeps: int | None = None,
     tolerance: float | None = None,
     draws: int = 1000,
-    rng: Seed = None,
+    rng: Seed = 0,
 ) -> Posterior:
     """The posterior over graphs: how probable each edge is, and K averaged over graphs.
 
@@ -61,6 +62,8 @@ def posterior(
         If false, D and the marginal likelihoods refer to the data's own units. It changes nothing else.
     mean
         The known mean, which gives n degrees of freedom.
+    transform
+        ``"normal-scores"`` for skewed columns, or ``"polychoric"`` for ordinal ones. K is then on their scale.
     chains, sweeps
         The number of chains, and the most sweeps for each. A sweep visits every pair. The default budget falls from
         600,000 at five variables to about 5,000 at 100, 300 at 400 and 144 from 600 on.
@@ -69,6 +72,8 @@ def posterior(
         The default is 0.002 up to six variables, and then 0.01.
     draws
         How many draws of the graph and K to keep; fewer if the chains make fewer sweeps.
+    rng
+        The seed.
 
     Examples
     --------
@@ -80,7 +85,7 @@ def posterior(
     check_choice("method", method, METHODS)
     check_flags(decomposable=decomposable)
     chains, draws = checked_count("chains", chains, 2), checked_count("draws", draws, 1)
-    dataset = prepare(data, mean=mean)
+    dataset = prepare(data, mean=mean, transform=transform)
     p = len(dataset.names)
     method = _chosen_method(method, p, decomposable)
     if draws > _MOST_DRAWS:

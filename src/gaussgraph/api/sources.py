@@ -44,9 +44,9 @@ def as_table(data: Any, wanted: Sequence[Name] | None = None, memory: int = DEFA
     if isinstance(data, Table):
         table = data
     elif isinstance(data, str | os.PathLike):
-        table = _selecting(lambda select: open_table(data, memory, select=select), wanted)
+        table = read_wanted(lambda select: open_table(data, memory, select=select), wanted)
     elif is_frame(data):
-        table = _selecting(lambda select: frame_table(data, select=select), wanted)
+        table = read_wanted(lambda select: frame_table(data, select=select), wanted)
     else:
         table = _unnamed(data)
     _check_not_a_matrix(table.values)
@@ -65,7 +65,7 @@ def open_table(path: str | os.PathLike, memory: int, **options: Any) -> Table:
     return read_table(path, **options)
 
 
-def _selecting(read: Any, wanted: Sequence[Name] | None) -> Table:
+def read_wanted(read: Any, wanted: Sequence[Name] | None) -> Table:
     """The whole table if it holds all that is wanted, since only that shows the columns' order; else just those."""
     if wanted is None:
         return read(None)

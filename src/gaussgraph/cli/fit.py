@@ -3,7 +3,7 @@
 from typing import Literal
 
 from gaussgraph.cli.model import given_model
-from gaussgraph.cli.options import ColorFile, File, GraphSource, Mean, Memory, given
+from gaussgraph.cli.options import ColorFile, File, GraphSource, Mean, Memory, Transform, given
 from gaussgraph.cli.reading import DEFAULT_READING, Reading
 from gaussgraph.cli.writing import DEFAULT_WRITING, Writing
 
@@ -16,7 +16,7 @@ def fit(
     colors: ColorFile = None,
     method: Literal["mle", "sme", "one-step", "ips"] = "mle",
     standardize: bool = False,
-    transform: Literal["none", "normal-scores", "polychoric"] = "none",
+    transform: Transform = "none",
     mean: Mean = None,
     memory: Memory = None,
     reading: Reading = DEFAULT_READING,
@@ -30,8 +30,6 @@ def fit(
         The estimator.
     standardize
         For sme: solve for the correlations and scale back.
-    transform
-        Fit to normal scores or polychoric correlations.
     """
     from gaussgraph.api.fit import fit
 

@@ -1,7 +1,7 @@
 """The options that several commands take, each with its help."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -14,6 +14,9 @@ ColorFile = Annotated[
     Parameter(help="In place of a graph: a file with one color class on each line, such as 'a, c' or 'a:b, b:c'."),
 ]
 Mean = Annotated[float | None, Parameter(help="The known mean of every column, such as 0.")]
+Transform = Annotated[
+    Literal["none", "normal-scores", "polychoric"], Parameter(help="Use normal scores or polychoric correlations.")
+]
 Memory = Annotated[str | None, Parameter(help="The working memory beyond the data, such as 8GB. The default is 2GB.")]
 Rng = Annotated[int | None, Parameter(alias="--seed", help="The seed of any random draws.")]
 Edges = Annotated[Path | None, Parameter(group=WRITING, help="Write the whole table of edges to this CSV file.")]

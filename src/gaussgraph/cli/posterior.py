@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from gaussgraph.cli.options import TOP, Edges, File, Mean, Rng, Top, given
+from gaussgraph.cli.options import TOP, Edges, File, Mean, Rng, Top, Transform, given
 from gaussgraph.cli.reading import DEFAULT_READING, Reading
 from gaussgraph.cli.writing import Writing
 
@@ -20,6 +20,7 @@ def posterior(
     D: Annotated[float | None, Parameter(name="--D")] = None,
     standardize: Annotated[bool, Parameter(negative="--no-standardize")] = True,
     mean: Mean = None,
+    transform: Transform = "none",
     chains: int = 4,
     sweeps: int | None = None,
     tolerance: float | None = None,
@@ -59,4 +60,4 @@ def posterior(
         decomposable=decomposable, edge_prior=edge_prior, delta=delta, D=D, standardize=standardize, mean=mean
     )
     running = given(method=method, chains=chains, sweeps=sweeps, tolerance=tolerance, rng=rng)
-    writing.write(posterior(reading.read(file), **prior, **running))
+    writing.write(posterior(reading.read(file), transform=transform, **prior, **running))

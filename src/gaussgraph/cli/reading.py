@@ -69,7 +69,7 @@ class Reading:
     def read(self, file: Path | None, memory: str | None = None, model: Any = None) -> Any:
         """The data, in a form that every function accepts. A column that the `model` lists is never set aside."""
         from gaussgraph.api.reading import read
-        from gaussgraph.api.sources import _selecting
+        from gaussgraph.api.sources import read_wanted
 
         path, options = self.path(file), self.options()
         if not options:
@@ -77,7 +77,7 @@ class Reading:
         options |= given(memory=memory)
         if model is None or not model.lists_vertices or options.keys() & {"n", "select"}:
             return read(path, **options)
-        return _selecting(lambda select: read(path, select=select, **options), model.vertices)
+        return read_wanted(lambda select: read(path, select=select, **options), model.vertices)
 
 
 DEFAULT_READING = Reading()

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from gaussgraph.arrays import Floats
+from gaussgraph.arrays import Bools, Floats
 from gaussgraph.files.layout import Row, row_span
 from gaussgraph.files.spelling import is_number, is_word
 
@@ -67,18 +67,18 @@ class ColumnSums:
         """Given the table's last rows, how many are a row of totals and what stands under it."""
         start = max(len(values) - LAST_ROWS, 0)
         self.add(values[:start])
-        for i in range(start, len(values)):
-            if self._rows >= _FEWEST_SUMMED and self._are_totals(values[i]):
-                return len(values) - i
-            self.add(values[i : i + 1])
-        return 0
-
-    def _are_totals(self, row: Floats) -> bool:
-        """Whether most cells are sums. A spreadsheet may average a column of rates, or have one total out of date."""
-        shown = np.isfinite(row)
+        last = values[start:]
         with np.errstate(invalid="ignore", over="ignore"):
-            equal = np.isclose(row, self._sums, rtol=_ROUNDING, atol=0) & shown
-        # Rare counts and zeros equal their column's sum by chance.
-        telling = (np.abs(row) > _LARGEST_CHANCE_COUNT) | (row != np.round(row))
-        sums = np.count_nonzero(equal & telling)
-        return bool(sums >= 2 and sums > np.count_nonzero(shown & ~equal))
+            filled = np.where(np.isnan(last), 0.0, last)
+            above = self._sums + filled.cumsum(axis=0, dtype=np.float64) - filled
+            found = _are_totals(last, above) & (self._rows + np.arange(len(last)) >= _FEWEST_SUMMED)
+        return len(last) - int(found.argmax()) if found.any() else 0
+
+
+def _are_totals(rows: Floats, sums: Floats) -> Bools:
+    """Whether most cells of each row are sums. A spreadsheet may average some rates, or have a total out of date."""
+    shown = np.isfinite(rows)
+    equal = shown & np.isfinite(sums) & (np.abs(rows - sums) <= _ROUNDING * np.abs(sums))
+    # Rare counts and zeros equal their column's sum by chance.
+    telling = (equal & ((np.abs(rows) > _LARGEST_CHANCE_COUNT) | (rows != rows.round()))).sum(axis=1)
+    return (telling >= 2) & (telling > (shown & ~equal).sum(axis=1))

@@ -35,6 +35,8 @@ def _grids(path: Path, options: Options, whole: bool) -> Iterator[Grid]:
     suffix = path.suffix.lower()
     if suffix in _UNREAD:
         raise InputError(f"Files ending in {suffix} are not read. Save the table as CSV, xlsx, Parquet or npy.")
+    if options.sheet is not None and suffix not in sheets.SUFFIXES:
+        raise InputError(f"{path.name} is not a workbook, so it has no sheet {options.sheet!r}.")
     if suffix in sheets.SUFFIXES:
         rows, notes = sheets.sheet_rows(path, options.sheet)
         grid = sheet_grid(rows, options)

@@ -9,6 +9,7 @@ import numpy as np
 from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError, check_distinct, listing
 from gaussgraph.files.columns import to_table
+from gaussgraph.files.footer import ColumnSums
 from gaussgraph.files.grid import Grid, parse_column, without_codes
 from gaussgraph.files.options import Options
 from gaussgraph.files.spelling import Lexicon, decimal_mark
@@ -32,7 +33,17 @@ def frame_table(
     (('x', 'smokes'), ("Set aside 'id': identifiers.",))
     """
     codes = Options(missing=missing).missing_words
-    return to_table(without_codes(frame_grid(frame, codes, with_index=transpose), codes), select, drop, transpose)
+    grid = _without_totals(frame_grid(frame, codes, with_index=transpose))
+    return to_table(without_codes(grid, codes), select, drop, transpose)
+
+
+def _without_totals(grid: Grid) -> Grid:
+    """A frame that was read from a spreadsheet keeps its row of totals."""
+    if not (count := ColumnSums().rows_from_totals(grid.values)):
+        return grid
+    note = f"Skipped row {len(grid.values) - count + 1:,}, which holds the sums of the rows above, and any after it."
+    texts = {j: cells[:-count] for j, cells in grid.texts.items()}
+    return replace(grid, values=grid.values[:-count], texts=texts, notes=(*grid.notes, note))
 
 
 def frame_grid(frame: Any, missing: Sequence[str] = (), first_row: int = 1, with_index: bool = False) -> Grid:

@@ -1,6 +1,6 @@
 """Lists of edges, as Python pairs, arrays or the columns of a table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -54,6 +54,16 @@ def end_columns(headings: Sequence[Name]) -> tuple[int, int] | None:
         if first in words and second in words:
             return words.index(first), words.index(second)
     return None
+
+
+def check_only_edges(headings: Sequence[Name], column: Callable[[int], Iterable[Any]]) -> None:
+    """Refuse a bootstrap's or a posterior's table if it lists pairs that are not edges. `column` gives numbers."""
+    for k, heading in enumerate(headings if "partial_correlation" in headings else ()):
+        if heading in ("selected", "probability") and any(value is not None and value < 0.5 for value in column(k)):
+            raise InputError(
+                f"By its column {heading!r}, this table lists pairs that are not edges. Keep the rows that you want, "
+                "and only the columns 'source' and 'target'."
+            )
 
 
 def plain_names(names: Iterable[Name]) -> list[Name]:

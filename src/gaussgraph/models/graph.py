@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Ints, Name
-from gaussgraph.errors import InputError, check_distinct, listing
+from gaussgraph.errors import InputError, check_distinct, counted, listing
 from gaussgraph.files.spelling import tidy_name
 from gaussgraph.graphs.chordal import clique_tree
 from gaussgraph.graphs.cliques import maximal_cliques
@@ -235,7 +235,9 @@ class Graph:
         return hash((frozenset(self.vertices), len(self.pattern.edges)))
 
     def __repr__(self) -> str:
-        return f"<Graph: {len(self.vertices):,} vertices, {len(self.pattern.edges):,} edges>"
+        return (
+            f"<Graph: {counted(len(self.vertices), 'vertex', 'vertices')}, {counted(len(self.pattern.edges), 'edge')}>"
+        )
 
 
 def table_columns(table: Any) -> dict[Name, np.ndarray]:

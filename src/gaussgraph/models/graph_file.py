@@ -1,6 +1,7 @@
 """Files that give a graph: one edge to a row, or a labeled adjacency matrix."""
 
 import re
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from gaussgraph.errors import InputError, listing
 from gaussgraph.files.cells import read_cells
 from gaussgraph.files.spelling import tidy_name
 from gaussgraph.models.adjacency import labeled_matrix
-from gaussgraph.models.edge_list import end_columns
+from gaussgraph.models.edge_list import check_only_edges, end_columns
 from gaussgraph.models.formula import is_column_number
 
 Rows = list[list[str]]
@@ -72,6 +73,7 @@ def _layout(rows: Rows, header: bool | None) -> tuple[int, tuple[int, int]]:
             body = rows[k + 1 :]
             shift = bool(body) and all(len(cells) == len(row) + 1 and cells[0].isdigit() for cells in body)
             shift = shift and [cells[0] for cells in body] == [str(n + 1) for n in range(len(body))]
+            check_only_edges(row, partial(_column_numbers, body, shift))
             return k + 1, (columns[0] + shift, columns[1] + shift)
     top = rows[0]
     if header is None and "partial_correlation" in top:
@@ -84,6 +86,10 @@ def _layout(rows: Rows, header: bool | None) -> tuple[int, tuple[int, int]]:
     ]
     looks_headed = len(top) > 1 and all(worded) and ((len(top) > 2 and numeric[2]) or (numeric[0] and numeric[1]))
     return int(header or looks_headed), (0, 1)
+
+
+def _column_numbers(rows: Rows, shift: int, k: int) -> list[float | None]:
+    return [_number(row[k + shift]) for row in rows if k + shift < len(row)]
 
 
 def _names(cells: list[str]) -> list[Name]:

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from gaussgraph.errors import InputError
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.models.edge_list import edge_ends, end_columns
+from gaussgraph.models.edge_list import check_only_edges, edge_ends, end_columns
 from gaussgraph.models.graph import Graph, table_columns
 
 _FILE_NAME = re.compile(r"^[A-Za-z]:[\\/]|\.(csv|tsv|txt|tab|dat|edges|edgelist|xlsx?|ods|gz)$", re.IGNORECASE)
@@ -103,6 +103,7 @@ def _from_table(columns: dict, table: Any) -> Graph:
         ends = None if labeled or values[0].dtype == bool else (0, 1)
     if ends is None:
         return Graph.from_adjacency(table)
+    check_only_edges(list(columns), values.__getitem__)
     first, second = values[ends[0]], values[ends[1]]
     if len(first) != len(second):
         raise InputError(f"The table of edges has {len(first):,} sources but {len(second):,} targets.")

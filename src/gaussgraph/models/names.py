@@ -7,14 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gaussgraph.arrays import Ints, Name
+from gaussgraph.arrays import Ints, Name, column_labels
 from gaussgraph.errors import InputError, listing
-
-
-def column_labels(matrix: Any) -> tuple[Name, ...] | None:
-    """The labels of a data frame's columns; None for a bare array."""
-    labels = getattr(matrix, "column_names", getattr(matrix, "columns", None))
-    return None if labels is None else tuple(labels)
 
 
 def in_order(option: str, values: Any, names: Sequence[Name]) -> Any:

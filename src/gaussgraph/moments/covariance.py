@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from numbers import Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
 
-from gaussgraph.arrays import Floats, Name
-from gaussgraph.errors import InputError, check_distinct, check_flags, naming
+from gaussgraph.arrays import Floats, Name, column_labels
+from gaussgraph.errors import InputError, check_distinct, check_flags, listing, naming
 from gaussgraph.moments.base import check_scales
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.runtime.compiled import kernel
@@ -55,10 +56,10 @@ class Covariance:
         self, matrix: Any, n: int, names: Iterable[Name] | None = None, ddof: int = 1, mean_known: bool = False
     ) -> None:
         check_flags(mean_known=mean_known)
-        values = _square(matrix)
+        values, labels = _square(matrix), column_labels(matrix)
         p = len(values)
         if names is None:
-            names = getattr(matrix, "column_names", getattr(matrix, "columns", range(p)))
+            names = labels or range(p)
         if isinstance(names, str) or not isinstance(names, Iterable):
             raise InputError(f"names is a list with one name for each variable, not {names!r}.")
         if not isinstance(ddof, Real) or not 0 <= float(ddof) < np.inf:
@@ -67,6 +68,11 @@ class Covariance:
         if len(self.names) != p:
             raise InputError(f"The covariance matrix has {p} variables but {len(self.names)} names.")
         check_distinct(self.names, "variable")
+        if labels and any(label != name and name in labels for label, name in zip(labels, self.names, strict=True)):
+            raise InputError(
+                f"The matrix is labeled {listing(labels, 3)}, and names= would move those labels to other variables. "
+                "Leave it out, or reorder the matrix itself."
+            )
         if not isinstance(n, Real) or not float(n).is_integer() or n <= max(ddof, 0 if mean_known else 1):
             raise InputError(f"n is the number of rows, a whole number above {max(ddof, not mean_known):d}, not {n!r}.")
         self.n, self.ddof, self.mean_known = int(n), ddof, mean_known
@@ -87,6 +93,8 @@ class Covariance:
 
 
 def _square(matrix: Any) -> Floats:
+    if isinstance(matrix, str | PathLike):
+        raise InputError(f"Covariance takes the matrix itself. For a file, use read({str(matrix)!r}, n=...).")
     try:
         values = np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
         values = values.astype(np.float64, copy=False, casting="unsafe" if values.dtype == object else "same_kind")

@@ -8,10 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Floats
+from gaussgraph.errors import counted
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.results.fit import Fit
 from gaussgraph.results.hypothesis import normal_multiple
-from gaussgraph.results.summary import Summary
+from gaussgraph.results.summary import Summary, sizes
 from gaussgraph.results.table import ResultTable, name_column
 
 SCHEMES = {"halves": "random halves of the rows", "replacement": "rows drawn with replacement"}
@@ -85,7 +86,7 @@ class Bootstrap:
         selected, rates = table["selected"], table["inclusion"]
         clear = selected & (table["lower"] * table["upper"] > 0)
         lines = [
-            f"{len(self.fit.names):,} variables, {self.fit.n:,} rows, {selected.sum():,} edges",
+            sizes(self.fit.space.pattern, self.fit.n),
             f"Bootstrap: {self.resamples:,} resamples ({SCHEMES[self.scheme]}), {self.failed:,} failed",
             f"Edges in at least half of the resamples: {(selected & (rates >= 0.5)).sum():,} of the fit's, "
             f"and {(~selected & (rates >= 0.5)).sum():,} others",
@@ -112,5 +113,5 @@ class Bootstrap:
         return bounds
 
     def __repr__(self) -> str:
-        size = f"{len(self.fit.names):,} variables, {len(self.fit.space.pattern.edges):,} edges"
+        size = f"{counted(len(self.fit.names), 'variable')}, {counted(len(self.fit.space.pattern.edges), 'edge')}"
         return f"<Bootstrap of {self.resamples:,} resamples ({self.failed:,} failed): {size}>"

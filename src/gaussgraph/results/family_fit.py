@@ -12,7 +12,7 @@ from gaussgraph.arrays import Floats, Name
 from gaussgraph.families.equation import family_rows, hyvarinen_scores
 from gaussgraph.families.pairwise import PairwiseFamily
 from gaussgraph.models.graph import Graph
-from gaussgraph.results.summary import Summary
+from gaussgraph.results.summary import Summary, sizes
 from gaussgraph.results.table import ResultTable, name_column
 
 
@@ -91,7 +91,7 @@ class FamilyFit:
         return Summary("\n".join(lines))
 
     def _size(self) -> str:
-        return f"{len(self.names):,} variables, {self.n:,} rows, {len(self.family.pattern.edges):,} edges"
+        return sizes(self.family.pattern, self.n)
 
     def __repr__(self) -> str:
         return f"<FamilyFit of the {self.family.title}: {self._size()}>"

@@ -22,7 +22,7 @@ from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.results import comparison, distribution, estimates, nodes, presentation
 from gaussgraph.results.hypothesis import HypothesisTest
-from gaussgraph.results.summary import Summary, summarize
+from gaussgraph.results.summary import Summary, sizes, summarize
 from gaussgraph.results.table import ResultTable
 from gaussgraph.results.validity import EFFICIENT, check_valid
 
@@ -283,5 +283,4 @@ class Fit:
         return cholesky(self.space.pattern, self.entries)
 
     def __repr__(self) -> str:
-        size = f"{len(self.names):,} variables, {len(self.space.pattern.edges):,} edges, {self.n:,} rows"
-        return f"<Fit by {self.method}: {size}>"
+        return f"<Fit by {self.method}: {sizes(self.space.pattern, self.n)}>"

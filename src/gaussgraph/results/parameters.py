@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from gaussgraph.arrays import Floats, Name
-from gaussgraph.errors import InputError
+from gaussgraph.errors import InputError, counted
 from gaussgraph.families.equation import family_rows, hyvarinen_scores
 from gaussgraph.families.exponential import Family
 from gaussgraph.results.summary import Summary
@@ -62,7 +62,7 @@ class ParameterFit:
 
     def _headline(self) -> str:
         status = "" if self.converged else ", NOT CONVERGED"
-        return f"{self.method}: {len(self.theta):,} parameters, {self.n:,} rows{status}"
+        return f"{self.method}: {counted(len(self.theta), 'parameter')}, {self.n:,} rows{status}"
 
     def __repr__(self) -> str:
         return f"<{self._headline()}>"

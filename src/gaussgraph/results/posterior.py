@@ -10,7 +10,7 @@ import numpy as np
 from gaussgraph.arrays import Bools, Floats, Name
 from gaussgraph.bayes.diagnostics import effective_sizes
 from gaussgraph.bayes.over_graphs import Outcome
-from gaussgraph.errors import InputError
+from gaussgraph.errors import InputError, counted
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph
 from gaussgraph.results.draws import Draws, as_draws, check_room
@@ -169,7 +169,7 @@ class Posterior:
 
     def summary(self, edges: int = 15) -> Summary:
         kind = "decomposable graphs" if self.decomposable else "graphs"
-        lines = [f"{len(self.names):,} variables, {self.n:,} rows"]
+        lines = [f"{counted(len(self.names), 'variable')}, {self.n:,} rows"]
         if self.chains:
             status = "converged" if self.converged else "NOT CONVERGED"
             lines.append(f"Posterior over all {kind}: {self.chains} chains of {self.sweeps:,} sweeps; {status}")
@@ -180,7 +180,7 @@ class Posterior:
         lines.append(f"Edges: {expected:,.1f} on average; {len(self.median_graph.pattern.edges):,} in the median graph")
         best, probability = self._outcome.ranked[0]
         if not self.chains or probability * self.chains * self.sweeps >= _LEAST_VISITS:
-            lines.append(f"Most probable graph: {len(best.edges):,} edges, probability {probability:.3g}")
+            lines.append(f"Most probable graph: {counted(len(best.edges), 'edge')}, probability {probability:.3g}")
         least = 0.0 if len(self._outcome.probabilities) <= edges else 0.05
         lines += ["", "Most probable edges:", self.edge_table(least).text(edges)]
         if self.notes or self.approximation:

@@ -10,7 +10,7 @@ from gaussgraph.arrays import Floats, Name
 from gaussgraph.models.graph import Graph
 from gaussgraph.results.draws import Draws
 from gaussgraph.results.hypothesis import normal_multiple
-from gaussgraph.results.summary import Summary
+from gaussgraph.results.summary import Summary, sizes
 from gaussgraph.results.table import ResultTable, name_column
 
 
@@ -61,7 +61,7 @@ class PrecisionPosterior:
     def summary(self, edges: int = 10) -> Summary:
         chain = f"draws from a Markov chain, effective size {self.draws.effective_size:,.0f}"
         lines = [
-            f"{len(self.names):,} variables, {self.n:,} rows, {len(self.graph.pattern.edges):,} edges",
+            sizes(self.graph.pattern, self.n),
             f"Posterior of K: {len(self.draws):,} {'exact draws' if self.draws.method == 'exact' else chain}",
             "",
             "Strongest edges, with 95% credible intervals:",

@@ -68,7 +68,7 @@ def load(path: PathLike) -> Fit:
     >>> path = getfixture("tmp_path") / "marks.ggfit"
     >>> save(gg.fit(gg.gallery.example("marks"), "mechanics:vectors:algebra + algebra:analysis:statistics"), path)
     >>> load(path)
-    <Fit by mle: 5 variables, 6 edges, 88 rows>
+    <Fit by mle: 5 variables, 88 rows, 6 edges>
     """
     path = existing(path)
     with reading(path, "a saved fit"):

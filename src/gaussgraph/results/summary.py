@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gaussgraph.errors import InputError
+from gaussgraph.errors import InputError, counted
 from gaussgraph.linalg.cholesky import factor_cost
+from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.results.estimates import errors_are_cheap
 from gaussgraph.results.validity import obstacle
 
@@ -32,10 +33,15 @@ class Summary(str):
         return str(self)
 
 
+def sizes(pattern: Pattern, n: int) -> str:
+    """How every result states its size."""
+    return f"{counted(pattern.p, 'variable')}, {counted(n, 'row')}, {counted(len(pattern.edges), 'edge')}"
+
+
 def summarize(fit: "Fit", edges: int) -> Summary:
     if not isinstance(edges, Integral) or edges < 0:
         raise InputError(f"edges is the number of edges to show, not {edges!r}.")
-    lines = [f"{len(fit.names):,} variables, {fit.n:,} rows, {len(fit.space.pattern.edges):,} edges"]
+    lines = [sizes(fit.space.pattern, fit.n)]
     if fit.search is not None:
         lines.append(f"Search: {fit.search}")
     method = _METHODS[fit.method] + (" on standardized variables" if fit.standardized else "")

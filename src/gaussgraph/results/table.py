@@ -40,11 +40,6 @@ class ResultTable(dict[str, NDArray[Any]]):
         """The table of some rows."""
         return ResultTable({title: column[rows] for title, column in self.items()})
 
-    def to_pandas(self) -> Any:
-        import pandas
-
-        return pandas.DataFrame(self)
-
     def text(self, most: int = _ROWS_SHOWN) -> str:
         """The first rows, aligned."""
         columns = []

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints, Name
-from gaussgraph.errors import InputError, NotEstimableError
+from gaussgraph.errors import InputError, NotEstimableError, counted
 from gaussgraph.files.frames import frame_table, is_frame
 from gaussgraph.files.read import read_table
 from gaussgraph.files.table import Table
@@ -52,7 +52,7 @@ class Gaussian(Forecast):
 
     def __init__(self, mean: Floats, K: Any, names: Sequence[Name] | None = None) -> None:
         self.mean, self.K, self.names, self.p = mean, K, names, len(mean)
-        self.sample_space = f"{self.p} real variable{'s' * (self.p > 1)}"
+        self.sample_space = counted(self.p, "real variable")
 
     @classmethod
     def from_fit(cls, fit: GaussianFit) -> "Gaussian":
