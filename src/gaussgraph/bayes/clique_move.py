@@ -16,7 +16,7 @@ from gaussgraph.bayes.small import factor_corner, invert_corner, invert_triangle
 from gaussgraph.runtime.compiled import kernel
 
 
-@kernel
+@kernel(borrows=True)
 def move_cliques(
     state: State, center: int, rate: float, moving: bool, prior: EdgePrior, work: Work, rng: np.random.Generator
 ) -> None:
@@ -48,7 +48,7 @@ def move_cliques(
             _redraw(state, k, turn <= tries, work, rng)
 
 
-@kernel
+@kernel(borrows=True)
 def _degree(joined: Bools, v: int) -> int:
     degree = 0
     for w in range(len(joined)):
@@ -56,7 +56,7 @@ def _degree(joined: Bools, v: int) -> int:
     return degree
 
 
-@kernel
+@kernel(borrows=True)
 def _neighbor(joined: Bools, v: int, rng: np.random.Generator) -> int:
     """A neighbor chosen uniformly, or -1."""
     left = int(rng.random() * _degree(joined, v))
@@ -67,7 +67,7 @@ def _neighbor(joined: Bools, v: int, rng: np.random.Generator) -> int:
     return -1
 
 
-@kernel
+@kernel(borrows=True)
 def _fill_block(joined: Bools, i: int, j: int, third: int, members: Ints, rng: np.random.Generator) -> int:
     """Write the block of i, j, any `third` and some vertices joined to all in it. The third comes just before j."""
     p, k = len(joined), 0
@@ -85,7 +85,7 @@ def _fill_block(joined: Bools, i: int, j: int, third: int, members: Ints, rng: n
     return k + 2
 
 
-@kernel
+@kernel(borrows=True)
 def _read_block(Sigma: Floats, D: Floats, members: Ints, k: int, blocks: Floats) -> None:
     """Write A in ``blocks[0]`` and the Cholesky factor of D in ``blocks[1]``."""
     for a in range(k):
@@ -96,7 +96,7 @@ def _read_block(Sigma: Floats, D: Floats, members: Ints, k: int, blocks: Floats)
     factor_corner(blocks[1], k)
 
 
-@kernel
+@kernel(borrows=True)
 def _pinned_normal(K: Floats, members: Ints, k: int, blocks: Floats) -> float:
     """The value of the standard normal behind A_ij that makes K_ij zero."""
     i, j = k - 1, k - 2
@@ -104,13 +104,13 @@ def _pinned_normal(K: Floats, members: Ints, k: int, blocks: Floats) -> float:
     return blocks[1, j, j] * (blocks[0, i, j] - K[members[i], members[j]]) / root + blocks[1, i, j] * root
 
 
-@kernel
+@kernel(borrows=True)
 def _log_against(K: Floats, members: Ints, k: int, blocks: Floats) -> float:
     scale = blocks[1, k - 2, k - 2] / (ROOT_2PI * np.sqrt(blocks[0, k - 1, k - 1]))
     return np.log(scale) - 0.5 * _pinned_normal(K, members, k, blocks) ** 2
 
 
-@kernel
+@kernel(borrows=True)
 def _flip(joined: Bools, i: int, j: int, log_against: float, prior: EdgePrior, rng: np.random.Generator) -> bool:
     ratio = ratio_of(prior, joined, i, j)
     against = ratio * np.exp(log_against) / prior.odds[i, j]
@@ -121,7 +121,7 @@ def _flip(joined: Bools, i: int, j: int, log_against: float, prior: EdgePrior, r
     return False
 
 
-@kernel
+@kernel(borrows=True)
 def _swap(
     K: Floats,
     Sigma: Floats,
@@ -151,7 +151,7 @@ def _swap(
     return moves
 
 
-@kernel
+@kernel(borrows=True)
 def _redraw(state: State, k: int, held: bool, work: Work, rng: np.random.Generator) -> None:
     """Draw the block given the graph. After a move of an edge, which was decided given A_ii, that must be `held`."""
     K, Sigma, joined, _, delta = state
@@ -183,7 +183,7 @@ def _redraw(state: State, k: int, held: bool, work: Work, rng: np.random.Generat
     _follow(Sigma, members, k, old, rows, work.Z, work.L, work.column)
 
 
-@kernel(vectorize=True)
+@kernel(vectorize=True, borrows=True)
 def _follow(
     Sigma: Floats, members: Ints, k: int, old: Floats, new: Floats, slopes: Floats, changes: Floats, row: Floats
 ) -> None:

@@ -61,7 +61,7 @@ def make_work(p: int) -> Work:
     return Work(members, np.empty((p, p)), np.empty((p, p)), y, column, variances, precisions, scores, common, blocks)
 
 
-@kernel
+@kernel(borrows=True)
 def move_column(
     state: State, j: int, mode: int, prior: EdgePrior, tally: Floats, work: Work, rng: np.random.Generator
 ) -> None:
@@ -83,7 +83,7 @@ def read_row(Sigma: Floats, a: int, out: Floats) -> None:
         out[i] = Sigma[i, a]
 
 
-@kernel(vectorize=True)
+@kernel(vectorize=True, borrows=True)
 def add_two_products(Sigma: Floats, a: Floats, b: Floats, c: Floats, d: Floats, of_ab: float, of_cd: float) -> None:
     """Add ``of_ab · a bᵀ + of_cd · c dᵀ`` to the lower triangle. Rows run a little further, to whole vectors."""
     p = len(Sigma)
@@ -93,7 +93,7 @@ def add_two_products(Sigma: Floats, a: Floats, b: Floats, c: Floats, d: Floats, 
             Sigma[i, t] += first * b[t] + second * d[t]
 
 
-@kernel(vectorize=True)
+@kernel(vectorize=True, borrows=True)
 def _regress(state: State, j: int, work: Work) -> int:
     """Fill the members, Z, L and y for the present neighbors, and count them."""
     _, Sigma, joined, D, _ = state
@@ -123,7 +123,7 @@ def _regress(state: State, j: int, work: Work) -> int:
     return k
 
 
-@kernel(vectorize=True)
+@kernel(vectorize=True, borrows=True)
 def _weigh_edges(state: State, j: int, work: Work) -> int:
     """Regress, and fill the precisions, scores and counts of common neighbors. `work.L` holds L⁻¹."""
     k = _regress(state, j, work)
@@ -147,7 +147,7 @@ def _weigh_edges(state: State, j: int, work: Work) -> int:
     return k
 
 
-@kernel
+@kernel(borrows=True)
 def _visit_edges(
     state: State, j: int, mode: int, prior: EdgePrior, tally: Floats, work: Work, rng: np.random.Generator
 ) -> int:
@@ -181,7 +181,7 @@ def _visit_edges(
     return k
 
 
-@kernel
+@kernel(borrows=True)
 def _swap_edge(state: State, j: int, prior: EdgePrior, work: Work, rng: np.random.Generator) -> None:
     """Take one edge at j and draw its other end afresh. Single flips seldom pass between two rival neighbors."""
     joined, p, degree = state.joined, len(state.D), 0
@@ -213,7 +213,7 @@ def _swap_edge(state: State, j: int, prior: EdgePrior, work: Work, rng: np.rando
     joined[j, new] = joined[new, j] = True
 
 
-@kernel(vectorize=True)
+@kernel(vectorize=True, borrows=True)
 def _redraw(state: State, j: int, k: int, work: Work, rng: np.random.Generator) -> None:
     K, Sigma, _, D, delta = state
     members, Z, inverse, y, column, product = work[:6]

@@ -59,7 +59,7 @@ class DecomposableChain:
         return hashes
 
 
-@kernel(steps=never_small)
+@kernel(steps=never_small, borrows=True)
 def _add_if_possible(graph: _Graph, edges: Ints, work: tuple) -> None:
     members, queue, seen, _ = work
     for e in range(len(edges)):
@@ -69,7 +69,7 @@ def _add_if_possible(graph: _Graph, edges: Ints, work: tuple) -> None:
             _flip(graph, i, j)
 
 
-@kernel(steps=never_small)
+@kernel(steps=never_small, borrows=True)
 def _sweep(
     graph: _Graph, weights: _Weights, tally: Floats, hashes: Ints, work: tuple, rng: np.random.Generator
 ) -> None:
@@ -101,7 +101,7 @@ def _sweep(
         hashes[turn] = graph_hash(joined)
 
 
-@kernel
+@kernel(borrows=True)
 def _swap_edge(graph: _Graph, weights: _Weights, j: int, work: tuple, rng: np.random.Generator) -> None:
     """Propose to move the far end of an edge at j, one step along the graph or anywhere."""
     joined, lists, degrees = graph
@@ -133,7 +133,7 @@ def _common_neighbors(joined: Bools, lists: Ints, degrees: Ints, i: int, j: int,
     return s
 
 
-@kernel
+@kernel(borrows=True)
 def _log_odds(weights: _Weights, i: int, j: int, members: Ints, s: int, block: Floats) -> float:
     members[s], members[s + 1] = i, j
     log_odds = weights.log_odds[i, j] + weights.log_ratios[s]
@@ -141,7 +141,7 @@ def _log_odds(weights: _Weights, i: int, j: int, members: Ints, s: int, block: F
     return log_odds - _log_gain(weights.D, weights.delta, members, s, block)
 
 
-@kernel
+@kernel(borrows=True)
 def _log_gain(D: Floats, delta: float, members: Ints, s: int, block: Floats) -> float:
     """What D contributes to the ratio of constants: the variances and correlation of the last two given the rest."""
     for a in range(s + 2):
@@ -152,7 +152,7 @@ def _log_gain(D: Floats, delta: float, members: Ints, s: int, block: Floats) -> 
     return (delta + s) / 2 * np.log1p(slope**2) - np.log(block[s, s] * block[s + 1, s + 1])
 
 
-@kernel
+@kernel(borrows=True)
 def _is_complete(joined: Bools, members: Ints, s: int) -> bool:
     for a in range(s):
         for b in range(a):
@@ -161,7 +161,7 @@ def _is_complete(joined: Bools, members: Ints, s: int) -> bool:
     return True
 
 
-@kernel
+@kernel(borrows=True)
 def _separates(graph: _Graph, i: int, j: int, members: Ints, s: int, queue: Ints, seen: Bools) -> bool:
     _, lists, degrees = graph
     for v in range(len(seen)):
@@ -179,7 +179,7 @@ def _separates(graph: _Graph, i: int, j: int, members: Ints, s: int, queue: Ints
     return not seen[j]
 
 
-@kernel
+@kernel(borrows=True)
 def _flip(graph: _Graph, i: int, j: int) -> None:
     joined, lists, degrees = graph
     for v, w in ((i, j), (j, i)):

@@ -25,6 +25,7 @@ from gaussgraph.linalg.pattern import Pattern
 TOLERANCE = 1e-3
 NORMALIZER_METHODS = ("auto", "fourier", "monte-carlo", "laplace")
 
+_VALUES_IN_CACHE = 1 << 17
 _LARGEST_DENSE_SOLVE = 60
 
 
@@ -166,5 +167,8 @@ def _leading_covariances(pattern: Pattern, given: int, sample: Floats) -> Iterat
 def dense_draws(pattern: Pattern, entries: Floats) -> Floats:
     """Rows of entries as matrices."""
     matrices = np.zeros((len(entries), pattern.p, pattern.p))
-    matrices[:, pattern.rows, pattern.columns] = matrices[:, pattern.columns, pattern.rows] = entries
+    step = max(1, _VALUES_IN_CACHE // pattern.p**2)
+    for start in range(0, len(entries), step):  # NumPy would run through all the matrices for each entry
+        some = matrices[start : start + step]
+        some[:, pattern.rows, pattern.columns] = some[:, pattern.columns, pattern.rows] = entries[start : start + step]
     return matrices

@@ -76,7 +76,7 @@ def check_finite(values: Floats | float) -> None:
         )
 
 
-@kernel(steps=never_small)
+@kernel(steps=never_small, borrows=True)
 def sweep(
     state: State,
     rates: Floats,
@@ -101,7 +101,7 @@ def sweep(
                     tally[1, i, j] += K[i, j]
 
 
-@kernel
+@kernel(borrows=True)
 def graph_hash(joined: Bools) -> int:
     """62 bits by which to count visits to a graph: two polynomial hashes of its edges."""
     first, second = 0, 0

@@ -6,7 +6,7 @@ from gaussgraph.arrays import Floats
 from gaussgraph.runtime.compiled import kernel
 
 
-@kernel
+@kernel(borrows=True)
 def factor_corner(matrix: Floats, k: int) -> None:
     """Overwrite the lower triangle with its Cholesky factor."""
     for a in range(k):
@@ -17,7 +17,7 @@ def factor_corner(matrix: Floats, k: int) -> None:
             matrix[a, b] = np.sqrt(value) if a == b else value / matrix[b, b]
 
 
-@kernel
+@kernel(borrows=True)
 def invert_triangle(lower: Floats, k: int) -> None:
     """Overwrite a lower triangle with its inverse."""
     for a in range(k):
@@ -29,7 +29,7 @@ def invert_triangle(lower: Floats, k: int) -> None:
             lower[a, b] = value * lower[a, a]
 
 
-@kernel
+@kernel(borrows=True)
 def triangle_gram(lower: Floats, k: int, out: Floats) -> None:
     """Write all of LᵀL, for a lower triangle L."""
     for a in range(k):
@@ -40,7 +40,7 @@ def triangle_gram(lower: Floats, k: int, out: Floats) -> None:
             out[a, b] = out[b, a] = value
 
 
-@kernel
+@kernel(borrows=True)
 def invert_corner(matrix: Floats, k: int, out: Floats) -> None:
     """Write the inverse of a positive definite matrix, whose lower triangle is destroyed."""
     factor_corner(matrix, k)

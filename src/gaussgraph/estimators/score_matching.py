@@ -41,7 +41,7 @@ def score_matching(space: Space, moments: Moments, *, standardize: bool = False,
     inverse, regular = None, False
     if space.dimension <= (_DENSE_ENTRIES if space.basis is None else _DENSE_PARAMETERS):
         inverse, regular = _dense_inverse(system.dense())
-    if not regular or space.basis is not None:
+    if not moments.checked and (not regular or space.basis is not None):
         system.check_semidefinite()
     if not regular:
         check_unique(space, moments, system.singular)

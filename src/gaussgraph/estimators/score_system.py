@@ -38,6 +38,8 @@ class ScoreSystem:
         self._blocks = moments.blocks(self._indptr, members[self._places])
 
     def _hubs(self, sizes: Ints) -> Bools:
+        if sizes.max() <= self.moments.dof:
+            return sizes > _LARGEST_BLOCK
         indptr, members, _ = self.space.pattern.neighborhoods
         variances = self.moments.variances
         # Rounding in a singular block would swamp the far smaller terms that alone determine its null directions.

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from gaussgraph.arrays import Ints, Name
-from gaussgraph.errors import InputError, check_choice, listing
+from gaussgraph.errors import counted, InputError, check_choice, listing
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.class_space import class_space, classes_of, space_on
 from gaussgraph.models.color_file import color_text, read_colors
@@ -61,6 +61,7 @@ class ColoredGraph:
     colors: Ints
     kind: str
     lists_vertices = True
+    _given: tuple[Ints, Ints] | None = None  # the edges as they were listed, and their classes
     _latest: tuple[tuple[Name, ...], Space] | None = None
 
     def __init__(
@@ -89,8 +90,7 @@ class ColoredGraph:
         self.graph, self.kind = Graph.from_pattern(pattern, vertices), kind
         self.colors = np.concatenate((vertex_colors, edge_colors))
         self.colors[slots] = len(groups) + edge_colors
-        given = [(vertices[i], vertices[j]) for i, j in pairs.tolist()]
-        self.edge_classes = _grouped(given, edge_colors)
+        self._given = pairs, edge_colors
 
     @classmethod
     def from_colors(cls, graph: Any, vertex_colors: Any = None, edge_colors: Any = None, *, kind: str = "rcon") -> Self:
@@ -162,7 +162,9 @@ class ColoredGraph:
 
     @cached_property
     def edge_classes(self) -> list[list[tuple[Name, Name]]]:
-        return _grouped(self.edges, self.colors[len(self.vertices) :])
+        names = self.vertices
+        pairs, colors = self._given or (self.graph.pattern.edges, self.colors[len(names) :])
+        return _grouped([(names[i], names[j]) for i, j in pairs.tolist()], colors)
 
     def join(self, *members: Any) -> Self:
         """Merge the classes of these vertices, or of these edges."""
@@ -244,8 +246,8 @@ class ColoredGraph:
 
     def __repr__(self) -> str:
         p = len(self.vertices)
-        vertices = _counted(self.colors[:p], "vertex", "vertices")
-        edges = _counted(self.colors[p:], "edge", "edges")
+        vertices = _in_classes(self.colors[:p], "vertex", "vertices")
+        edges = _in_classes(self.colors[p:], "edge", "edges")
         return f"<ColoredGraph{' (RCOR)' * (self.kind == 'rcor')}: {vertices}, {edges}>"
 
 
@@ -264,11 +266,9 @@ def _classes(classes: Any, noun: str, example: str) -> list[list]:
 def _check_vertices(vertices: list[Name], colors: Ints) -> None:
     if not vertices:
         raise InputError("A colored graph needs at least one class of vertices.")
-    try:
+    if len(set(vertices)) < len(vertices):
         last = positions(vertices, vertices, "A class")
-    except TypeError:
-        raise InputError("A vertex class is a list of names such as ['a', 'c'], and holds no lists.") from None
-    for k in np.flatnonzero(last != np.arange(len(last)))[:1]:
+        k = np.flatnonzero(last != np.arange(len(last)))[0]
         raise _overlap(f"vertex {listing([vertices[k]])}", colors[[k, last[k]]])
 
 
@@ -278,9 +278,8 @@ def _overlap(member: str, classes: Ints) -> InputError:
     return InputError(f"Classes must not overlap, but the {member} is {where}. List it once.")
 
 
-def _counted(colors: Ints, one: str, many: str) -> str:
-    classes = len(np.unique(colors))
-    return f"{len(colors):,} {one if len(colors) == 1 else many} in {classes:,} class{'es' * (classes != 1)}"
+def _in_classes(colors: Ints, noun: str, plural: str) -> str:
+    return f"{counted(len(colors), noun, plural)} in {counted(len(np.unique(colors)), 'class', 'classes')}"
 
 
 def _grouped(items: Sequence[Any], colors: Ints) -> list[list]:

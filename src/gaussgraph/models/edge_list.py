@@ -70,7 +70,10 @@ def plain_names(names: Iterable[Name]) -> list[Name]:
     """Python's own strings and integers in place of NumPy's, after checking that these are names."""
     if isinstance(names, str) or not isinstance(names, Iterable):
         raise InputError(f"Expected a list of names such as ['a', 'b', 'c'], not {names!r}.")
-    plain = [name.item() if isinstance(name, np.generic) else name for name in names]
+    plain = list(names)
+    if set(map(type, plain)) <= {str, int}:
+        return plain
+    plain = [name.item() if isinstance(name, np.generic) else name for name in plain]
     try:
         hash(tuple(plain))
     except TypeError as error:

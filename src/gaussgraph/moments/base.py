@@ -25,11 +25,14 @@ class Moments(ABC):
         The degrees of freedom, which bound the rank of W: n - 1, or n if the mean is known.
     variances
         The diagonal of W. A constant column has exactly zero.
+    checked
+        Whether W is known to be semidefinite, so that estimators need not look.
     """
 
     n: int
     dof: int
     variances: Floats
+    checked = False
 
     @property
     def p(self) -> int:

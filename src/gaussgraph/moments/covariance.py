@@ -87,6 +87,7 @@ class Covariance:
             _check_entries(self.matrix)
             if p <= CHECKED_WHOLE:
                 _check_semidefinite(self.moments, values_are_single=_is_single(matrix))
+                self.moments.checked = True
 
     def __repr__(self) -> str:
         return f"<Covariance of {len(self.names):,} variables from {self.n:,} rows>"

@@ -80,7 +80,9 @@ class Kernel(Native):
         function = self._linked({name: callee.compiled for name, callee in self._callees.items()})
         # numba's cache notices edits to this kernel's file only, so the name carries those of its callees.
         function.__qualname__ += f"_{self._fingerprint:x}"
-        dispatcher = numba.njit(nogil=True, error_model="numpy", **self.options)(function)
+        # numba does not promise to keep `_nrt`, and kernels are right without it.
+        options = {name: value for name, value in self.options.items() if name != "_nrt" or _can_borrow()}
+        dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
         with suppress(RuntimeError):  # raised when no folder is writable; each process then compiles for itself
             dispatcher.enable_caching()
         return dispatcher
@@ -111,7 +113,7 @@ class Kernel(Native):
 def kernel(function: Callable[..., Any], /) -> Kernel: ...
 @overload
 def kernel(
-    *, steps: Callable[..., float] | None = None, vectorize: bool = False, inline: bool = False
+    *, steps: Callable[..., float] | None = None, vectorize: bool = False, inline: bool = False, borrows: bool = False
 ) -> Callable[[Callable[..., Any]], Kernel]: ...
 def kernel(
     function: Callable[..., Any] | None = None,
@@ -120,6 +122,7 @@ def kernel(
     steps: Callable[..., float] | None = None,
     vectorize: bool = False,
     inline: bool = False,
+    borrows: bool = False,
 ) -> Any:
     """Mark a function as a kernel. It takes positional arguments, releases the GIL, and may call other kernels.
 
@@ -132,15 +135,24 @@ def kernel(
         Let the compiler reorder sums and fuse products, which it must do to use SIMD on a reduction.
     inline
         Expand the body in the kernels that call it.
+    borrows
+        It makes and returns no array, so it need not count references to those that it is given. The counting takes
+        a third of the time of a brief kernel with many arguments.
     """
     fastmath = dict.fromkeys(("reassoc", "contract", "nsz"), vectorize)
-    options = {"fastmath": fastmath, "inline": "always" if inline else "never"}
+    options = {"fastmath": fastmath, "inline": "always" if inline else "never", "_nrt": not borrows}
     return Kernel(function, steps, options) if function else lambda f: Kernel(f, steps, options)
 
 
 def never_small(*_: Any) -> float:
     """The `steps` of a kernel that always runs compiled."""
     return np.inf
+
+
+def _can_borrow() -> bool:
+    from numba.core.registry import cpu_target
+
+    return hasattr(cpu_target.options, "_nrt")
 
 
 def _plain(constants: tuple) -> list:
