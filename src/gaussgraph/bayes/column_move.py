@@ -26,6 +26,7 @@ from gaussgraph.runtime.compiled import kernel
 
 LARGEST_BLOCK = 12
 
+_MOST_OVERSHOOT = 0.4
 _NEGLIGIBLE = 60.0  # a difference of log odds
 
 
@@ -63,8 +64,9 @@ def make_work(p: int) -> Work:
 
 @kernel(borrows=True)
 def move_column(
-    state: State, j: int, mode: int, prior: EdgePrior, tally: Floats, work: Work, rng: np.random.Generator
+    state: State, j: int, rate: float, mode: int, prior: EdgePrior, tally: Floats, work: Work, rng: np.random.Generator
 ) -> None:
+    """On a fixed graph the draw is over-relaxed (Adler 1981), the more so the higher the vertex's `clique_rates`."""
     read_row(state.Sigma, j, work.column)
     if mode != FIXED:
         for i in range(len(state.D)):
@@ -72,7 +74,7 @@ def move_column(
     if mode == MOVING:
         _swap_edge(state, j, prior, work, rng)
     k = _regress(state, j, work) if mode == FIXED else _visit_edges(state, j, mode, prior, tally, work, rng)
-    _redraw(state, j, k, work, rng)
+    _redraw(state, j, k, min(np.sqrt(rate), _MOST_OVERSHOOT) if mode == FIXED else 0.0, work, rng)
 
 
 @kernel(inline=True)
@@ -214,14 +216,20 @@ def _swap_edge(state: State, j: int, prior: EdgePrior, work: Work, rng: np.rando
 
 
 @kernel(vectorize=True, borrows=True)
-def _redraw(state: State, j: int, k: int, work: Work, rng: np.random.Generator) -> None:
+def _redraw(state: State, j: int, k: int, overshoot: float, work: Work, rng: np.random.Generator) -> None:
+    """Draw the column. With `overshoot`, its deviation from its mean has minus that correlation with the old one."""
     K, Sigma, _, D, delta = state
-    members, Z, inverse, y, column, product = work[:6]
-    p, form = len(D), 0.0
+    members, Z, inverse, y, column, product, old = work[:7]
+    p, form, fresh = len(D), 0.0, np.sqrt(1 - overshoot**2)
+    for a in range(k - 1, -1, -1):
+        value = K[j, members[a]]
+        for b in range(a + 1, k):
+            value -= inverse[b, a] * old[b]
+        old[a] = value / inverse[a, a]
     for i in range(p):
         product[i] = K[j, i] = K[i, j] = 0.0
     for a in range(k):
-        y[a] = rng.standard_normal() - y[a]
+        y[a] = fresh * rng.standard_normal() - overshoot * (old[a] + y[a]) - y[a]
         form += y[a] ** 2
         weight = y[a] / D[j, j]
         for i in range(p):

@@ -92,7 +92,7 @@ def sweep(
     K = state.K
     for turn in range(len(hashes)):
         for j in range(columns):
-            move_column(state, j, mode, prior, tally, work, rng)
+            move_column(state, j, rates[j], mode, prior, tally, work, rng)
             move_cliques(state, j, rates[j], mode == MOVING, prior, work, rng)
         if mode == MOVING:
             hashes[turn] = graph_hash(state.joined)
