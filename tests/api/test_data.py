@@ -183,7 +183,19 @@ def test_polychoric_correlations_undo_coarse_categories():
     X = gg.gallery.sample([[1, -0.6], [-0.6, 1]], 4000, rng=0)
     fit = gg.learn(np.digitize(X, [-0.5, 1.5]), transform="polychoric")
     assert fit.partial_correlations[0] == pytest.approx(0.6, abs=0.04)
-    assert fit.n < 4000 and "olychoric" in fit.notes[0]
+    assert "olychoric" in fit.notes[0] and "weighed each pair" in fit.notes[1]
+    assert gg.fit(np.digitize(X, [-0.5, 1.5]), [(0, 1)], transform="polychoric").n < fit.n == 4000
+
+
+def test_a_rare_answer_does_not_hide_the_edges_of_other_items():
+    K = gg.gallery.lattice(36, rng=0)
+    z = gg.gallery.sample(K, 400, rng=0)
+    z /= z.std(axis=0)
+    answers = np.digitize(z, [-1, -0.3, 0.3, 1])
+    answers[:, [3, 20]] = z[:, [3, 20]] > 1.8
+    found, truth = set(gg.learn(answers, transform="polychoric").edges), set(gg.Graph.from_adjacency(K).edges)
+    assert np.mean([edge in found for edge in truth if not {3, 20} & set(edge)]) > 0.9
+    assert len(found - truth) <= 0.1 * len(found)
 
 
 @pytest.mark.parametrize(

@@ -41,8 +41,7 @@ def best(log_likelihood):
 
 
 def learned(values):
-    result = polychoric_correlations(values)
-    return gg.learn(gg.Covariance(result.matrix, result.effective_n), refit="sme")
+    return gg.learn(values, transform="polychoric", refit="sme")
 
 
 @pytest.mark.parametrize("rho", [-0.9, -0.3, 0.0, 0.6])
@@ -224,7 +223,7 @@ def test_heavy_ties_do_not_weaken_the_correlations(observe):
 def test_columns_that_lower_n_for_all_are_pointed_out():
     z = correlated(3000, 8, 0.2)
     x = cut(z)
-    assert not any("lower n" in note for note in polychoric_correlations(x).notes)
+    assert not any("lower n" in note for note in polychoric_correlations(x).effective_notes)
     x[:, 2], x[150:, 6] = z[:, 2] > 2.2, np.nan
     without = polychoric_correlations(np.delete(x, [2, 6], axis=1)).effective_n
-    assert polychoric_correlations(x, "abcdefghijkl").notes[-1].endswith(f"{without:,}. They are 'c', 'g'.")
+    assert polychoric_correlations(x, "abcdefghijkl").effective_notes[-1].endswith(f"{without:,}. They are 'c', 'g'.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gaussgraph.api.dataset import Dataset, IncompleteDataset
+from gaussgraph.api.dataset import Dataset, IncompleteDataset, PolychoricDataset
 from gaussgraph.api.sources import as_table, working_memory
 from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import InputError, check_choice, listing, naming
@@ -13,7 +13,6 @@ from gaussgraph.models.names import in_order, positions
 from gaussgraph.moments.base import check_scales
 from gaussgraph.moments.covariance import Covariance
 from gaussgraph.moments.incomplete import IncompleteRows
-from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.moments.normal_scores import normal_scores
 from gaussgraph.moments.rows import DEFAULT_MEMORY, Rows
 from gaussgraph.runtime.scratch import release, scratch_array
@@ -89,10 +88,7 @@ def _polychoric(names: tuple[Name, ...], rows: Rows, notes: tuple[str, ...]) -> 
     from gaussgraph.moments.polychoric import polychoric_correlations
 
     _check_before_ranking(rows, incomplete=not np.isfinite(rows.variances).all())
-    result = polychoric_correlations(rows.read(0, rows.n), names)
-    n = int(result.effective_n)
-    notes += result.notes
-    return Dataset(names, MatrixMoments(result.matrix, n, n - 1), np.zeros(rows.p), notes, "polychoric")
+    return PolychoricDataset(names, polychoric_correlations(rows.read(0, rows.n), names), rows.n, notes)
 
 
 def _check_before_ranking(rows: Rows, incomplete: bool) -> None:

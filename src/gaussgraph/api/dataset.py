@@ -1,6 +1,7 @@
-"""Checked data under their names, complete or with missing values."""
+"""Checked data under their names: complete, with missing values, or as latent correlations."""
 
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,10 +12,14 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.moments.incomplete import IncompleteRows
+from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.moments.rows import Rows
 from gaussgraph.search.calibrated import calibrated_search
 from gaussgraph.search.incomplete import check_incomplete, effective_moments, search_incomplete
 from gaussgraph.search.table_search import TableSearch
+
+if TYPE_CHECKING:
+    from gaussgraph.moments.polychoric import Polychoric
 
 
 class Dataset:
@@ -43,6 +48,31 @@ class Dataset:
     def rows(self) -> Floats | None:
         """All the rows in memory, not to be changed; None for a `Covariance`."""
         return self.source.read(0, self.source.n) if isinstance(self.source, Rows) else None
+
+
+class PolychoricDataset(Dataset):
+    """Latent correlations, whose pairs differ in precision.
+
+    To most methods this looks like a `Covariance` with one cautious n. The default search takes `by_pair`, which has
+    all the rows, and applies `discount`.
+    """
+
+    def __init__(self, names: tuple[Name, ...], latent: "Polychoric", n: int, notes: tuple[str, ...]) -> None:
+        effective, zeros, notes = latent.effective_n, np.zeros(len(names)), notes + latent.notes
+        moments = MatrixMoments(latent.matrix, effective, effective - 1)
+        super().__init__(names, moments, zeros, notes + latent.effective_notes, "polychoric")
+        self._shares = latent.pair_rows / n
+        pairs = latent.pair_rows[np.triu_indices(len(names), 1)]
+        if len(pairs) and (least := round(pairs.min())) < n:
+            notes += (
+                f"The search weighed each pair by its precision, which is that of {least:,} to {pairs.max():,.0f} "
+                "complete Gaussian rows.",
+            )
+        self.by_pair = Dataset(names, MatrixMoments(latent.matrix, n, n - 1), zeros, notes, "polychoric")
+
+    def discount(self, candidates: Pattern) -> Floats:
+        """The share of the rows that each pair is worth."""
+        return self._shares[candidates.edges[:, 0], candidates.edges[:, 1]]
 
 
 class IncompleteDataset(Dataset):

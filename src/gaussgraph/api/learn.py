@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gaussgraph.api.data import TRANSFORMS, prepare
-from gaussgraph.api.dataset import Dataset, IncompleteDataset
+from gaussgraph.api.dataset import Dataset, IncompleteDataset, PolychoricDataset
 from gaussgraph.api.estimation import fit_space
 from gaussgraph.arrays import column_labels
 from gaussgraph.errors import InputError, check_choice, listing, naming
@@ -96,6 +96,9 @@ def learn(
     applied = "none" if transform == "auto" else transform
     dataset = prepare(data, mean=mean, transform=applied, memory=memory)
     options |= _constraints(forced, forbidden, dataset)
+    if method == "calibrated" and isinstance(dataset, PolychoricDataset):
+        options["discount"] = dataset.discount
+        dataset = dataset.by_pair
     if column_labels(options.get("penalty")):
         options["penalty"] = in_order("penalty", options["penalty"], dataset.names)
     with naming(dataset.names), serial_blas(dataset.is_small):

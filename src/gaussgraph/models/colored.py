@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from gaussgraph.arrays import Ints, Name
-from gaussgraph.errors import counted, InputError, check_choice, listing
+from gaussgraph.errors import InputError, check_choice, counted, listing
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.class_space import class_space, classes_of, space_on
 from gaussgraph.models.color_file import color_text, read_colors

@@ -9,12 +9,11 @@ _NEIGHBORS = 8
 _LEAST_RESIDUAL = 0.1  # near ±1 the estimates are more precise than the model of added noise says
 
 
-def effective_rows(correlations: Floats, overlaps: Floats, reliabilities: Floats) -> float:
-    """The number of Gaussian rows whose partial correlations would pass a search's threshold by chance as often.
+def pair_rows(correlations: Floats, overlaps: Floats, reliabilities: Floats) -> Floats:
+    """For each pair, the number of Gaussian rows that would give its partial correlation as precisely.
 
     To first order, a column is its latent variable plus independent noise from coarse categories and missing values.
     Noise does not cancel when the neighbors are regressed out, so it costs more where they explain more.
-    Pairs differ in precision, and the least precise dominate the tail.
 
     Parameters
     ----------
@@ -23,20 +22,31 @@ def effective_rows(correlations: Floats, overlaps: Floats, reliabilities: Floats
     reliabilities
         The share of each latent variable's variance that its observed values explain.
     """
-    p, n = len(correlations), overlaps.diagonal().max()
-    if p < 2:
-        return float(n)
-    observed = overlaps.diagonal() / n
-    deviate = -ndtri(0.05 / p**2)
-    evident = np.abs(correlations) * np.sqrt(overlaps * np.outer(reliabilities, reliabilities)) > deviate
+    observed = overlaps.diagonal() / overlaps.diagonal().max()
+    evident = np.abs(correlations) * np.sqrt(overlaps * np.outer(reliabilities, reliabilities)) > _threshold(
+        len(observed)
+    )
     kept = 1 / _inflation(correlations, correlations * evident, 1 / (reliabilities * observed) - 1) / observed
-    rows = (overlaps * np.outer(kept, kept))[np.triu_indices(p, 1)]
+    return overlaps * np.outer(kept, kept)
+
+
+def effective_rows(by_pair: Floats) -> float:
+    """One number in place of `pair_rows`: that at which pairs would pass a search's threshold by chance as often.
+
+    The least precise pairs dominate it.
+    """
+    p = len(by_pair)
+    rows, deviate = by_pair[np.triu_indices(p, int(p > 1))], _threshold(p)
     low, high = rows.min(), rows.max()
     while high > 1.0001 * low:
         middle = np.sqrt(low * high)
         too_many = ndtr(-deviate * np.sqrt(rows / middle)).mean() > ndtr(-deviate)
         low, high = (low, middle) if too_many else (middle, high)
     return float(low)
+
+
+def _threshold(p: int) -> float:
+    return float(-ndtri(0.05 / p**2))
 
 
 def _inflation(correlations: Floats, evident: Floats, noise: Floats) -> Floats:

@@ -12,7 +12,7 @@ from gaussgraph.arrays import Bools, Floats, Ints, Name
 from gaussgraph.errors import InputError, listing
 from gaussgraph.linalg.nearest_correlation import nearest_correlation
 from gaussgraph.moments.latent_pairs import FAR, polychoric, polyserial
-from gaussgraph.moments.latent_precision import effective_rows
+from gaussgraph.moments.latent_precision import effective_rows, pair_rows
 from gaussgraph.moments.normal_scores import normal_scores
 from gaussgraph.moments.rows import Rows
 from gaussgraph.runtime.threads import map_threads
@@ -44,20 +44,22 @@ class Polychoric:
         For each column, whether it was taken as ordinal.
     projection
         The largest change to any correlation in making the matrix positive definite; zero if it already was.
-    effective_n
-        The number of Gaussian rows whose correlations would be as precise.
+    pair_rows, effective_n
+        The number of Gaussian rows that would be as precise: for each pair, and as one number for all.
     perfect
         The pairs of columns, shape (m, 2), whose plain estimate would be ±1.
-    notes
-        Sentences for the user.
+    notes, effective_notes
+        Sentences for the user, and further ones for a method that uses `effective_n`.
     """
 
     matrix: Floats
     ordinal: Bools
     projection: float
+    pair_rows: Floats
     effective_n: int
     perfect: Ints
     notes: tuple[str, ...]
+    effective_notes: tuple[str, ...]
 
 
 def polychoric_correlations(values: Floats, names: Sequence[Name] | None = None) -> Polychoric:
@@ -80,13 +82,17 @@ def polychoric_correlations(values: Floats, names: Sequence[Name] | None = None)
     if lapack.dpotrf(matrix - _SINGULAR * np.eye(len(matrix)), lower=1, overwrite_a=1)[1]:
         nearest = nearest_correlation(matrix, _LEAST_EIGENVALUE)
         matrix, projection = nearest, float(np.abs(nearest - matrix).max())
-    rows = max(2, round(effective_rows(matrix, overlaps, columns.reliabilities)))
-    notes = _notes(columns, overlaps, len(perfect), projection, rows)
+    by_pair = pair_rows(matrix, overlaps, columns.reliabilities)
+    rows = max(2, round(effective_rows(by_pair)))
+    notes = _notes(columns, overlaps, len(perfect), projection)
     names = range(len(matrix)) if names is None else names
     if len(perfect):
         notes += (f"The pairs with a perfect table are {listing([f'{names[i]}:{names[j]}' for i, j in perfect], 5)}.",)
-    notes += _bottleneck_note(matrix, overlaps, columns.reliabilities, rows, names)
-    return Polychoric(matrix, columns.categories > 0, projection, rows, perfect, notes)
+    lowered = f"The {len(values):,} rows are as precise as {rows:,} complete Gaussian rows, so n = {rows:,} was used."
+    further = (lowered,) * (rows != len(values)) + _bottleneck_note(
+        matrix, overlaps, columns.reliabilities, rows, names
+    )
+    return Polychoric(matrix, columns.categories > 0, projection, by_pair, rows, perfect, notes, further)
 
 
 def _checked_overlaps(values: Floats) -> Floats:
@@ -241,7 +247,7 @@ def _pearson(scores: Floats, seen: Bools) -> Floats:
     return scores @ scores.T / np.maximum(np.sqrt(squares * squares.T), 1e-100)
 
 
-def _notes(columns: _Columns, overlaps: Floats, perfect: int, projection: float, rows: int) -> tuple[str, ...]:
+def _notes(columns: _Columns, overlaps: Floats, perfect: int, projection: float) -> tuple[str, ...]:
     (p, n), ordinal = columns.seen.shape, np.count_nonzero(columns.categories)
     if ordinal == p:
         notes = ["Polychoric correlations were used: every column was taken as ordinal."]
@@ -270,8 +276,6 @@ def _notes(columns: _Columns, overlaps: Floats, perfect: int, projection: float,
             "The correlations were not positive definite, and were projected to the nearest matrix that is. "
             f"None moved by more than {projection:.2g}."
         )
-    if rows != n:
-        notes.append(f"The {n:,} rows are as precise as {rows:,} complete Gaussian rows, so n = {rows:,} was used.")
     return tuple(notes)
 
 
@@ -284,7 +288,7 @@ def _bottleneck_note(
     if not weak.any() or np.count_nonzero(~weak) < 2:
         return ()
     others = np.ix_(~weak, ~weak)
-    without = round(effective_rows(matrix[others], overlaps[others], reliabilities[~weak]))
+    without = round(effective_rows(pair_rows(matrix[others], overlaps[others], reliabilities[~weak])))
     if without < 2 * rows:
         return ()
     return (
