@@ -19,21 +19,24 @@ from gaussgraph.moments.base import Moments
 
 _DENSE_ENTRIES = 200
 _DENSE_PARAMETERS = 1500
-_MOST_STEPS = 1000
+MOST_STEPS = 1000
 _MOST_ASSEMBLED = 1e7
 _MOST_FLOPS = 1e12
 _CLEARLY_REGULAR = 1e-9
 
 
-def score_matching(space: Space, moments: Moments, *, standardize: bool = False, tolerance: float = 1e-12) -> Estimate:
+def score_matching(
+    space: Space, moments: Moments, *, standardize: bool = False, tolerance: float = 1e-12, stiff: bool = False
+) -> Estimate:
     """Solve Mθ = tr(e), which minimizes tr(KWK)/2 - tr K. The solution need not be positive definite.
 
     With `standardize`, solve it for the correlations and scale back; the space must then be uncolored.
     `tolerance` bounds the estimated error of K relative to its diagonal.
+    `stiff` says that a system like this one took more than `MOST_STEPS`, so that factoring it at once is quicker.
     Raises `NotEstimableError` if the solution is not unique. A step costs the sum of the squared degrees.
     """
     if standardize:
-        estimate = score_matching(space, moments.standardized(), tolerance=tolerance)
+        estimate = score_matching(space, moments.standardized(), tolerance=tolerance, stiff=stiff)
         return replace(estimate, theta=estimate.theta / space.pattern.outer(moments.deviations))
     system = ScoreSystem(space, moments)
     pattern = space.pattern
@@ -47,7 +50,7 @@ def score_matching(space: Space, moments: Moments, *, standardize: bool = False,
         check_unique(space, moments, system.singular)
 
     assemblable = ((pattern.degrees + 1.0) ** 2).sum() <= _MOST_ASSEMBLED
-    most_steps = _MOST_STEPS if assemblable else 10 * _MOST_STEPS
+    most_steps = MOST_STEPS if assemblable else 10 * MOST_STEPS
 
     def solve(precondition: Callable[[Floats], Floats], start: Floats | None) -> tuple[Floats, int, bool]:
         def settled(theta: Floats, correction: Floats) -> bool:
@@ -55,6 +58,8 @@ def score_matching(space: Space, moments: Moments, *, standardize: bool = False,
 
         return conjugate_gradients(system.multiply, right, precondition, settled, most_steps, start)
 
+    if stiff and inverse is None and assemblable:
+        inverse = _sparse_inverse(system)
     theta, steps, settled = solve(inverse or system.preconditioner(), None)
     if not settled and inverse is None and assemblable and (inverse := _sparse_inverse(system)):
         theta, more, settled = solve(inverse, theta)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -85,7 +86,7 @@ class Moments(ABC):
         """All of W, as a new array."""
         return self.block(np.arange(self.p))
 
-    @property
+    @cached_property
     def deviations(self) -> Floats:
         """The standard deviations, with one in place of zero."""
         return np.sqrt(np.where(self.variances > 0, self.variances, 1.0))

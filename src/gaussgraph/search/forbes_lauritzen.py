@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import NotEstimableError
-from gaussgraph.estimators.score_matching import score_matching
+from gaussgraph.estimators.score_matching import MOST_STEPS, score_matching
 from gaussgraph.estimators.score_system import ScoreSystem
 from gaussgraph.linalg.blocks import SINGULAR, spans
 from gaussgraph.linalg.pattern import Pattern
@@ -45,7 +46,7 @@ def forbes_lauritzen(
 class _PenalizedClimb(Climb):
     def __init__(self, moments: Moments, forced: Pattern, forbidden: Pattern, resolution: float, penalty: float):
         super().__init__(moments, forced, forbidden, resolution)
-        self.penalty = penalty
+        self.penalty, self.stiff = penalty, False
         self.graph = forced
         self.entries, self.score = self._solve(forced)
 
@@ -74,7 +75,7 @@ class _PenalizedClimb(Climb):
         slots = self.graph.locate(*ends.T)
         coupling = self._coupling(*ends[absent].T) + self._coupling(*ends[absent].T[::-1])
         if self.graph.size <= _EXACT_PARAMETERS:
-            inverse = np.linalg.inv(ScoreSystem(Space(self.graph), self.correlations).dense())
+            inverse = _inverse(ScoreSystem(Space(self.graph), self.correlations).dense())
             curvatures = 1 / inverse[slots, slots]
             curvatures[absent] = 2 - coupling.multiply(coupling @ inverse).sum(axis=1)
         else:
@@ -108,5 +109,15 @@ class _PenalizedClimb(Climb):
         return True
 
     def _solve(self, graph: Pattern) -> tuple[Floats, float]:
-        entries = score_matching(Space(graph), self.correlations, tolerance=1e-9).theta
-        return entries, float(graph.size * self.penalty - entries[: graph.p].sum())
+        estimate = score_matching(Space(graph), self.correlations, tolerance=1e-9, stiff=self.stiff)
+        self.stiff |= estimate.iterations > MOST_STEPS
+        return estimate.theta, float(graph.size * self.penalty - estimate.theta[: graph.p].sum())
+
+
+def _inverse(matrix: Floats) -> Floats:
+    """By Cholesky's factor, in a third of the arithmetic, unless rounding has left the matrix indefinite."""
+    factor, failed = lapack.dpotrf(matrix.T, lower=1)
+    if failed:
+        return np.linalg.inv(matrix)
+    lower = lapack.dpotri(factor, lower=1, overwrite_c=1)[0]
+    return lower.T + np.tril(lower, -1)
