@@ -293,13 +293,27 @@ def test_high_degrees_on_too_few_rows():
         maximum_likelihood(*crowded(50, 0.9, 8, 1))
 
 
-def test_a_stall_does_not_deny_an_estimate_that_must_exist(monkeypatch):
+@pytest.mark.parametrize("kind", ["factor", "spectra"])
+def test_a_sparse_graph_on_few_nearly_collinear_rows(kind):
+    space = crowded(300, 7 / 300, 100, 0)[0]
+    shared = 30 * noise(100, 1, seed=1) if kind == "factor" else noise(100, 300, seed=1).cumsum(1).cumsum(1)
+    moments = moments_of(shared + 0.3 * noise(100, 300))
+    assert_solves(space, moments, maximum_likelihood(space, moments), 1e-8)
+
+
+@pytest.mark.parametrize("n", [400, 50])
+def test_a_stall_does_not_deny_an_estimate_that_must_exist(monkeypatch, n):
     monkeypatch.setattr(quasi_newton, "_MOST_STEPS", 1)
-    rows = noise(400, 200) + 5 * noise(400, 1, seed=1)
+    rows = noise(n, 200) + 5 * noise(n, 1, seed=1)
     space = Space(Pattern.from_matrix(gallery.FAMILIES["random"](200, rng=0)))
     assert not maximum_likelihood(space, moments_of(rows)).converged
+
+
+def test_a_stall_with_no_proof_of_existence_is_refused_in_doubt(monkeypatch):
+    monkeypatch.setattr(quasi_newton, "_MOST_STEPS", 1)
+    halves = Pattern.from_pairs(16, [(i, j) for i in range(8) for j in range(8, 16)])
     with pytest.raises(NotEstimableError, match="probably"):
-        maximum_likelihood(space, moments_of(rows[:100]))
+        maximum_likelihood(Space(halves), moments_of(noise(7, 16) + 5 * noise(7, 1, seed=1)))
 
 
 def test_the_descent_backs_away_from_the_edge_of_the_cone():

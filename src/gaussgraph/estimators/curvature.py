@@ -59,11 +59,15 @@ class Curvature:
 
     def best_within(self, nanoseconds: float) -> int:
         """The best stand-in that can be set up in this time."""
-        if self.exact_nanoseconds <= nanoseconds and fits_in_memory(24 * (self.pattern.p**2 + self.space.dimension**2)):
+        if self.exact_nanoseconds <= nanoseconds and self.exact_is_possible:
             return EXACT
         if self.pattern.p > _SMALL and self._local.least_nanoseconds <= nanoseconds >= self._local.nanoseconds:
             return LOCAL
         return SANDWICH
+
+    @property
+    def exact_is_possible(self) -> bool:
+        return self.exact_nanoseconds < np.inf and fits_in_memory(24 * (self.pattern.p**2 + self.space.dimension**2))
 
     @cached_property
     def exact_nanoseconds(self) -> float:

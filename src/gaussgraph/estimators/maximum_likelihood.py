@@ -14,6 +14,7 @@ from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.estimators.quasi_newton import Descent, minimize
 from gaussgraph.estimators.saturated import MOST_VARIABLES, saturated_log_likelihood
 from gaussgraph.estimators.starting_points import clique_regressions, definite_member, graph_start, likeliest
+from gaussgraph.estimators.uniqueness import peels_away
 from gaussgraph.graphs.chordal import clique_tree
 from gaussgraph.linalg.blocks import SINGULAR
 from gaussgraph.linalg.cholesky import Cholesky, check_fits, cholesky, is_dense
@@ -154,7 +155,7 @@ def _iterate(
             if descent.converged or horizon == _SWEEP_HORIZONS[-1]:
                 return _estimate(descent, pattern.multiplicity)
     assert descent is not None
-    if _denies_existence(descent, moments):
+    if _denies_existence(descent, pattern, moments):
         raise _diagnose(pattern, R, suspects(descent.point.entries[: pattern.p]), dof, certain=not _stalled(descent))
     return _estimate(descent, pattern.multiplicity)
 
@@ -185,7 +186,7 @@ def _fit_linear(space: Space, moments: Moments, start: Floats | None, tolerance:
         return point.entries[: pattern.p] * np.maximum(units, point.covariance[: pattern.p])
 
     descent = minimize(space, target, first, tolerance, lambda point, _: bool(inflation(point).max() > 1 / SINGULAR))
-    if _denies_existence(descent, moments):
+    if _denies_existence(descent, pattern, moments):
         growing = suspects(inflation(descent.point))
         if not variances[growing].any():
             raise constant_columns(growing)
@@ -198,13 +199,15 @@ def _stalled(descent: Descent) -> bool:
     return not descent.converged and descent.decrement != np.inf
 
 
-def _denies_existence(descent: Descent, moments: Moments | None) -> bool:
-    """A decrement below one proves that the MLE exists. So does a definite W, and a stall then shows only slowness."""
+def _denies_existence(descent: Descent, pattern: Pattern, moments: Moments | None) -> bool:
+    """A decrement below one proves that the MLE exists. So may W's rank, and a stall then shows only slowness."""
     if descent.decrement < 1:
         return False
-    if not _stalled(descent) or moments is None or moments.p > MOST_VARIABLES or not moments.variances.all():
+    if not _stalled(descent) or moments is None or not moments.variances.all():
         return True
-    return bool(np.isnan(saturated_log_likelihood(moments)))
+    if peels_away(pattern, moments):
+        return False
+    return moments.p > MOST_VARIABLES or bool(np.isnan(saturated_log_likelihood(moments)))
 
 
 def _refuse_by_subgraph(pattern: Pattern, R: Floats, dof: int, members: Ints) -> None:

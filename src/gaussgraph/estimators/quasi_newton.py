@@ -45,7 +45,7 @@ def minimize(
     `target` holds tr(e_u W). ``abandon(point, iteration)`` may end the search after any step.
     """
     search = _Search(space, target, start)
-    best, progress, looseness = np.inf, 0, 2.0
+    best, progress, looseness, level = np.inf, 0, 2.0, search.loss
     with task("Maximizing the likelihood" if search.curvature.step_nanoseconds > 2e7 else None) as advance:
         for iteration in range(_MOST_STEPS):
             direction, estimate = search.direction()
@@ -58,8 +58,11 @@ def minimize(
                     return Descent(search.point, search.gradient, decrement, True, iteration)
                 looseness = min(0.5 * decrement / max(estimate, 1e-300), 1e2 * looseness)
             if estimate < 0.7 * best:
-                best, progress = estimate, iteration
+                best, progress, level = estimate, iteration, search.loss
             stalled = iteration - progress > (_PATIENCE if best < 0.5 else 10 * _PATIENCE)
+            # A fall beyond what the estimate left room for shows that it was too hopeful, and not that nothing moves.
+            if stalled and (level - search.loss > best**2 + 30 * search.rounding or search.turn_exact()):
+                best, progress, level, stalled = estimate, iteration, search.loss, False
             if stalled or not search.advance(direction):
                 break
             if abandon(search.point, iteration):
@@ -87,6 +90,17 @@ class _Search:
         self.weights = 1 / (space.pattern.p * target[: space.pattern.p]) if space.basis is None else np.empty(0)
         self.anchor: Point | None = None
         self._settle(start)
+
+    @property
+    def loss(self) -> float:
+        return ddot(self.target, self.point.theta) - self.point.log_determinant
+
+    def turn_exact(self) -> bool:
+        """Change to Newton's method whatever it costs. False if that is done already, or is past its limits."""
+        if self.kind == EXACT or not self.curvature.exact_is_possible:
+            return False
+        self.credit = self.curvature.exact_nanoseconds
+        return True
 
     def bound(self) -> float:
         return self.curvature.decrement_bound(self.point, self.gradient)

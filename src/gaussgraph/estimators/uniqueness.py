@@ -41,6 +41,11 @@ def check_unique(space: Space, moments: Moments, singular: Bools) -> None:
         _check_rank(Space(space.pattern.induced(core)), moments.subset(core).standardized())
 
 
+def peels_away(pattern: Pattern, moments: Moments) -> bool:
+    """Whether regular blocks of W prove that no nonzero K on the pattern has KW = 0. The SME and the MLE then exist."""
+    return not len(_unresolved(pattern, moments))
+
+
 def _unresolved(pattern: Pattern, moments: Moments) -> Ints:
     """What is left after removing, in turn, each vertex whose block with the neighbors that remain is regular."""
     p = pattern.p
