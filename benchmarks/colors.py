@@ -67,7 +67,8 @@ def fits():
     x = gg.gallery.sample_classic_lattice(400, 500, rng=0)
     against_grc("SME, lattice of 400, each its own class", x, ColoredGraph.from_colors(lattice(400)), "sme", 3)
     x = gg.gallery.sample_classic_lattice(10_000, 1, rng=0)
-    row("RCON MLE, lattice of 10,000, one row", "", timed(lambda: gg.fit(x, stationary(10_000), mean=0), 2)[1], "", "")
+    seconds = timed(lambda: gg.fit(x, stationary(10_000), mean=0), 2)[1]
+    row("RCON MLE, lattice of 10,000, one row", "", seconds, "", "", "")
 
 
 def searches():

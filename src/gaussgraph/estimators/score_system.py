@@ -8,7 +8,7 @@ from scipy import linalg, sparse
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.errors import InputError
-from gaussgraph.linalg.blocks import block_places, invert_blocks, multiply_blocks, spans
+from gaussgraph.linalg.blocks import add_blocks, block_places, invert_blocks, multiply_blocks, spans
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments, block_offsets
 
@@ -32,8 +32,11 @@ class ScoreSystem:
         sizes = np.diff(indptr)
         self.is_hub = self._hubs(sizes)
         self.hubs = [slice(indptr[i], indptr[i + 1]) for i in np.flatnonzero(self.is_hub)]
-        self._places = spans(indptr[:-1][~self.is_hub], sizes[~self.is_hub])
-        self._indptr = np.concatenate(([0], np.cumsum(sizes[~self.is_hub])))
+        self._places: Ints = np.arange(len(slots))
+        self._indptr = indptr
+        if self.hubs:
+            self._places = spans(indptr[:-1][~self.is_hub], sizes[~self.is_hub])
+            self._indptr = np.concatenate(([0], np.cumsum(sizes[~self.is_hub])))
         self._slots = slots[self._places]
         self._blocks = moments.blocks(self._indptr, members[self._places])
 
@@ -80,13 +83,10 @@ class ScoreSystem:
         alone = basis is None or (np.diff(basis.indptr) == 1).all()
         if self.hubs or not alone:
             return self.matrix().toarray()
-        rows, columns = block_places(self._indptr)
-        parameters, values = self._slots, self._blocks
+        parameters, factors = self._slots, np.ones(len(self._slots))
         if basis is not None:  # as under a coloring, each entry has one parameter
-            size, factors = self.space.dimension, basis.data[self._slots]
-            parameters, values = basis.indices[self._slots], values * factors[rows] * factors[columns]
-        sums = np.bincount(parameters[rows].astype(np.int64) * size + parameters[columns], values, size**2)
-        return np.asarray(sums, np.float64).reshape(size, size)
+            size, parameters, factors = self.space.dimension, basis.indices[self._slots], basis.data[self._slots]
+        return add_blocks(self._indptr, parameters.astype(np.int64), factors, self._blocks, size)
 
     @cached_property
     def singular(self) -> Bools:

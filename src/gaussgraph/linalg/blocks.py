@@ -90,6 +90,18 @@ def multiply_blocks(indptr: Ints, slots: Ints, blocks: Floats, x: Floats) -> Flo
     return out
 
 
+@kernel(steps=lambda indptr, slots, factors, blocks, size: blocks.size)
+def add_blocks(indptr: Ints, slots: Ints, factors: Floats, blocks: Floats, size: int) -> Floats:
+    """The square matrix that sums the blocks, each scaled on both sides by its `factors` and placed at its `slots`."""
+    total, at = np.zeros((size, size)), 0
+    for group in range(len(indptr) - 1):
+        for a in range(indptr[group], indptr[group + 1]):
+            for b in range(indptr[group], indptr[group + 1]):
+                total[slots[a], slots[b]] += factors[a] * factors[b] * blocks[at]
+                at += 1
+    return total
+
+
 def block_places(indptr: Ints) -> tuple[Ints, Ints]:
     """For each raveled entry, the places of its row and its column in the list of all groups' members."""
     sizes = np.diff(indptr)

@@ -25,7 +25,7 @@ def in_order(option: str, values: Any, names: Sequence[Name]) -> Any:
 
 def positions(wanted: Iterable[Name], names: Sequence[Name], owner: str, holder: str = "the data's columns") -> Ints:
     """Where each wanted name stands in `names`. `owner` says who wants them, for the error."""
-    index = {name: k for k, name in enumerate(names)}
+    index = dict(zip(names, range(len(names)), strict=True))
     wanted = list(wanted)
     try:
         return np.fromiter(map(index.__getitem__, wanted), np.int64, len(wanted))
