@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
@@ -55,9 +56,17 @@ def without_codes(grid: Grid, missing: Sequence[str]) -> Grid:
 
 def stack(grids: Iterable[Grid]) -> Grid:
     """Join grids that follow each other in one file."""
-    parts = list(grids)
-    if len(parts) == 1:
-        return parts[0]
+    rest = iter(grids)
+    first, second = next(rest), next(rest, None)
+    if second is None:
+        return first
+    # Each part's numbers are let go once they are appended, so that the table is never held twice.
+    dtype, buffer, parts = first.values.dtype, bytearray(), []
+    for part in chain((first, second), rest):
+        if part.values.itemsize > dtype.itemsize:
+            buffer, dtype = bytearray(np.frombuffer(buffer, dtype).astype(part.values.dtype).data), part.values.dtype
+        buffer += part.values.astype(dtype, copy=False).tobytes()
+        parts.append(replace(part, values=np.empty((0, 0))))
     words: dict[int, Words] = {}
     for part in parts:
         for j, found in part.words.items():
@@ -68,4 +77,4 @@ def stack(grids: Iterable[Grid]) -> Grid:
         if all(j in part.texts for part in parts)
     }
     notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
-    return Grid(parts[0].names, np.concatenate([part.values for part in parts]), words, texts, notes)
+    return Grid(first.names, np.frombuffer(buffer, dtype).reshape(-1, len(first.names)), words, texts, notes)

@@ -130,7 +130,9 @@ class _Parser:
             return None
         for gap in self.lexicon.gaps - {"nan", "NaN"}:
             old, new = f"{delimiter}{gap}{delimiter}", f"{delimiter}nan{delimiter}"
-            if gap or delimiter != " ":
+            if gap[-1:].isalpha():  # no number begins so, and one pass over a line is enough
+                lines = [f"{delimiter}{line}".replace(old[:-1], new[:-1])[1:] for line in lines]
+            elif gap or delimiter != " ":
                 lines = [f"{delimiter}{line}{delimiter}".replace(old, new).replace(old, new)[1:-1] for line in lines]
         if commas:
             lines = [line.translate(_SWAPPED_MARKS) for line in lines]

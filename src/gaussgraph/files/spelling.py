@@ -82,6 +82,8 @@ def is_number(cell: str) -> bool:
 
 
 def is_word(cell: str) -> bool:
+    if len(cell) <= _LONGEST and _PLAIN["."].fullmatch(cell):
+        return False
     return number(cell, ".") is None and number(cell, ",") is None
 
 
