@@ -2,7 +2,7 @@
 
     OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 python benchmarks/penalized.py [--qgraph-stocks]
 
-qgraph takes about a quarter of an hour on the stocks, so that run must be asked for.
+qgraph takes ten minutes or more on the stocks, so that run must be asked for.
 """
 
 import sys
