@@ -112,7 +112,10 @@ as_model <- function(model) {
 }
 
 frame_model <- function(frame) {
-  if (all(c("source", "target") %in% names(frame))) return(edge_list(frame$source, frame$target, NULL))
+  if (all(c("source", "target") %in% names(frame))) {
+    python("check_edges", lapply(Filter(function(x) is.numeric(x) || is.logical(x), frame), I))
+    return(edge_list(frame$source, frame$target, NULL))
+  }
   if (ncol(frame) < 2) refuse("A data frame of edges needs two columns, but has ", ncol(frame), ".")
   if (setequal(rownames(frame), names(frame))) return(as_model(as.matrix(frame)))
   edge_list(frame[[1]], frame[[2]], NULL)

@@ -12,6 +12,7 @@ from scipy import sparse
 import gaussgraph as gg
 from gaussgraph.api.data import prepare
 from gaussgraph.api.fit import meet
+from gaussgraph.models.edge_list import check_only_edges
 
 # What R keeps of each kind of result. Methods are called without arguments.
 FIELDS = {
@@ -144,4 +145,9 @@ def _variables(data, model):
     return (prepare(data) if model is None else meet(data, model)[0]).names
 
 
-_OWN = {"distribution": _distribution, "variables": _variables}
+def _check_edges(columns):
+    columns = dict(columns)  # R sends an empty list if the table has only names
+    check_only_edges(list(columns), list(columns.values()).__getitem__)
+
+
+_OWN = {"check_edges": _check_edges, "distribution": _distribution, "variables": _variables}
