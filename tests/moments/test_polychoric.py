@@ -40,8 +40,13 @@ def best(log_likelihood):
     return minimize_scalar(lambda rho: -log_likelihood(rho), bounds=(-0.97, 0.97), options={"xatol": 1e-8}).x
 
 
-def learned(values):
-    return gg.learn(values, transform="polychoric", refit="sme")
+@pytest.fixture(params=["by pair", "one n"])
+def learned(request):
+    def with_one_n(values):
+        result = polychoric_correlations(values)
+        return gg.learn(gg.Covariance(result.matrix, result.effective_n), refit="sme")
+
+    return with_one_n if request.param == "one n" else lambda x: gg.learn(x, transform="polychoric", refit="sme")
 
 
 @pytest.mark.parametrize("rho", [-0.9, -0.3, 0.0, 0.6])
@@ -166,12 +171,12 @@ def test_effective_n_gives_the_variance_of_null_correlations(shares, missing):
     assert result.effective_n * np.mean(result.matrix[np.triu_indices(60, 1)] ** 2) == pytest.approx(1, abs=0.1)
 
 
-def test_independent_items_mostly_give_no_edges():
+def test_independent_items_mostly_give_no_edges(learned):
     rng = np.random.default_rng(0)
     assert np.mean([not learned(cut(rng.standard_normal((200, 12)))).edges for _ in range(60)]) >= 0.87
 
 
-def test_a_lattice_is_found_from_coarse_incomplete_answers():
+def test_a_lattice_is_found_from_coarse_incomplete_answers(learned):
     precision = gg.gallery.lattice(36, rng=0)
     x = cut(gg.gallery.sample(precision, 1500, rng=0))
     x[np.random.default_rng(0).random(x.shape) < 0.2] = np.nan
