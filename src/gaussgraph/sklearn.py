@@ -16,7 +16,7 @@ except ImportError as error:
 from gaussgraph.api.data import prepare
 from gaussgraph.api.estimation import fit_space
 from gaussgraph.api.fit import fit
-from gaussgraph.api.learn import learn
+from gaussgraph.api.learn import learn, skewness_note
 from gaussgraph.arrays import Floats, Name
 from gaussgraph.errors import InputError, check_choice, check_distinct, check_flags, listing
 from gaussgraph.files.table import Table
@@ -185,11 +185,7 @@ class LearnedGraphCovariance(_Estimator):
         found = learn(ranked, mean=origin, **options)
         dataset = prepare(data, mean=center)
         result = fit_space(dataset, found.model, found.space, found.method, standardize=True, search=found.search)
-        note = (
-            f"Skewed or heavy-tailed: {listing([table.names[k] for k in skewed], 5)}. "
-            "The search used their normal scores; the fit is to the values themselves."
-        )
-        return replace(result, notes=(*found.notes, note))
+        return replace(result, notes=(*found.notes, skewness_note([table.names[k] for k in skewed], ranked=True)))
 
     def _options(self) -> dict[str, Any]:
         names = ("method", "refit", "forced", "forbidden", "sparsity", "penalty", "criterion", "gamma")

@@ -223,17 +223,17 @@ def test_a_covariance_with_its_means_scores_as_the_rows_do():
     assert "already centered" in fit.notes[0]
 
 
-def test_names_may_rename_a_labelled_matrix_but_not_shuffle_it():
+def test_names_may_rename_a_labeled_matrix_but_not_shuffle_it():
     assert gg.Covariance(MARKS.cov(), 88, names=list("abcde")).names == tuple("abcde")
     with pytest.raises(gg.InputError, match="would move those labels"):
         gg.Covariance(MARKS.cov(), 88, names=list(MARKS)[::-1])
 
 
-@pytest.mark.parametrize("labelled", [False, True])
-def test_a_frame_with_a_row_of_totals_gives_the_clean_result(labelled):
+@pytest.mark.parametrize("labeled", [False, True])
+def test_a_frame_with_a_row_of_totals_gives_the_clean_result(labeled):
     table = MARKS.copy()
     table.loc[88] = MARKS.sum()
-    fit = gg.learn(table.assign(student=[f"s{k}" for k in range(89)]) if labelled else table)
+    fit = gg.learn(table.assign(student=[f"s{k}" for k in range(89)]) if labeled else table)
     np.testing.assert_allclose(fit.precision.toarray(), gg.learn(MARKS).precision.toarray())
     assert "Skipped row 89" in fit.notes[0]
 

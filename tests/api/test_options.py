@@ -22,7 +22,7 @@ PENALTY = pd.DataFrame(0.03 * np.outer(SPREAD, SPREAD), NAMES, NAMES)
         lambda penalty: gg.learn_family(MARKS, "nonnegative", penalty=penalty).theta,
     ],
 )
-def test_a_labelled_penalty_meets_the_columns_by_name(estimate, frame):
+def test_a_labeled_penalty_meets_the_columns_by_name(estimate, frame):
     np.testing.assert_array_equal(estimate(frame(PENALTY.iloc[::-1, ::-1])), estimate(PENALTY.to_numpy()))
 
 
@@ -31,12 +31,10 @@ def test_a_penalty_that_lacks_a_column_is_refused():
         gg.learn(MARKS, method="glasso", penalty=PENALTY.iloc[1:, 1:])
 
 
-@pytest.mark.parametrize(
-    "labelled", [pd.Series(SPREAD, NAMES)[::-1], dict(zip(NAMES[::-1], SPREAD[::-1], strict=True))]
-)
-def test_a_labelled_diagonal_meets_the_vertices_by_name(labelled):
+@pytest.mark.parametrize("labeled", [pd.Series(SPREAD, NAMES)[::-1], dict(zip(NAMES[::-1], SPREAD[::-1], strict=True))])
+def test_a_labeled_diagonal_meets_the_vertices_by_name(labeled):
     graph = gg.Graph([("mechanics", "vectors")], NAMES)
-    np.testing.assert_array_equal(gg.GWishart(graph, 3, labelled).mode(), gg.GWishart(graph, 3, SPREAD).mode())
+    np.testing.assert_array_equal(gg.GWishart(graph, 3, labeled).mode(), gg.GWishart(graph, 3, SPREAD).mode())
 
 
 @pytest.mark.parametrize(

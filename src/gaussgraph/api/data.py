@@ -9,7 +9,7 @@ from gaussgraph.api.dataset import Dataset, IncompleteDataset, PolychoricDataset
 from gaussgraph.api.sources import as_table, working_memory
 from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import InputError, check_choice, listing, naming
-from gaussgraph.models.names import in_order, positions
+from gaussgraph.models.names import positions, vector_in_order
 from gaussgraph.moments.base import check_scales
 from gaussgraph.moments.covariance import Covariance
 from gaussgraph.moments.incomplete import IncompleteRows
@@ -112,7 +112,7 @@ def _mean(mean: Any, names: tuple[Name, ...], all_names: tuple[Name, ...], kept:
     """A number, a mapping by name, or one value for each column (of the data, or of those kept)."""
     if mean is None:
         return None
-    mean = in_order("mean", mean, names)
+    mean = vector_in_order("mean", mean, names)
     try:
         vector = np.array(mean, dtype=np.float64)
     except (TypeError, ValueError):

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from gaussgraph.api.dataset import Dataset, IncompleteDataset
 from gaussgraph.api.fit import meet
-from gaussgraph.arrays import Name, Seed
+from gaussgraph.arrays import Name, Seed, column_labels
 from gaussgraph.errors import InputError, NotEstimableError, listing, naming
 from gaussgraph.estimators.jordan import is_subalgebra
 from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
@@ -161,7 +161,7 @@ def _with_findings(result: Estimability, space: Space, dataset: Dataset) -> Esti
 
 def _truth(precision: Any, model: Any) -> tuple[sparse.csr_array, Space]:
     """K, and the model on its variables."""
-    names = getattr(precision, "names", getattr(precision, "columns", None))
+    names = getattr(precision, "names", column_labels(precision))
     if isinstance(precision, Fit):
         precision, model = precision.precision, precision.model if model is None else model
     try:

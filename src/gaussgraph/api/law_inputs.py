@@ -13,7 +13,7 @@ from gaussgraph.errors import InputError, naming
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.graph_sources import as_graph
-from gaussgraph.models.names import in_order, positions
+from gaussgraph.models.names import positions, vector_in_order
 
 _LARGEST_DELTA = 1e12
 
@@ -63,7 +63,7 @@ def graph_for(source: Any, option: str, matrix: Any) -> Graph:
 def matrix_entries(option: str, matrix: Any, names: Sequence[Name], pattern: Pattern) -> Floats:
     """The entries on the pattern of a symmetric matrix, of a diagonal given as a vector, or of a multiple of I."""
     p, labels = pattern.p, column_labels(matrix)
-    values = numbers_from(option, matrix if labels else in_order(option, matrix, names))
+    values = numbers_from(option, vector_in_order(option, matrix, names))
     if values.shape in ((), (p,)):
         entries = mirrored = np.concatenate((np.broadcast_to(values, p), np.zeros(len(pattern.edges))))
     elif values.shape == (len(labels or names),) * 2:

@@ -10,13 +10,13 @@ import numpy as np
 from gaussgraph.api.data import TRANSFORMS, prepare
 from gaussgraph.api.dataset import Dataset, IncompleteDataset, PolychoricDataset
 from gaussgraph.api.estimation import fit_space
-from gaussgraph.arrays import column_labels
+from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError, check_choice, listing, naming
 from gaussgraph.linalg.cholesky import factor_cost
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.graph_sources import as_graph
-from gaussgraph.models.names import in_order
+from gaussgraph.models.names import matrix_in_order
 from gaussgraph.models.space import Space
 from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.results.fit import Fit
@@ -99,8 +99,8 @@ def learn(
     if method == "calibrated" and isinstance(dataset, PolychoricDataset):
         options["discount"] = dataset.discount
         dataset = dataset.by_pair
-    if column_labels(options.get("penalty")):
-        options["penalty"] = in_order("penalty", options["penalty"], dataset.names)
+    if "penalty" in options:
+        options["penalty"] = matrix_in_order("penalty", options["penalty"], dataset.names)
     with naming(dataset.names), serial_blas(dataset.is_small):
         selection = _search(method, dataset, options, rank=transform == "auto")
     graph, space = Graph.from_pattern(selection.pattern, dataset.names), Space(selection.pattern)
@@ -186,10 +186,13 @@ def _calibrated(dataset: Dataset, options: dict[str, Any], rank: bool) -> Select
         dataset.table.check_neighborhoods(selection.pattern, unusual)
     if not len(unusual):
         return selection
-    which = listing([dataset.names[k] for k in unusual], 5)
-    action = "used their normal scores" if rank else "asked more evidence of their edges"
-    note = f"Skewed or heavy-tailed: {which}. The search {action}; the fit is to the values themselves."
-    return replace(selection, notes=(*selection.notes, note))
+    return replace(selection, notes=(*selection.notes, skewness_note([dataset.names[k] for k in unusual], rank)))
+
+
+def skewness_note(columns: list[Name], ranked: bool) -> str:
+    """What the default search did about these columns."""
+    action = "used their normal scores" if ranked else "asked more evidence of their edges"
+    return f"Skewed or heavy-tailed: {listing(columns, 5)}. The search {action}; the fit is to the values themselves."
 
 
 def _start(dataset: Dataset, options: dict[str, Any]) -> Pattern:

@@ -20,7 +20,7 @@ from gaussgraph.families.search import most_neighbors, search_graph
 from gaussgraph.families.torus import WIDEST_RADIANS, TorusGraph
 from gaussgraph.families.weight import StandardizedWeight, Weight
 from gaussgraph.models.graph import Graph
-from gaussgraph.models.names import in_order
+from gaussgraph.models.names import matrix_in_order
 from gaussgraph.results.family_fit import FamilyFit
 
 MOST_VARIABLES = 5000
@@ -72,7 +72,7 @@ def learn_family(
         raise InputError(f"false_discovery_rate is between 0 and 1, not {false_discovery_rate!r}.")
     dataset = prepare(data)
     names, x = dataset.names, _rows(dataset.rows)
-    penalty = in_order("penalty", penalty, names)
+    penalty = matrix_in_order("penalty", penalty, names)
     empty, unit, scale = Graph((), names), 1.0, np.ones(len(names))
     on: Callable[[Graph], PairwiseFamily] = TorusGraph
     with naming(names):

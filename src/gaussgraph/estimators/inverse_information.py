@@ -18,7 +18,7 @@ from gaussgraph.estimators.information import information, information_root
 from gaussgraph.graphs.decomposition import Groups
 from gaussgraph.graphs.prime import prime_components
 from gaussgraph.linalg.blocks import block_places
-from gaussgraph.linalg.cholesky import factor_cost
+from gaussgraph.linalg.cholesky import factor_cost, inverse_from_factor
 from gaussgraph.linalg.elimination import per_pattern
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
@@ -55,10 +55,7 @@ class DensePiece:
 
     @cached_property
     def inverse(self) -> Floats:
-        inverse = lapack.dpotri(self.lower, lower=1)[0].T
-        for start in range(0, len(inverse), 256):
-            inverse[start:, start : start + 256] += np.triu(inverse[start : start + 256, start:], 1).T
-        return inverse
+        return inverse_from_factor(self.lower)
 
     def traces(self, left: Floats, right: Floats) -> Floats:
         """h_u = tr(e_u (left rightᵀ + right leftᵀ)), for each pair of columns."""

@@ -138,7 +138,7 @@ def _iterate(
             _refuse_by_subgraph(pattern, R, dof, _surroundings(pattern, inflation))
         return bool(inflation[inflation.argmax()] > 1 / SINGULAR)
 
-    descent, steps = None, _steps_before_sweeps(space, start)
+    descent, steps, proved = None, _steps_before_sweeps(space, start), False
     if steps:
         first = graph_start(pattern, R, dof, start, moments)
         descent = minimize(space, target, first, tolerance, lambda point, k: k >= steps or diverged(point, k))
@@ -150,12 +150,11 @@ def _iterate(
                 return _measured(R, sweeps.entries, factor)
             usual = descent.point.theta if descent else clique_regressions(pattern, R, dof)
             descent = minimize(space, target, likeliest(space, target, usual, sweeps.entries), tolerance, diverged)
-            if sweeps.entries is None:
+            proved = sweeps.entries is not None
+            if descent.converged or not proved:
                 break
-            if descent.converged or horizon == _SWEEP_HORIZONS[-1]:
-                return _estimate(descent, pattern.multiplicity)
     assert descent is not None
-    if _denies_existence(descent, pattern, moments):
+    if not proved and _denies_existence(descent, pattern, moments):
         raise _diagnose(pattern, R, suspects(descent.point.entries[: pattern.p]), dof, certain=not _stalled(descent))
     return _estimate(descent, pattern.multiplicity)
 

@@ -131,6 +131,14 @@ def check_fits(pattern: Pattern) -> None:
         )
 
 
+def inverse_from_factor(lower: Floats) -> Floats:
+    """All of (LLᵀ)⁻¹, from a dense L with zeros above its diagonal."""
+    inverse = lapack.dpotri(lower, lower=1)[0].T
+    for start in range(0, len(inverse), 256):
+        inverse[start:, start : start + 256] += np.triu(inverse[start : start + 256, start:], 1).T
+    return inverse
+
+
 def _flops(widths: Ints, heights: Ints) -> Floats:
     return (heights**3.0 - (heights - widths) ** 3.0) / 3
 

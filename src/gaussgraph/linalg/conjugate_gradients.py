@@ -26,7 +26,7 @@ def conjugate_gradients(
     for step in range(most_steps):
         correction = precondition(residual)
         energy = np.einsum("i,i", residual, correction)
-        if energy == 0 or ((step or start is not None) and settled(x, correction)):
+        if energy == 0 or settled(x, correction):
             return x, step, True
         direction = correction + energy / previous * direction
         image = multiply(direction)

@@ -11,15 +11,20 @@ from gaussgraph.arrays import Ints, Name, column_labels
 from gaussgraph.errors import InputError, listing
 
 
-def in_order(option: str, values: Any, names: Sequence[Name]) -> Any:
-    """A labelled square matrix or a labelled vector, cut and ordered to match `names`. Anything else is unchanged."""
-    labels, holder = column_labels(values), f"the labels of {option}"
-    if labels is None and hasattr(values, "keys") and not sparse.issparse(values):
-        keys = list(values.keys())
-        return [values[keys[k]] for k in positions(names, keys, "The table", holder)]
-    if labels is None or np.shape(values) != (len(labels),) * 2:
+def vector_in_order(option: str, values: Any, names: Sequence[Name]) -> Any:
+    """A dict or a pandas Series as a list that matches `names`. Anything else is unchanged."""
+    if not hasattr(values, "keys") or sparse.issparse(values) or column_labels(values) is not None:
         return values
-    order = positions(names, labels, "The table", holder)
+    keys = list(values.keys())
+    return [values[keys[k]] for k in positions(names, keys, "The table", f"the labels of {option}")]
+
+
+def matrix_in_order(option: str, values: Any, names: Sequence[Name]) -> Any:
+    """A square data frame as an array, cut and ordered to match `names`. Anything else is unchanged."""
+    labels = column_labels(values)
+    if not labels or np.shape(values) != (len(labels),) * 2:
+        return values
+    order = positions(names, labels, "The table", f"the labels of {option}")
     return np.asarray(values)[np.ix_(order, order)]
 
 

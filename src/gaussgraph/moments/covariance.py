@@ -68,7 +68,7 @@ class Covariance:
         if len(self.names) != p:
             raise InputError(f"The covariance matrix has {p} variables but {len(self.names)} names.")
         check_distinct(self.names, "variable")
-        if labels and any(label != name and name in labels for label, name in zip(labels, self.names, strict=True)):
+        if labels and {new for old, new in zip(labels, self.names, strict=True) if new != old}.intersection(labels):
             raise InputError(
                 f"The matrix is labeled {listing(labels, 3)}, and names= would move those labels to other variables. "
                 "Leave it out, or reorder the matrix itself."

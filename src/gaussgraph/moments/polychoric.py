@@ -88,10 +88,12 @@ def polychoric_correlations(values: Floats, names: Sequence[Name] | None = None)
     names = range(len(matrix)) if names is None else names
     if len(perfect):
         notes += (f"The pairs with a perfect table are {listing([f'{names[i]}:{names[j]}' for i, j in perfect], 5)}.",)
-    lowered = f"The {len(values):,} rows are as precise as {rows:,} complete Gaussian rows, so n = {rows:,} was used."
-    further = (lowered,) * (rows != len(values)) + _bottleneck_note(
-        matrix, overlaps, columns.reliabilities, rows, names
-    )
+    further = _bottleneck_note(matrix, overlaps, columns.reliabilities, rows, names)
+    if rows != (n := len(values)):
+        further = (
+            f"The {n:,} rows are as precise as {rows:,} complete Gaussian rows, so n = {rows:,} was used.",
+            *further,
+        )
     return Polychoric(matrix, columns.categories > 0, projection, by_pair, rows, perfect, notes, further)
 
 

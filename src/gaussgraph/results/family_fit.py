@@ -82,7 +82,7 @@ class FamilyFit:
     def summary(self, *, edges: int = 10) -> Summary:
         """A readable account, with the strongest `edges`."""
         status = "converged" if self.converged else "NOT CONVERGED"
-        lines = [self._size(), f"Search: {self.search}"]
+        lines = [sizes(self.family.pattern, self.n), f"Search: {self.search}"]
         lines.append(f"Fit: {self.family.title} by score matching; {status} (residual {self.residual:.0e})")
         if self.edges:
             lines += ["", "Strongest edges:", self.edge_table().text(edges)]
@@ -90,8 +90,5 @@ class FamilyFit:
             lines += ["", *(fill(f"Note: {note}", 100, subsequent_indent="  ") for note in self.notes)]
         return Summary("\n".join(lines))
 
-    def _size(self) -> str:
-        return sizes(self.family.pattern, self.n)
-
     def __repr__(self) -> str:
-        return f"<FamilyFit of the {self.family.title}: {self._size()}>"
+        return f"<FamilyFit of the {self.family.title}: {sizes(self.family.pattern, self.n)}>"

@@ -11,6 +11,7 @@ from gaussgraph.errors import NotEstimableError
 from gaussgraph.estimators.score_matching import MOST_STEPS, score_matching
 from gaussgraph.estimators.score_system import ScoreSystem
 from gaussgraph.linalg.blocks import SINGULAR, spans
+from gaussgraph.linalg.cholesky import inverse_from_factor
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
@@ -117,7 +118,4 @@ class _PenalizedClimb(Climb):
 def _inverse(matrix: Floats) -> Floats:
     """By Cholesky's factor, in a third of the arithmetic, unless rounding has left the matrix indefinite."""
     factor, failed = lapack.dpotrf(matrix.T, lower=1)
-    if failed:
-        return np.linalg.inv(matrix)
-    lower = lapack.dpotri(factor, lower=1, overwrite_c=1)[0]
-    return lower.T + np.tril(lower, -1)
+    return np.linalg.inv(matrix) if failed else inverse_from_factor(factor)
