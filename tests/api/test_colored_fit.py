@@ -230,7 +230,7 @@ def test_a_model_meets_each_order_of_the_columns():
 def test_the_general_solver_agrees_with_the_small_one(kind, monkeypatch):
     model = ColoredGraph(MIRROR.vertex_classes, MIRROR.edge_classes, kind=kind).join("vectors", "algebra")
     small = gg.fit(MARKS, model)
-    monkeypatch.setattr("gaussgraph.estimators.rcor._MOST_DENSE", 0)
+    monkeypatch.setattr("gaussgraph.estimators.likelihood.rcor._MOST_DENSE", 0)
     monkeypatch.setattr("gaussgraph.results.colored_fit._MOST_FOR_NEWTON", 0)
     np.testing.assert_allclose(small.parameters, gg.fit(MARKS, model).parameters, rtol=1e-7)
     assert small.estimate.iterations <= (10 if kind == "rcor" else 0)

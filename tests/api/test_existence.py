@@ -10,9 +10,9 @@ from scipy.spatial import Delaunay
 
 import gaussgraph as gg
 from gaussgraph.api.existence import chance_definite, estimability, is_jordan
-from gaussgraph.estimators import generic_rank
-from gaussgraph.estimators.score_system import ScoreSystem
-from gaussgraph.estimators.threshold import zero_mean_moments
+from gaussgraph.estimators.score.score_system import ScoreSystem
+from gaussgraph.existence import generic_rank
+from gaussgraph.existence.threshold import zero_mean_moments
 from gaussgraph.models.colored import ColoredGraph
 from gaussgraph.models.linear import LinearModel
 from gaussgraph.models.permutations import Symmetry

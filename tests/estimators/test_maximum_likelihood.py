@@ -4,12 +4,12 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from gaussgraph import InputError, NotEstimableError, gallery
-from gaussgraph.estimators import curvature, quasi_newton
-from gaussgraph.estimators.information import information, information_root
-from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
-from gaussgraph.estimators.one_step import one_step
-from gaussgraph.estimators.proportional_scaling import proportional_scaling
-from gaussgraph.estimators.score_matching import score_matching
+from gaussgraph.estimators.likelihood import curvature, quasi_newton
+from gaussgraph.estimators.likelihood.information import information, information_root
+from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
+from gaussgraph.estimators.likelihood.one_step import one_step
+from gaussgraph.estimators.likelihood.proportional_scaling import proportional_scaling
+from gaussgraph.estimators.score.score_matching import score_matching
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.matrix import MatrixMoments

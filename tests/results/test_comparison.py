@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import gaussgraph as gg
-from gaussgraph.estimators import score_tests
+from gaussgraph.inference import score_tests
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from tests.graphs.samples import random_patterns

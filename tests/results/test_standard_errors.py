@@ -6,8 +6,9 @@ import pytest
 from scipy import sparse
 
 import gaussgraph as gg
-from gaussgraph.estimators import fitted_covariance, inverse_information, sandwich
-from gaussgraph.estimators.sampling_error import SamplingError
+from gaussgraph.estimators import fitted_covariance
+from gaussgraph.inference import inverse_information, sandwich
+from gaussgraph.inference.sampling_error import SamplingError
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from tests import reference

@@ -5,8 +5,8 @@ import pytest
 
 import gaussgraph as gg
 from gaussgraph.api.data import prepare
-from gaussgraph.estimators.inverse_information import DensePiece, information_factor
 from gaussgraph.graphs.chordal import perfect_order
+from gaussgraph.inference.inverse_information import DensePiece, information_factor
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.search import stepwise_unrestricted
 from gaussgraph.search.stepwise import stepwise

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from gaussgraph.arrays import Floats, Name, column_labels
 from gaussgraph.errors import GaussGraphError, InputError, NotEstimableError, check_distinct, naming
-from gaussgraph.estimators.maximum_likelihood import TOLERANCE, correlations_on, match_correlations, rescaled
+from gaussgraph.estimators.likelihood.maximum_likelihood import TOLERANCE, correlations_on, match_correlations, rescaled
 from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.edge_list import plain_names

@@ -7,7 +7,11 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Name
 from gaussgraph.errors import InputError, counted, listing, naming
-from gaussgraph.estimators.expectation_maximization import Completion, expectation_maximization, saturated_completion
+from gaussgraph.estimators.likelihood.expectation_maximization import (
+    Completion,
+    expectation_maximization,
+    saturated_completion,
+)
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments

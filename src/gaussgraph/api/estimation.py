@@ -12,11 +12,11 @@ from gaussgraph.api.dataset import Dataset, IncompleteDataset
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import naming
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.expectation_maximization import expectation_maximization, observed_log_likelihood
-from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
-from gaussgraph.estimators.one_step import one_step
-from gaussgraph.estimators.proportional_scaling import proportional_scaling
-from gaussgraph.estimators.score_matching import score_matching
+from gaussgraph.estimators.likelihood.expectation_maximization import expectation_maximization, observed_log_likelihood
+from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
+from gaussgraph.estimators.likelihood.one_step import one_step
+from gaussgraph.estimators.likelihood.proportional_scaling import proportional_scaling
+from gaussgraph.estimators.score.score_matching import score_matching
 from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.models.space import Space
 from gaussgraph.moments.incomplete import IncompleteRows

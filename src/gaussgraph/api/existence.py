@@ -11,11 +11,11 @@ from gaussgraph.api.dataset import Dataset, IncompleteDataset
 from gaussgraph.api.fit import meet
 from gaussgraph.arrays import Name, Seed, column_labels
 from gaussgraph.errors import InputError, NotEstimableError, listing, naming
-from gaussgraph.estimators.jordan import is_subalgebra
-from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
-from gaussgraph.estimators.score_matching import score_matching
-from gaussgraph.estimators.starting_points import definite_member
-from gaussgraph.estimators.threshold import Bound, threshold_bounds, zero_mean_moments
+from gaussgraph.estimators.likelihood.jordan import is_subalgebra
+from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
+from gaussgraph.estimators.likelihood.starting_points import definite_member
+from gaussgraph.estimators.score.score_matching import score_matching
+from gaussgraph.existence.threshold import Bound, threshold_bounds, zero_mean_moments
 from gaussgraph.gallery.sampling import sample
 from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.models.graph import Graph

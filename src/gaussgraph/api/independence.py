@@ -6,7 +6,7 @@ import numpy as np
 
 from gaussgraph.api.data import prepare
 from gaussgraph.errors import InputError, listing, naming
-from gaussgraph.estimators.saturated import wilks
+from gaussgraph.estimators.likelihood.saturated import wilks
 from gaussgraph.models.names import positions
 from gaussgraph.results.distribution import name_list
 from gaussgraph.results.hypothesis import IndependenceTest

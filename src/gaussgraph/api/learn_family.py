@@ -10,8 +10,8 @@ import numpy as np
 from gaussgraph.api.data import prepare
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import InputError, NotEstimableError, check_choice, check_flags, naming
-from gaussgraph.estimators.pairwise_lasso import EdgeEstimate, UnboundedError, minimize_on, pairwise_lasso
-from gaussgraph.estimators.penalty import checked_penalty, default_tolerance
+from gaussgraph.estimators.penalized.pairwise_lasso import EdgeEstimate, UnboundedError, minimize_on, pairwise_lasso
+from gaussgraph.estimators.penalized.penalty import checked_penalty, default_tolerance
 from gaussgraph.families.exponential import WeightFunction
 from gaussgraph.families.nonnegative import NonNegativeGaussian
 from gaussgraph.families.pairwise import PairwiseFamily

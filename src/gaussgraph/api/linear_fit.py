@@ -9,7 +9,7 @@ import numpy as np
 from gaussgraph.api.dataset import Dataset, IncompleteDataset
 from gaussgraph.api.estimation import ESTIMATORS, blas_for_fitting, fit_space
 from gaussgraph.errors import InputError, naming
-from gaussgraph.estimators.starting_points import definite_member
+from gaussgraph.estimators.likelihood.starting_points import definite_member
 from gaussgraph.models.colored import ColoredGraph
 from gaussgraph.models.linear import LinearModel
 from gaussgraph.results.colored_fit import IncompleteColoredFit, estimate_in, fit_class, maximize

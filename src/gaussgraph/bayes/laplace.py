@@ -8,7 +8,7 @@ from gaussgraph.arrays import Floats, Ints
 from gaussgraph.bayes.normalizer import LogIntegral
 from gaussgraph.bayes.prime import Prime
 from gaussgraph.errors import InputError
-from gaussgraph.estimators.information import information
+from gaussgraph.estimators.likelihood.information import information
 from gaussgraph.models.space import Space
 
 MOST_PARAMETERS = 8000

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import GaussGraphError, InputError
-from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
+from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
 from gaussgraph.graphs.triangulation import triangulate
 from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.linalg.pattern import Pattern

@@ -1,1 +1,1 @@
-"""Estimators, their existence and their sampling error, written once against a space and its moments."""
+"""Estimators, each written once against a space and its moments."""

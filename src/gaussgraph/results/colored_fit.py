@@ -9,12 +9,12 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import InputError, naming
-from gaussgraph.estimators.class_newton import class_newton
-from gaussgraph.estimators.class_tests import join_statistics, split_statistics
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.jordan import closed_form
-from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
-from gaussgraph.estimators.rcor import rcor, rcor_parameters, tangent
+from gaussgraph.estimators.likelihood.class_newton import class_newton
+from gaussgraph.estimators.likelihood.jordan import closed_form
+from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
+from gaussgraph.estimators.likelihood.rcor import rcor, rcor_parameters, tangent
+from gaussgraph.inference.class_tests import join_statistics, split_statistics
 from gaussgraph.models.class_space import classes_of
 from gaussgraph.models.colored import ColoredGraph
 from gaussgraph.models.linear import LinearModel

@@ -6,9 +6,9 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError, NotEstimableError, listing, naming
-from gaussgraph.estimators.bartlett import expected_statistic
-from gaussgraph.estimators.nesting import entries_outside
-from gaussgraph.estimators.score_tests import check_pair_count, score_statistics
+from gaussgraph.inference.bartlett import expected_statistic
+from gaussgraph.inference.nesting import entries_outside
+from gaussgraph.inference.score_tests import check_pair_count, score_statistics
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph_sources import as_graph
 from gaussgraph.models.names import positions

@@ -5,7 +5,7 @@ from textwrap import fill
 
 import numpy as np
 
-from gaussgraph.estimators.generic_rank import MOST_FREE
+from gaussgraph.existence.generic_rank import MOST_FREE
 
 
 @dataclass(frozen=True, repr=False)

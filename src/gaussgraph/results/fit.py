@@ -12,9 +12,9 @@ from gaussgraph.errors import InputError, naming
 from gaussgraph.estimators.criteria import edge_penalty
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.estimators.fitted_covariance import definite_factor
-from gaussgraph.estimators.sampling_error import SamplingError, StandardErrors
-from gaussgraph.estimators.saturated import saturated_log_likelihood
+from gaussgraph.estimators.likelihood.saturated import saturated_log_likelihood
 from gaussgraph.files.paths import PathLike
+from gaussgraph.inference.sampling_error import SamplingError, StandardErrors
 from gaussgraph.linalg.cholesky import Cholesky, cholesky
 from gaussgraph.linalg.definiteness import is_positive_definite
 from gaussgraph.models.graph import Graph

@@ -8,8 +8,8 @@ import numpy as np
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.errors import InputError
-from gaussgraph.estimators.incomplete_information import IncompleteSamplingError
-from gaussgraph.estimators.sampling_error import SamplingError
+from gaussgraph.inference.incomplete_information import IncompleteSamplingError
+from gaussgraph.inference.sampling_error import SamplingError
 from gaussgraph.models.names import positions
 from gaussgraph.results.fit import Fit
 from gaussgraph.results.hypothesis import HypothesisTest

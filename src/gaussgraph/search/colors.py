@@ -6,7 +6,7 @@ import numpy as np
 
 from gaussgraph.arrays import Ints
 from gaussgraph.errors import InputError
-from gaussgraph.estimators.divergence import constant_columns
+from gaussgraph.estimators.likelihood.divergence import constant_columns
 from gaussgraph.linalg.cholesky import factor_cost
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.base import Moments

@@ -8,8 +8,8 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import NotEstimableError
-from gaussgraph.estimators.information import information
-from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
+from gaussgraph.estimators.likelihood.information import information
+from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.class_space import class_space
 from gaussgraph.models.space import Space

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.estimators.score_system import ScoreSystem
+from gaussgraph.estimators.score.score_system import ScoreSystem
 from gaussgraph.linalg.conjugate_gradients import conjugate_gradients
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space

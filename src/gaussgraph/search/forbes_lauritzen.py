@@ -8,8 +8,8 @@ from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import NotEstimableError
-from gaussgraph.estimators.score_matching import MOST_STEPS, score_matching
-from gaussgraph.estimators.score_system import ScoreSystem
+from gaussgraph.estimators.score.score_matching import MOST_STEPS, score_matching
+from gaussgraph.estimators.score.score_system import ScoreSystem
 from gaussgraph.linalg.blocks import SINGULAR, spans
 from gaussgraph.linalg.cholesky import inverse_from_factor
 from gaussgraph.linalg.pattern import Pattern

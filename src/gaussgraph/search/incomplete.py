@@ -8,7 +8,11 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError
-from gaussgraph.estimators.expectation_maximization import Completion, expectation_maximization, saturated_completion
+from gaussgraph.estimators.likelihood.expectation_maximization import (
+    Completion,
+    expectation_maximization,
+    saturated_completion,
+)
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.incomplete import IncompleteRows

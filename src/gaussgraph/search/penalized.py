@@ -12,9 +12,15 @@ import numpy as np
 from gaussgraph.arrays import Floats, Ints, Seed
 from gaussgraph.errors import InputError, NotEstimableError, check_choice, check_flags
 from gaussgraph.estimators.criteria import edge_penalty
-from gaussgraph.estimators.graphical_lasso import GraphicalLasso
-from gaussgraph.estimators.penalized_score_matching import PenalizedScoreMatching
-from gaussgraph.estimators.penalty import Solution, Weights, checked_penalty, default_tolerance, log_determinant
+from gaussgraph.estimators.penalized.graphical_lasso import GraphicalLasso
+from gaussgraph.estimators.penalized.penalized_score_matching import PenalizedScoreMatching
+from gaussgraph.estimators.penalized.penalty import (
+    Solution,
+    Weights,
+    checked_penalty,
+    default_tolerance,
+    log_determinant,
+)
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.base import Moments
 from gaussgraph.runtime.progress import task

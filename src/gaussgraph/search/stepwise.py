@@ -6,7 +6,7 @@ import numpy as np
 
 from gaussgraph.errors import InputError, NotEstimableError, check_choice, check_flags
 from gaussgraph.estimators.criteria import edge_penalty
-from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
+from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
 from gaussgraph.graphs.chordal import clique_tree, perfect_order
 from gaussgraph.graphs.triangulation import triangulate
 from gaussgraph.linalg.pattern import Pattern

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from gaussgraph.arrays import Bools, Floats, Ints
-from gaussgraph.estimators.inverse_information import DensePiece
+from gaussgraph.inference.inverse_information import DensePiece
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.search.stepwise_problem import Problem
 

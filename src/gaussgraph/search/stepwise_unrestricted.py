@@ -9,8 +9,8 @@ import numpy as np
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError, NotEstimableError
 from gaussgraph.estimators.fitted_covariance import definite_factor
-from gaussgraph.estimators.inverse_information import MOST_PARAMETERS, DensePiece, information_factor
-from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
+from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
+from gaussgraph.inference.inverse_information import MOST_PARAMETERS, DensePiece, information_factor
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments

@@ -14,11 +14,11 @@ from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import NotEstimableError
-from gaussgraph.estimators.class_newton import class_newton
-from gaussgraph.estimators.divergence import constant_columns, suspects, unbounded
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
-from gaussgraph.estimators.quasi_newton import Descent, minimize
+from gaussgraph.estimators.likelihood.class_newton import class_newton
+from gaussgraph.estimators.likelihood.divergence import constant_columns, suspects, unbounded
+from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
+from gaussgraph.estimators.likelihood.quasi_newton import Descent, minimize
 from gaussgraph.linalg.cholesky import check_fits, cholesky
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space

@@ -11,7 +11,7 @@ from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.estimators.fitted_covariance import covariance_at
-from gaussgraph.estimators.inverse_information import FLOPS_PER_CALL, check_affordable, dense_factor
+from gaussgraph.inference.inverse_information import FLOPS_PER_CALL, check_affordable, dense_factor
 from gaussgraph.linalg.cholesky import factor_cost
 from gaussgraph.linalg.elimination import per_pattern
 from gaussgraph.linalg.pattern import Pattern

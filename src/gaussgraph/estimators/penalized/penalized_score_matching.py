@@ -7,8 +7,8 @@ import numpy as np
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.pairwise_lasso import UNBOUNDED, EdgeEstimate, UnboundedError, pairwise_lasso
-from gaussgraph.estimators.penalty import Solution, Weights, log_determinant_if_definite
+from gaussgraph.estimators.penalized.pairwise_lasso import UNBOUNDED, EdgeEstimate, UnboundedError, pairwise_lasso
+from gaussgraph.estimators.penalized.penalty import Solution, Weights, log_determinant_if_definite
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel
 

@@ -12,8 +12,8 @@ from scipy.linalg import lapack
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import NotEstimableError, renumbering
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.lasso_sweep import sweep
-from gaussgraph.estimators.penalty import Solution, Weights, log_determinant, log_determinant_if_definite
+from gaussgraph.estimators.penalized.lasso_sweep import sweep
+from gaussgraph.estimators.penalized.penalty import Solution, Weights, log_determinant, log_determinant_if_definite
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import NotEstimableError
-from gaussgraph.estimators.curvature import EXACT, Curvature, Point
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.score_matching import score_matching
+from gaussgraph.estimators.likelihood.curvature import EXACT, Curvature, Point
+from gaussgraph.estimators.score.score_matching import score_matching
 from gaussgraph.linalg.cholesky import check_fits, cholesky
 from gaussgraph.linalg.conjugate_gradients import conjugate_gradients
 from gaussgraph.models.space import Space

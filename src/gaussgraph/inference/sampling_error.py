@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gaussgraph.arrays import Floats
-from gaussgraph.estimators.inverse_information import (
+from gaussgraph.inference.inverse_information import (
     check_affordable,
     inversion_cost,
     local_covariances,
     pieces,
 )
-from gaussgraph.estimators.sandwich import sandwich_cost, sandwiches
+from gaussgraph.inference.sandwich import sandwich_cost, sandwiches
 from gaussgraph.linalg.cholesky import factor_cost
 from gaussgraph.models.space import Space
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import NotEstimableError
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.maximum_likelihood import maximum_likelihood
+from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.incomplete import IncompleteRows

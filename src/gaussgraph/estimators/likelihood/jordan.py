@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Floats
-from gaussgraph.estimators.curvature import gram_inverse
 from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.estimators.likelihood.curvature import gram_inverse
 from gaussgraph.linalg.cholesky import cholesky, is_dense
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space

@@ -5,12 +5,12 @@ from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError
-from gaussgraph.estimators.curvature import gram_inverse
-from gaussgraph.estimators.decomposable import lauritzen_map
-from gaussgraph.estimators.divergence import suspects
-from gaussgraph.estimators.local_information import families
-from gaussgraph.estimators.quasi_newton import minimize
-from gaussgraph.estimators.score_system import ScoreSystem
+from gaussgraph.estimators.likelihood.curvature import gram_inverse
+from gaussgraph.estimators.likelihood.decomposable import lauritzen_map
+from gaussgraph.estimators.likelihood.divergence import suspects
+from gaussgraph.estimators.likelihood.local_information import families
+from gaussgraph.estimators.likelihood.quasi_newton import minimize
+from gaussgraph.estimators.score.score_system import ScoreSystem
 from gaussgraph.graphs.decomposition import Groups
 from gaussgraph.linalg.blocks import invert_blocks, spans
 from gaussgraph.linalg.cholesky import cholesky

@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError, NotEstimableError
 from gaussgraph.estimators.fitted_covariance import covariance_at, definite_factor
-from gaussgraph.estimators.information import information, information_root
+from gaussgraph.estimators.likelihood.information import information, information_root
 from gaussgraph.graphs.decomposition import Groups
 from gaussgraph.graphs.prime import prime_components
 from gaussgraph.linalg.blocks import block_places

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg.blas import ddot
 
 from gaussgraph.arrays import Floats
-from gaussgraph.estimators.curvature import EXACT, SANDWICH, Curvature, Operator, Point
+from gaussgraph.estimators.likelihood.curvature import EXACT, SANDWICH, Curvature, Operator, Point
 from gaussgraph.linalg.cholesky import Cholesky, cholesky
 from gaussgraph.linalg.secants import Secants
 from gaussgraph.models.space import Space

@@ -9,8 +9,8 @@ from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.score_system import ScoreSystem
-from gaussgraph.estimators.uniqueness import check_unique
+from gaussgraph.estimators.score.score_system import ScoreSystem
+from gaussgraph.estimators.score.uniqueness import check_unique
 from gaussgraph.linalg.cholesky import cholesky, factor_cost
 from gaussgraph.linalg.conjugate_gradients import conjugate_gradients
 from gaussgraph.linalg.pattern import Pattern

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.errors import NotEstimableError, renumbering
-from gaussgraph.estimators.score_system import ScoreSystem
+from gaussgraph.estimators.score.score_system import ScoreSystem
 from gaussgraph.graphs.cores import peeling
 from gaussgraph.linalg.blocks import invert_blocks
 from gaussgraph.linalg.cholesky import cholesky

@@ -6,8 +6,8 @@ from scipy import linalg, sparse
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError
 from gaussgraph.estimators.fitted_covariance import definite_factor
-from gaussgraph.estimators.information import information_root
-from gaussgraph.estimators.inverse_information import MOST_WORK, pieces, quadratic_cost, root_is_affordable
+from gaussgraph.estimators.likelihood.information import information_root
+from gaussgraph.inference.inverse_information import MOST_WORK, pieces, quadratic_cost, root_is_affordable
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments

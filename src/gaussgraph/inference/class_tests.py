@@ -6,7 +6,7 @@ from scipy import linalg
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError
 from gaussgraph.estimators.fitted_covariance import definite_factor
-from gaussgraph.estimators.information import information
+from gaussgraph.estimators.likelihood.information import information
 from gaussgraph.graphs.decomposition import offsets
 from gaussgraph.models.class_space import class_space
 from gaussgraph.models.space import Space

@@ -7,8 +7,8 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError, NotEstimableError
-from gaussgraph.estimators.generic_rank import MOST_FREE, Equations, Rank, chance_of_error, core, generic_rank
-from gaussgraph.estimators.uniqueness import check_unique
+from gaussgraph.estimators.score.uniqueness import check_unique
+from gaussgraph.existence.generic_rank import MOST_FREE, Equations, Rank, chance_of_error, core, generic_rank
 from gaussgraph.graphs.chordal import clique_tree
 from gaussgraph.graphs.cliques import maximal_cliques
 from gaussgraph.graphs.cores import core_numbers

@@ -12,8 +12,8 @@ from scipy import sparse
 from scipy.linalg import blas, lapack
 
 from gaussgraph.arrays import Floats
-from gaussgraph.estimators.information import information, information_root
-from gaussgraph.estimators.local_information import LocalInformation
+from gaussgraph.estimators.likelihood.information import information, information_root
+from gaussgraph.estimators.likelihood.local_information import LocalInformation
 from gaussgraph.linalg.cholesky import Cholesky, cholesky, entry_places, factor_cost
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.linalg.sandwich import sandwich, sandwich_nanoseconds

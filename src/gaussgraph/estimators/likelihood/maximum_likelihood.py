@@ -6,15 +6,15 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import GaussGraphError, renumbering
-from gaussgraph.estimators.covariance_sweeps import Sweeps, sweeps_nanoseconds
-from gaussgraph.estimators.curvature import SANDWICH, Curvature, Point
-from gaussgraph.estimators.decomposable import disjoint_union, lauritzen_map, split
-from gaussgraph.estimators.divergence import constant_columns, singular_clique, suspects, unbounded
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.quasi_newton import Descent, minimize
-from gaussgraph.estimators.saturated import MOST_VARIABLES, saturated_log_likelihood
-from gaussgraph.estimators.starting_points import clique_regressions, definite_member, graph_start, likeliest
-from gaussgraph.estimators.uniqueness import peels_away
+from gaussgraph.estimators.likelihood.covariance_sweeps import Sweeps, sweeps_nanoseconds
+from gaussgraph.estimators.likelihood.curvature import SANDWICH, Curvature, Point
+from gaussgraph.estimators.likelihood.decomposable import disjoint_union, lauritzen_map, split
+from gaussgraph.estimators.likelihood.divergence import constant_columns, singular_clique, suspects, unbounded
+from gaussgraph.estimators.likelihood.quasi_newton import Descent, minimize
+from gaussgraph.estimators.likelihood.saturated import MOST_VARIABLES, saturated_log_likelihood
+from gaussgraph.estimators.likelihood.starting_points import clique_regressions, definite_member, graph_start, likeliest
+from gaussgraph.estimators.score.uniqueness import peels_away
 from gaussgraph.graphs.chordal import clique_tree
 from gaussgraph.linalg.blocks import SINGULAR
 from gaussgraph.linalg.cholesky import Cholesky, check_fits, cholesky, is_dense

@@ -7,10 +7,10 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError
-from gaussgraph.estimators.curvature import Curvature, Point
-from gaussgraph.estimators.decomposable import lauritzen_map
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.maximum_likelihood import TOLERANCE, correlations_on, match_correlations, rescaled
+from gaussgraph.estimators.likelihood.curvature import Curvature, Point
+from gaussgraph.estimators.likelihood.decomposable import lauritzen_map
+from gaussgraph.estimators.likelihood.maximum_likelihood import TOLERANCE, correlations_on, match_correlations, rescaled
 from gaussgraph.graphs.cliques import maximal_cliques
 from gaussgraph.graphs.decomposition import Groups
 from gaussgraph.linalg.blocks import invert_factor, spans

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from gaussgraph.arrays import Bools, Floats, Ints
-from gaussgraph.estimators.information import information_root
+from gaussgraph.estimators.likelihood.information import information_root
 from gaussgraph.graphs.decomposition import Groups, offsets
 from gaussgraph.linalg.blocks import invert_factor
 from gaussgraph.linalg.cholesky import clique_places, elimination_order

@@ -8,9 +8,9 @@ from scipy import linalg
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.errors import InputError, NotEstimableError
-from gaussgraph.estimators.information import information
-from gaussgraph.estimators.inverse_information import local_covariances
-from gaussgraph.estimators.sampling_error import SamplingError
+from gaussgraph.estimators.likelihood.information import information
+from gaussgraph.inference.inverse_information import local_covariances
+from gaussgraph.inference.sampling_error import SamplingError
 
 _MOST_WORK = 2e12
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from gaussgraph.arrays import Bools, Floats, Ints
-from gaussgraph.estimators.divergence import singular_clique
+from gaussgraph.estimators.likelihood.divergence import singular_clique
 from gaussgraph.graphs.decomposition import Decomposition, Groups, offsets
 from gaussgraph.graphs.prime import are_complete, merge_across_gaps
 from gaussgraph.linalg.blocks import SINGULAR, invert_factor, spans

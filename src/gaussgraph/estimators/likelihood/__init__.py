@@ -1,0 +1,1 @@
+"""Maximum likelihood, and the estimators that approach it."""

@@ -1,0 +1,1 @@
+"""Estimators with an L1 penalty."""
