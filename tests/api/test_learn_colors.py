@@ -9,8 +9,8 @@ from sklearn.metrics import adjusted_rand_score
 import gaussgraph as gg
 from gaussgraph.api.learn_colors import learn_colors
 from gaussgraph.models.colored import ColoredGraph
-from gaussgraph.search.colors_criterion import Charge
-from gaussgraph.search.colors_segments import segment
+from gaussgraph.search.colors.criterion import Charge
+from gaussgraph.search.colors.segments import segment
 from tests.reference import cases, covariance
 
 BUTTERFLY = "mechanics:vectors:algebra + algebra:analysis:statistics"

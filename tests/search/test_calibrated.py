@@ -4,7 +4,7 @@ import pytest
 import gaussgraph as gg
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.matrix import MatrixMoments
-from gaussgraph.search.regressions import DEVIATE, OTHER, OWN, Regressions
+from gaussgraph.search.climbing.regressions import DEVIATE, OTHER, OWN, Regressions
 from tests.problems import accuracy, graph_of, problem
 
 BUTTERFLY = gg.Graph.from_formula("mechanics:vectors:algebra + algebra:analysis:statistics")

@@ -8,10 +8,10 @@ from gaussgraph.api.data import prepare
 from gaussgraph.graphs.chordal import perfect_order
 from gaussgraph.inference.inverse_information import DensePiece, information_factor
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.search import stepwise_unrestricted
-from gaussgraph.search.stepwise import stepwise
-from gaussgraph.search.stepwise_moves import Quadratic, likelihood_bounds
-from gaussgraph.search.stepwise_problem import Problem
+from gaussgraph.search.stepwise import unrestricted as stepwise_unrestricted
+from gaussgraph.search.stepwise.moves import Quadratic, likelihood_bounds
+from gaussgraph.search.stepwise.problem import Problem
+from gaussgraph.search.stepwise.search import stepwise
 from tests import reference
 from tests.graphs.samples import random_patterns
 

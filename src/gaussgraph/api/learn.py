@@ -22,7 +22,7 @@ from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.results.fit import Fit
 from gaussgraph.runtime.blas_threads import serial_blas
 from gaussgraph.runtime.memory import format_bytes
-from gaussgraph.search.calibrated import calibrated_search
+from gaussgraph.search.calibrated.search import calibrated_search
 from gaussgraph.search.forbes_lauritzen import forbes_lauritzen
 from gaussgraph.search.incomplete import check_incomplete, search_incomplete_robustly
 from gaussgraph.search.selection import Selection
@@ -160,7 +160,7 @@ def _search(method: str, dataset: Dataset, options: dict[str, Any], rank: bool) 
         return _calibrated(dataset, options, rank)
     table = dataset.table
     if method in ("glasso", "lasso-sme"):
-        from gaussgraph.search.penalized import select_penalized
+        from gaussgraph.search.penalized.search import select_penalized
 
         # A penalty has an answer for collinear columns too, so those are not refused.
         check_searchable(table.source)
@@ -169,7 +169,7 @@ def _search(method: str, dataset: Dataset, options: dict[str, Any], rank: bool) 
     table.check()
     if method == "forbes-lauritzen":
         return table.run(partial(forbes_lauritzen, **options))
-    from gaussgraph.search.stepwise import stepwise
+    from gaussgraph.search.stepwise.search import stepwise
 
     options["start"] = _start(dataset, options)
     return stepwise(table.exact, **options)

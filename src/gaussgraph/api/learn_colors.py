@@ -11,8 +11,8 @@ from gaussgraph.models.colored import ColoredGraph
 from gaussgraph.models.graph import Graph
 from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.results.fit import Fit
-from gaussgraph.search.colors import search_colors
-from gaussgraph.search.colors_criterion import CRITERIA
+from gaussgraph.search.colors.criterion import CRITERIA
+from gaussgraph.search.colors.search import search_colors
 
 
 def learn_colors(

@@ -11,7 +11,7 @@ from gaussgraph.arrays import Floats
 from gaussgraph.bayes.problem import residual_variances
 from gaussgraph.errors import GaussGraphError, InputError, check_flags, naming
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.search.calibrated import calibrated_search
+from gaussgraph.search.calibrated.search import calibrated_search
 from gaussgraph.search.table_search import TableSearch
 
 

@@ -15,9 +15,9 @@ from gaussgraph.linalg.cholesky import inverse_from_factor
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
-from gaussgraph.search.climb import Climb
-from gaussgraph.search.moves import compatible_moves
-from gaussgraph.search.regressions import OTHER
+from gaussgraph.search.climbing.climb import Climb
+from gaussgraph.search.climbing.moves import compatible_moves
+from gaussgraph.search.climbing.regressions import OTHER
 from gaussgraph.search.selection import Selection
 
 _EXACT_PARAMETERS = 1000

@@ -12,12 +12,12 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.dependence import COLLINEAR
 from gaussgraph.moments.leaders import offer
 from gaussgraph.runtime.compiled import kernel, never_small
-from gaussgraph.search.candidates import BUSIEST_GO_BETWEEN, LEADERS
-from gaussgraph.search.climb import MOST_SCREENS, MOST_STAGES, SETTLED_SHARE, slight_change
-from gaussgraph.search.evidence import cumulant_factors, weigh
-from gaussgraph.search.moves import sweep
-from gaussgraph.search.regressions import SLOPE, list_members, regress
-from gaussgraph.search.thresholds import allowance, base_allowance, shares, thresholds
+from gaussgraph.search.calibrated.evidence import cumulant_factors, weigh
+from gaussgraph.search.calibrated.thresholds import allowance, base_allowance, shares, thresholds
+from gaussgraph.search.climbing.candidates import BUSIEST_GO_BETWEEN, LEADERS
+from gaussgraph.search.climbing.climb import MOST_SCREENS, MOST_STAGES, SETTLED_SHARE, slight_change
+from gaussgraph.search.climbing.moves import sweep
+from gaussgraph.search.climbing.regressions import SLOPE, list_members, regress
 
 
 def small_calibrated_search(

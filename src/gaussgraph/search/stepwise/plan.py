@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gaussgraph.arrays import Floats
-from gaussgraph.search.stepwise_moves import Quadratic
-from gaussgraph.search.stepwise_problem import NEGLIGIBLE
+from gaussgraph.search.stepwise.moves import Quadratic
+from gaussgraph.search.stepwise.problem import NEGLIGIBLE
 
 _MOST_MOVES = 1000
 _LONGEST_DETOUR = 30

@@ -14,7 +14,7 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.class_space import class_space
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
-from gaussgraph.search.colors_criterion import Charge, renumbered
+from gaussgraph.search.colors.criterion import Charge, renumbered
 
 _MOVES_TRIED = 8
 _HOPELESS = 10.0  # a predicted loss that the exact likelihood will not reverse

@@ -10,9 +10,9 @@ from gaussgraph.estimators.likelihood.divergence import constant_columns
 from gaussgraph.linalg.cholesky import factor_cost
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.base import Moments
-from gaussgraph.search.colors_criterion import Charge, renumbered
-from gaussgraph.search.colors_likelihood import LikelihoodSearch
-from gaussgraph.search.colors_score import search_by_score
+from gaussgraph.search.colors.criterion import Charge, renumbered
+from gaussgraph.search.colors.likelihood import LikelihoodSearch
+from gaussgraph.search.colors.score import search_by_score
 
 _MOST_CLIMBED = 200
 _MOST_PRUNED = 12

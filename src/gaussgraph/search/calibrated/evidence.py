@@ -4,7 +4,7 @@ import numpy as np
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.runtime.compiled import kernel
-from gaussgraph.search.regressions import DEVIATE, OTHER, OWN
+from gaussgraph.search.climbing.regressions import DEVIATE, OTHER, OWN
 
 
 def cumulant_factors(skewness: Floats, kurtosis: Floats, dof: int) -> tuple[Floats, Floats]:

@@ -12,7 +12,7 @@ from gaussgraph.linalg.blocks import SINGULAR, invert_factor
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.progress import task
-from gaussgraph.search.stepwise_problem import NEGLIGIBLE, Outcome, Problem, mask, pattern_of
+from gaussgraph.search.stepwise.problem import NEGLIGIBLE, Outcome, Problem, mask, pattern_of
 
 _PATIENCE = 300
 

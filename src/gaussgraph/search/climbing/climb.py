@@ -8,8 +8,8 @@ from gaussgraph.arrays import Ints
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.base import Moments
 from gaussgraph.runtime.progress import task
-from gaussgraph.search.candidates import Screen, near_pairs
-from gaussgraph.search.regressions import Regressions
+from gaussgraph.search.climbing.candidates import Screen, near_pairs
+from gaussgraph.search.climbing.regressions import Regressions
 
 MOST_SCREENS = 12
 MOST_STAGES = 10

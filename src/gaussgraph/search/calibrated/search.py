@@ -8,12 +8,12 @@ import numpy as np
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.base import Moments
-from gaussgraph.search.climb import Climb
-from gaussgraph.search.evidence import cumulant_factors, weigh
-from gaussgraph.search.hubs import hub_edges
-from gaussgraph.search.moves import sweep
+from gaussgraph.search.calibrated.evidence import cumulant_factors, weigh
+from gaussgraph.search.calibrated.hubs import hub_edges
+from gaussgraph.search.calibrated.thresholds import allowance, base_allowance, shares, thresholds
+from gaussgraph.search.climbing.climb import Climb
+from gaussgraph.search.climbing.moves import sweep
 from gaussgraph.search.selection import Selection
-from gaussgraph.search.thresholds import allowance, base_allowance, shares, thresholds
 
 
 @dataclass(frozen=True)

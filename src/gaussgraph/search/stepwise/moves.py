@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.inference.inverse_information import DensePiece
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.search.stepwise_problem import Problem
+from gaussgraph.search.stepwise.problem import Problem
 
 _STRIP = 32
 _NEARLY_ALL = 1 - 1e-12

@@ -18,8 +18,8 @@ from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.progress import task
-from gaussgraph.search.colors_criterion import Charge, renumbered
-from gaussgraph.search.colors_segments import segment
+from gaussgraph.search.colors.criterion import Charge, renumbered
+from gaussgraph.search.colors.segments import segment
 
 _ROWS_FOR_OWN_VARIANCES = 10
 _ANCHORING_ROWS = 2.0

@@ -13,7 +13,7 @@ from gaussgraph.moments.dependence import COLLINEAR, linear_dependence
 from gaussgraph.moments.leaders import offer
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.threads import map_ranges
-from gaussgraph.search.moves import toggle
+from gaussgraph.search.climbing.moves import toggle
 
 DEVIATE, OTHER, OWN, SLOPE = range(4)
 """What vertex i's regression knows about a pair (i, j), with N its other neighbors.

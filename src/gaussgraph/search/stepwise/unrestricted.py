@@ -15,9 +15,9 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.runtime.progress import task
-from gaussgraph.search.stepwise_moves import Quadratic, likelihood_bounds
-from gaussgraph.search.stepwise_plan import Planner
-from gaussgraph.search.stepwise_problem import NEGLIGIBLE, Outcome, Problem, mask
+from gaussgraph.search.stepwise.moves import Quadratic, likelihood_bounds
+from gaussgraph.search.stepwise.plan import Planner
+from gaussgraph.search.stepwise.problem import NEGLIGIBLE, Outcome, Problem, mask
 
 EXHAUSTIVE = 12
 """Up to this many variables, a search in one direction takes exactly the best edge at every step."""

@@ -7,7 +7,7 @@ import numpy as np
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.linalg.normal_quantile import normal_quantile
 from gaussgraph.runtime.compiled import kernel
-from gaussgraph.search.candidates import BUSIEST_GO_BETWEEN
+from gaussgraph.search.climbing.candidates import BUSIEST_GO_BETWEEN
 
 _MARGINAL = 1.5  # an edge is marginal if its statistic is under this multiple of its threshold
 _FALSE_PER_MARGINAL = 0.3

@@ -4,7 +4,7 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.runtime.compiled import kernel
-from gaussgraph.search.colors_criterion import Charge
+from gaussgraph.search.colors.criterion import Charge
 
 _CELLS_PER_DEVIATION = 10
 

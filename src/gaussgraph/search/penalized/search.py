@@ -26,7 +26,7 @@ from gaussgraph.moments.base import Moments
 from gaussgraph.runtime.progress import task
 from gaussgraph.runtime.randomness import generator
 from gaussgraph.runtime.threads import map_threads
-from gaussgraph.search.penalty_path import PenaltyPath
+from gaussgraph.search.penalized.path import PenaltyPath
 from gaussgraph.search.selection import Selection
 
 MOST_VARIABLES = 10_000

@@ -14,9 +14,9 @@ from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.search.selection import Selection
-from gaussgraph.search.stepwise_decomposable import chordal_value, search_chordal_graphs
-from gaussgraph.search.stepwise_problem import Outcome, Problem, mask, pattern_of
-from gaussgraph.search.stepwise_unrestricted import edge_budget, search_all_graphs
+from gaussgraph.search.stepwise.decomposable import chordal_value, search_chordal_graphs
+from gaussgraph.search.stepwise.problem import Outcome, Problem, mask, pattern_of
+from gaussgraph.search.stepwise.unrestricted import edge_budget, search_all_graphs
 
 MOST_VARIABLES = 2000
 _LARGEST_FILLED_CLIQUE = 40

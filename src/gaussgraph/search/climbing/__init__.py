@@ -1,0 +1,1 @@
+"""What the score matching searches share: candidates, regressions and moves."""

@@ -1,0 +1,1 @@
+"""Stepwise search on the exact likelihood."""
