@@ -7,7 +7,7 @@ import pytest
 import gaussgraph as gg
 from gaussgraph.api.evidence import compare_models, log_bayes_factor, log_marginal_likelihood, precision_posterior
 from gaussgraph.api.posterior import posterior
-from gaussgraph.bayes.symmetric import InvariantCone
+from gaussgraph.bayes.constants.symmetric import InvariantCone
 from gaussgraph.models.permutations import Symmetry
 
 FRETS, NAMES = gg.gallery.example("frets"), ["l1", "b1", "l2", "b2"]

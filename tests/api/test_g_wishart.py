@@ -6,7 +6,7 @@ from scipy import stats
 
 import gaussgraph as gg
 from gaussgraph.api.g_wishart import GWishart
-from gaussgraph.bayes.windows import plan_windows, sweep_windows
+from gaussgraph.bayes.gibbs.windows import plan_windows, sweep_windows
 from gaussgraph.linalg.pattern import Pattern
 from tests.reference import cases
 

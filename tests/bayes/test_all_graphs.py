@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from gaussgraph.bayes.all_graphs import calibrate, joint_chains
-from gaussgraph.bayes.enumeration import VALUE, constants
-from gaussgraph.bayes.g_wishart import Law
-from gaussgraph.bayes.laplace import log_edge_ratio
-from gaussgraph.bayes.over_graphs import enumerate_graphs
-from gaussgraph.bayes.problem import Problem
-from gaussgraph.bayes.runs import run_chains
+from gaussgraph.bayes.constants.laplace import log_edge_ratio
+from gaussgraph.bayes.laws.g_wishart import Law
+from gaussgraph.bayes.posterior.all_graphs import calibrate, joint_chains
+from gaussgraph.bayes.posterior.enumeration import VALUE, constants
+from gaussgraph.bayes.posterior.over_graphs import enumerate_graphs
+from gaussgraph.bayes.posterior.problem import Problem
+from gaussgraph.bayes.posterior.runs import run_chains
 from gaussgraph.linalg.pattern import Pattern
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import gaussgraph as gg
-from gaussgraph.bayes.fourier import FourierIntegral
-from gaussgraph.bayes.growth import Growth
-from gaussgraph.bayes.particles import Rows
-from gaussgraph.bayes.populations import best_sampler, log_integral
+from gaussgraph.bayes.constants.fourier import FourierIntegral
+from gaussgraph.bayes.constants.growth import Growth
+from gaussgraph.bayes.constants.particles import Rows
+from gaussgraph.bayes.constants.populations import best_sampler, log_integral
 from gaussgraph.bayes.prime import Prime
 from gaussgraph.linalg.pattern import Pattern
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gaussgraph.bayes.symmetric import InvariantCone
+from gaussgraph.bayes.constants.symmetric import InvariantCone
 
 # The quaternion group acting on itself: multiplication of 1, i, -1, -i, j, k, -j, -k by i and by j.
 QUATERNIONS = np.array([[1, 2, 3, 0, 5, 6, 7, 4], [4, 7, 6, 5, 2, 1, 0, 3]])

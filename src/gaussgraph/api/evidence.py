@@ -10,9 +10,9 @@ from gaussgraph.api.data import prepare
 from gaussgraph.api.g_wishart import GWishart
 from gaussgraph.api.prior import Setting
 from gaussgraph.arrays import Seed
-from gaussgraph.bayes.g_wishart import NORMALIZER_METHODS, TOLERANCE, Law
-from gaussgraph.bayes.normalizer import LogIntegral
-from gaussgraph.bayes.symmetric import InvariantCone
+from gaussgraph.bayes.constants.normalizer import LogIntegral
+from gaussgraph.bayes.constants.symmetric import InvariantCone
+from gaussgraph.bayes.laws.g_wishart import NORMALIZER_METHODS, TOLERANCE, Law
 from gaussgraph.bayes.wishart import LOG_2PI
 from gaussgraph.errors import InputError, check_choice, checked_count, listing, naming
 from gaussgraph.models.graph import Graph

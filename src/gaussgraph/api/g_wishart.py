@@ -15,8 +15,8 @@ from gaussgraph.api.law_inputs import (
     real_above,
 )
 from gaussgraph.arrays import Seed
-from gaussgraph.bayes.g_wishart import NORMALIZER_METHODS, TOLERANCE, Law
-from gaussgraph.bayes.normalizer import LogIntegral
+from gaussgraph.bayes.constants.normalizer import LogIntegral
+from gaussgraph.bayes.laws.g_wishart import NORMALIZER_METHODS, TOLERANCE, Law
 from gaussgraph.errors import InputError, check_choice, checked_count, naming
 from gaussgraph.models.names import positions
 from gaussgraph.results.draws import Draws, Mean, as_draws, check_room

@@ -8,10 +8,10 @@ from gaussgraph.api.data import prepare
 from gaussgraph.api.law_inputs import matrix_entries, numbers_from, real_above
 from gaussgraph.api.prior import Setting
 from gaussgraph.arrays import Floats, Name, Seed
-from gaussgraph.bayes import over_graphs
-from gaussgraph.bayes.enumeration import MOST_VERTICES
-from gaussgraph.bayes.problem import Problem, default_edge_prior
-from gaussgraph.bayes.runs import LEAST_SWEEPS
+from gaussgraph.bayes.posterior import over_graphs
+from gaussgraph.bayes.posterior.enumeration import MOST_VERTICES
+from gaussgraph.bayes.posterior.problem import Problem, default_edge_prior
+from gaussgraph.bayes.posterior.runs import LEAST_SWEEPS
 from gaussgraph.errors import InputError, check_choice, check_flags, checked_count, naming
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.results.posterior import Posterior

@@ -8,7 +8,7 @@ import numpy as np
 from gaussgraph.api.data import Dataset
 from gaussgraph.api.law_inputs import checked_delta, matrix_entries
 from gaussgraph.arrays import Floats
-from gaussgraph.bayes.problem import residual_variances
+from gaussgraph.bayes.posterior.problem import residual_variances
 from gaussgraph.errors import GaussGraphError, InputError, check_flags, naming
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.search.calibrated.search import calibrated_search

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from gaussgraph.arrays import Floats
-from gaussgraph.bayes.g_wishart import dense_draws
+from gaussgraph.bayes.laws.g_wishart import dense_draws
 from gaussgraph.errors import InputError
 from gaussgraph.linalg.pattern import Pattern
 

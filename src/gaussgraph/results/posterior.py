@@ -9,7 +9,7 @@ import numpy as np
 
 from gaussgraph.arrays import Bools, Floats, Name
 from gaussgraph.bayes.diagnostics import effective_sizes
-from gaussgraph.bayes.over_graphs import Outcome
+from gaussgraph.bayes.posterior.over_graphs import Outcome
 from gaussgraph.errors import InputError, counted
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph

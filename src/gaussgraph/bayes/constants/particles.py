@@ -13,7 +13,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.bayes.populations import MOST_STEPS_PER_PARTICLE, mean_weights, resample
+from gaussgraph.bayes.constants.populations import MOST_STEPS_PER_PARTICLE, mean_weights, resample
 from gaussgraph.bayes.prime import Prime
 from gaussgraph.bayes.wishart import log_row_constant
 from gaussgraph.graphs.chordal import perfect_order

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.special import gammaln
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.bayes.normalizer import LogIntegral
+from gaussgraph.bayes.constants.normalizer import LogIntegral
 from gaussgraph.bayes.prime import Prime
 from gaussgraph.errors import InputError
 from gaussgraph.estimators.likelihood.information import information

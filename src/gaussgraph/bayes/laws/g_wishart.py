@@ -8,14 +8,14 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.bayes import wishart
-from gaussgraph.bayes.fourier import MOST_FILL_EDGES, FourierIntegral
-from gaussgraph.bayes.growth import Growth
-from gaussgraph.bayes.laplace import MOST_PARAMETERS, laplace_error, laplace_log_constant
-from gaussgraph.bayes.normalizer import LogIntegral, joined_methods
-from gaussgraph.bayes.particles import Rows
-from gaussgraph.bayes.populations import Sampler, best_sampler, log_integral
+from gaussgraph.bayes.constants.fourier import MOST_FILL_EDGES, FourierIntegral
+from gaussgraph.bayes.constants.growth import Growth
+from gaussgraph.bayes.constants.laplace import MOST_PARAMETERS, laplace_error, laplace_log_constant
+from gaussgraph.bayes.constants.normalizer import LogIntegral, joined_methods
+from gaussgraph.bayes.constants.particles import Rows
+from gaussgraph.bayes.constants.populations import Sampler, best_sampler, log_integral
+from gaussgraph.bayes.laws.prime_draws import PrimeSampler
 from gaussgraph.bayes.prime import Prime, check_size
-from gaussgraph.bayes.prime_draws import PrimeSampler
 from gaussgraph.bayes.stacks import Stack, stacks
 from gaussgraph.errors import renumbering
 from gaussgraph.graphs.prime import are_complete, prime_components

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.bayes.normalizer import STANDARD_ERRORS, LogIntegral
+from gaussgraph.bayes.constants.normalizer import STANDARD_ERRORS, LogIntegral
 from gaussgraph.errors import InputError
 from gaussgraph.runtime.threads import map_threads
 

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.bayes.populations import mean_weights, resample
+from gaussgraph.bayes.constants.populations import mean_weights, resample
 from gaussgraph.bayes.prime import Prime
 from gaussgraph.runtime.compiled import kernel
 

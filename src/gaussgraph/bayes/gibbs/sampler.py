@@ -4,9 +4,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from gaussgraph.arrays import Bools, Floats, Ints
-from gaussgraph.bayes.clique_move import move_cliques
-from gaussgraph.bayes.column_move import State, Work, make_work, move_column
-from gaussgraph.bayes.prior_ratio import FIXED, MOVING, NO_PRIOR, EdgePrior
+from gaussgraph.bayes.gibbs.clique_move import move_cliques
+from gaussgraph.bayes.gibbs.column_move import State, Work, make_work, move_column
+from gaussgraph.bayes.gibbs.prior_ratio import FIXED, MOVING, NO_PRIOR, EdgePrior
 from gaussgraph.errors import NotEstimableError
 from gaussgraph.runtime.compiled import kernel, never_small
 

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from gaussgraph.arrays import Floats
+from gaussgraph.bayes.constants.particles import Rows
 from gaussgraph.bayes.diagnostics import effective_sizes
-from gaussgraph.bayes.gibbs import Gibbs
-from gaussgraph.bayes.particles import Rows
+from gaussgraph.bayes.gibbs.sampler import Gibbs
+from gaussgraph.bayes.gibbs.windows import Window, plan_windows, sweep_windows, window_steps
 from gaussgraph.bayes.prime import Prime
-from gaussgraph.bayes.windows import Window, plan_windows, sweep_windows, window_steps
 from gaussgraph.errors import InputError
 from gaussgraph.runtime.threads import map_threads
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.bayes import enumeration
-from gaussgraph.bayes.gibbs import Gibbs
-from gaussgraph.bayes.laplace import log_edge_ratio
+from gaussgraph.bayes.constants.laplace import log_edge_ratio
+from gaussgraph.bayes.gibbs.prior_ratio import CALIBRATING, MOVING, EdgePrior, edge_prior
+from gaussgraph.bayes.gibbs.sampler import Gibbs
+from gaussgraph.bayes.posterior import enumeration
+from gaussgraph.bayes.posterior.problem import Problem
 from gaussgraph.bayes.prime import matched_precision
-from gaussgraph.bayes.prior_ratio import CALIBRATING, MOVING, EdgePrior, edge_prior
-from gaussgraph.bayes.problem import Problem
 from gaussgraph.errors import InputError
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.threads import map_threads

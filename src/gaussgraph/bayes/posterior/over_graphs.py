@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from gaussgraph.arrays import Floats
-from gaussgraph.bayes import enumeration
-from gaussgraph.bayes.all_graphs import calibrate, joint_chains, ratio_method
-from gaussgraph.bayes.decomposable_graphs import DecomposableChain
-from gaussgraph.bayes.g_wishart import Law
-from gaussgraph.bayes.problem import Problem
-from gaussgraph.bayes.runs import run_chains
+from gaussgraph.bayes.laws.g_wishart import Law
+from gaussgraph.bayes.posterior import enumeration
+from gaussgraph.bayes.posterior.all_graphs import calibrate, joint_chains, ratio_method
+from gaussgraph.bayes.posterior.decomposable_graphs import DecomposableChain
+from gaussgraph.bayes.posterior.problem import Problem
+from gaussgraph.bayes.posterior.runs import run_chains
 from gaussgraph.bayes.wishart import LOG_2PI
 from gaussgraph.linalg.pattern import Pattern
 

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from gaussgraph.arrays import Bools, Floats, Ints
-from gaussgraph.bayes.normalizer import LogIntegral
+from gaussgraph.bayes.constants.normalizer import LogIntegral
 from gaussgraph.bayes.prime import Prime
 from gaussgraph.bayes.wishart import LOG_2PI, log_constants
 from gaussgraph.errors import InputError

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaussgraph.arrays import Bools, Floats, Ints
-from gaussgraph.bayes.prior_ratio import (
+from gaussgraph.bayes.gibbs.prior_ratio import (
     CALIBRATING,
     FIXED,
     MOVING,

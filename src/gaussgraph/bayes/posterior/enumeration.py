@@ -11,8 +11,8 @@ import numpy as np
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.bayes import wishart
-from gaussgraph.bayes.fourier import FourierIntegral
-from gaussgraph.bayes.g_wishart import TOLERANCE
+from gaussgraph.bayes.constants.fourier import FourierIntegral
+from gaussgraph.bayes.laws.g_wishart import TOLERANCE
 from gaussgraph.bayes.prime import Prime
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.progress import task

@@ -10,8 +10,8 @@ A block is the first k of ``work.members``, and ends with j and then i.
 import numpy as np
 
 from gaussgraph.arrays import Bools, Floats, Ints
-from gaussgraph.bayes.column_move import LARGEST_BLOCK, State, Work, add_two_products, read_row
-from gaussgraph.bayes.prior_ratio import ROOT_2PI, EdgePrior, exchange_accepts, exchange_accepts_swap, ratio_of
+from gaussgraph.bayes.gibbs.column_move import LARGEST_BLOCK, State, Work, add_two_products, read_row
+from gaussgraph.bayes.gibbs.prior_ratio import ROOT_2PI, EdgePrior, exchange_accepts, exchange_accepts_swap, ratio_of
 from gaussgraph.bayes.small import factor_corner, invert_corner, invert_triangle, triangle_gram
 from gaussgraph.runtime.compiled import kernel
 

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.bayes.column_move import State, make_work
-from gaussgraph.bayes.gibbs import check_finite, clique_rates, inverse_triangle, sweep
-from gaussgraph.bayes.prior_ratio import FIXED, NO_PRIOR
+from gaussgraph.bayes.gibbs.column_move import State, make_work
+from gaussgraph.bayes.gibbs.prior_ratio import FIXED, NO_PRIOR
+from gaussgraph.bayes.gibbs.sampler import check_finite, clique_rates, inverse_triangle, sweep
 from gaussgraph.linalg.pattern import Pattern
 
 _LEAST_INTERIOR = 48

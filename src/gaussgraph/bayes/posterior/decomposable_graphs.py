@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gaussgraph.arrays import Bools, Floats, Ints
-from gaussgraph.bayes.gibbs import graph_hash
-from gaussgraph.bayes.laplace import log_edge_ratio
-from gaussgraph.bayes.problem import Problem
+from gaussgraph.bayes.constants.laplace import log_edge_ratio
+from gaussgraph.bayes.gibbs.sampler import graph_hash
+from gaussgraph.bayes.posterior.problem import Problem
 from gaussgraph.bayes.small import factor_corner
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel, never_small

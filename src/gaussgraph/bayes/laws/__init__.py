@@ -1,0 +1,1 @@
+"""Laws of matrices on a given graph."""
