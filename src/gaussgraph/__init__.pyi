@@ -37,5 +37,5 @@ from .results.bootstrap import Bootstrap as Bootstrap
 from .results.colored_fit import ColoredFit as ColoredFit
 from .results.fit import Fit as Fit
 from .results.posterior import Posterior as Posterior
-from .results.storage import load as load
 from .runtime.compiled import compile_always as compile_always
+from .storage.document import load as load

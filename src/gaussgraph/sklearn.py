@@ -13,7 +13,6 @@ try:
 except ImportError as error:
     raise ImportError("gaussgraph.sklearn needs scikit-learn 1.6 or later. Install the 'sklearn' extra.") from error
 
-from gaussgraph.api.data import prepare
 from gaussgraph.api.estimation import fit_space
 from gaussgraph.api.fit import fit
 from gaussgraph.api.learn import learn, skewness_note
@@ -26,8 +25,9 @@ from gaussgraph.moments.covariance import Covariance
 from gaussgraph.moments.normal_scores import normal_scores
 from gaussgraph.moments.rows import Rows
 from gaussgraph.results.fit import Fit
-from gaussgraph.search.normality import troublesome_columns
-from gaussgraph.search.table_search import FEWEST_DOF
+from gaussgraph.samples.complete import FEWEST_DOF
+from gaussgraph.samples.normality import troublesome_columns
+from gaussgraph.samples.prepare import prepare
 
 __all__ = ["GraphCovariance", "LearnedGraphCovariance"]
 

@@ -5,9 +5,9 @@ from scipy import sparse
 
 import gaussgraph as gg
 from gaussgraph.api import estimation
-from gaussgraph.api.data import prepare
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
+from gaussgraph.samples.prepare import prepare
 
 MARKS = gg.gallery.example("marks")
 BUTTERFLY = "mechanics:vectors:algebra + algebra:analysis:statistics"

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import gaussgraph as gg
-from gaussgraph.results import storage
-from gaussgraph.results.storage import load, save
+from gaussgraph.storage import document as storage
+from gaussgraph.storage.document import load, save
 from tests.output import fits
 
 MARKS = gg.gallery.example("marks")

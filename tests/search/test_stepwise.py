@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import gaussgraph as gg
-from gaussgraph.api.data import prepare
 from gaussgraph.graphs.chordal import perfect_order
 from gaussgraph.inference.inverse_information import DensePiece, information_factor
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.samples.prepare import prepare
 from gaussgraph.search.stepwise import unrestricted as stepwise_unrestricted
 from gaussgraph.search.stepwise.moves import Quadratic, likelihood_bounds
 from gaussgraph.search.stepwise.problem import Problem

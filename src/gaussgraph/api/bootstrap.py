@@ -11,7 +11,6 @@ from scipy import sparse
 
 from gaussgraph.api.learn import learn
 from gaussgraph.api.small_tables import SmallTable, suits_small_table
-from gaussgraph.api.sources import as_table, working_memory
 from gaussgraph.arrays import Bools, Floats, Ints, Seed
 from gaussgraph.errors import GaussGraphError, InputError, NotEstimableError, check_choice, listing
 from gaussgraph.files.table import Table
@@ -27,6 +26,7 @@ from gaussgraph.runtime.memory import fits_in_memory, format_bytes
 from gaussgraph.runtime.progress import displaying
 from gaussgraph.runtime.randomness import generator
 from gaussgraph.runtime.threads import map_threads, thread_count
+from gaussgraph.samples.sources import as_table, working_memory
 
 MOST_RESAMPLES = 1_000_000
 

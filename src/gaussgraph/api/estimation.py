@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from gaussgraph.api.dataset import Dataset, IncompleteDataset
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import naming
 from gaussgraph.estimators.estimate import Estimate
@@ -17,12 +16,13 @@ from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likeliho
 from gaussgraph.estimators.likelihood.one_step import one_step
 from gaussgraph.estimators.likelihood.proportional_scaling import proportional_scaling
 from gaussgraph.estimators.score.score_matching import score_matching
+from gaussgraph.inference.evidence import IncompleteFit, Observed
 from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.models.space import Space
 from gaussgraph.moments.incomplete import IncompleteRows
 from gaussgraph.results.fit import Fit
-from gaussgraph.results.incomplete import IncompleteFit, Observed
 from gaussgraph.runtime.blas_threads import serial_blas
+from gaussgraph.samples.sample import Dataset, IncompleteDataset
 
 ESTIMATORS: dict[str, Callable[..., Estimate]] = {
     "mle": maximum_likelihood,

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from gaussgraph.api.data import prepare
 from gaussgraph.api.g_wishart import GWishart
 from gaussgraph.api.prior import Setting
 from gaussgraph.arrays import Seed
@@ -18,9 +17,10 @@ from gaussgraph.errors import InputError, check_choice, checked_count, listing, 
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.graph_sources import as_graph
 from gaussgraph.models.permutations import Symmetry
+from gaussgraph.output.table import ResultTable, name_column
 from gaussgraph.results.precision_posterior import PrecisionPosterior
-from gaussgraph.results.table import ResultTable, name_column
 from gaussgraph.runtime.randomness import generator
+from gaussgraph.samples.prepare import prepare
 
 
 def log_marginal_likelihood(

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gaussgraph.api.dataset import Dataset, IncompleteDataset
 from gaussgraph.api.fit import meet
 from gaussgraph.arrays import Name, Seed, column_labels
 from gaussgraph.errors import InputError, NotEstimableError, listing, naming
@@ -28,6 +27,7 @@ from gaussgraph.results.fit import Fit
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes
 from gaussgraph.runtime.progress import task
 from gaussgraph.runtime.randomness import generator
+from gaussgraph.samples.sample import Dataset, IncompleteDataset
 
 _VALUES_PER_BATCH = 1 << 22
 

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from gaussgraph.api.data import prepare
-from gaussgraph.api.dataset import Dataset
 from gaussgraph.api.estimation import ESTIMATORS, fit_space
 from gaussgraph.api.linear_fit import check_method, fit_linear
 from gaussgraph.arrays import Name
@@ -13,6 +11,8 @@ from gaussgraph.models.model_sources import Model, as_model
 from gaussgraph.models.permutations import Symmetry
 from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.results.fit import Fit
+from gaussgraph.samples.prepare import prepare
+from gaussgraph.samples.sample import Dataset
 
 
 def fit(

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gaussgraph.api.data import prepare
 from gaussgraph.api.law_inputs import (
     checked_delta,
     graph_for,
@@ -21,6 +20,7 @@ from gaussgraph.errors import InputError, check_choice, checked_count, naming
 from gaussgraph.models.names import positions
 from gaussgraph.results.draws import Draws, Mean, as_draws, check_room
 from gaussgraph.runtime.randomness import generator
+from gaussgraph.samples.prepare import prepare
 
 
 class GWishart:

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from gaussgraph.api.data import prepare
 from gaussgraph.errors import InputError, listing, naming
 from gaussgraph.estimators.likelihood.saturated import wilks
 from gaussgraph.models.names import positions
 from gaussgraph.results.distribution import name_list
 from gaussgraph.results.hypothesis import IndependenceTest
+from gaussgraph.samples.prepare import prepare
 
 
 def independence_test(data: Any, first: Any, second: Any, *, given: Any = None, mean: Any = None) -> IndependenceTest:

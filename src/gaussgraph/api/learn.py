@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from gaussgraph.api.data import TRANSFORMS, prepare
-from gaussgraph.api.dataset import Dataset, IncompleteDataset, PolychoricDataset
 from gaussgraph.api.estimation import fit_space
 from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError, check_choice, listing, naming
@@ -22,11 +20,13 @@ from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.results.fit import Fit
 from gaussgraph.runtime.blas_threads import serial_blas
 from gaussgraph.runtime.memory import format_bytes
+from gaussgraph.samples.complete import check_searchable
+from gaussgraph.samples.incomplete import check_incomplete, search_incomplete_robustly
+from gaussgraph.samples.prepare import TRANSFORMS, prepare
+from gaussgraph.samples.sample import Dataset, IncompleteDataset, PolychoricDataset
 from gaussgraph.search.calibrated.search import calibrated_search
 from gaussgraph.search.forbes_lauritzen import forbes_lauritzen
-from gaussgraph.search.incomplete import check_incomplete, search_incomplete_robustly
 from gaussgraph.search.selection import Selection
-from gaussgraph.search.table_search import check_searchable
 
 _PENALIZED = ("penalty", "penalize_diagonal", "criterion", "gamma", "folds", "rng", "whole_path", "tolerance")
 OPTIONS = {

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from gaussgraph.api.data import prepare
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import InputError, NotEstimableError, check_choice, check_flags, naming
 from gaussgraph.estimators.penalized.pairwise_lasso import EdgeEstimate, UnboundedError, minimize_on, pairwise_lasso
@@ -22,6 +21,7 @@ from gaussgraph.families.weight import StandardizedWeight, Weight
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.names import matrix_in_order
 from gaussgraph.results.family_fit import FamilyFit
+from gaussgraph.samples.prepare import prepare
 
 MOST_VARIABLES = 5000
 MOST_VALUES = 50_000_000

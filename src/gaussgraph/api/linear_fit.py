@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from gaussgraph.api.dataset import Dataset, IncompleteDataset
 from gaussgraph.api.estimation import ESTIMATORS, blas_for_fitting, fit_space
 from gaussgraph.errors import InputError, naming
 from gaussgraph.estimators.likelihood.starting_points import definite_member
@@ -14,6 +13,7 @@ from gaussgraph.models.colored import ColoredGraph
 from gaussgraph.models.linear import LinearModel
 from gaussgraph.results.colored_fit import IncompleteColoredFit, estimate_in, fit_class, maximize
 from gaussgraph.results.fit import Fit
+from gaussgraph.samples.sample import Dataset, IncompleteDataset
 
 
 def check_method(model: Any, method: str, standardize: bool) -> None:

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from gaussgraph.api.data import prepare
 from gaussgraph.api.law_inputs import matrix_entries, numbers_from, real_above
 from gaussgraph.api.prior import Setting
 from gaussgraph.arrays import Floats, Name, Seed
@@ -16,6 +15,7 @@ from gaussgraph.errors import InputError, check_choice, check_flags, checked_cou
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.results.posterior import Posterior
 from gaussgraph.runtime.randomness import generator
+from gaussgraph.samples.prepare import prepare
 
 METHODS = ("auto", "enumerate", "mcmc")
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from gaussgraph.api.data import Dataset
 from gaussgraph.api.law_inputs import checked_delta, matrix_entries
 from gaussgraph.arrays import Floats
 from gaussgraph.bayes.posterior.problem import residual_variances
 from gaussgraph.errors import GaussGraphError, InputError, check_flags, naming
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.samples.complete import TableSearch
+from gaussgraph.samples.prepare import Dataset
 from gaussgraph.search.calibrated.search import calibrated_search
-from gaussgraph.search.table_search import TableSearch
 
 
 class Setting:

@@ -3,13 +3,13 @@
 import os
 from typing import Any, overload
 
-from gaussgraph.api.sources import open_table, working_memory
 from gaussgraph.errors import InputError
 from gaussgraph.files.frames import frame_table, is_frame
 from gaussgraph.files.matrices import read_matrix
 from gaussgraph.files.table import Table
 from gaussgraph.moments.covariance import Covariance
 from gaussgraph.moments.rows import DEFAULT_MEMORY
+from gaussgraph.samples.sources import open_table, working_memory
 
 
 @overload

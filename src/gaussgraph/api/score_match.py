@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from gaussgraph.api.data import as_table
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import InputError, naming
 from gaussgraph.families.equation import family_rows, solve_equation
 from gaussgraph.families.exponential import Family, checked_array
 from gaussgraph.families.torus import WIDEST_RADIANS, TorusGraph
 from gaussgraph.results.parameters import MinimumScore, ScoreMatch
+from gaussgraph.samples.prepare import as_table
 from gaussgraph.scoring.gaussian import has_names
 from gaussgraph.scoring.minimum import minimize_score, numbered_parameters
 from gaussgraph.scoring.rules import ScoringRule, logarithmic

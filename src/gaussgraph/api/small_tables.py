@@ -14,9 +14,9 @@ from gaussgraph.linalg.normal_quantile import normal_quantile
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.rows import PowerSums
 from gaussgraph.runtime.compiled import kernel, never_small
+from gaussgraph.samples.incomplete import FEWEST_JOINT_ROWS, LIGHT_SHARE, SEARCH_TOLERANCE
+from gaussgraph.samples.normality import troublesome_columns
 from gaussgraph.search.calibrated.hubs import FEWEST_VARIABLES
-from gaussgraph.search.incomplete import FEWEST_JOINT_ROWS, LIGHT_SHARE, SEARCH_TOLERANCE
-from gaussgraph.search.normality import troublesome_columns
 from gaussgraph.search.small_calibrated import small_calibrated_search
 
 MOST_VARIABLES = FEWEST_VARIABLES - 1  # larger tables are first searched for hubs

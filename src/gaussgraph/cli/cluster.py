@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from gaussgraph.api.sources import as_table, working_memory
 from gaussgraph.errors import InputError
 from gaussgraph.files.table import Table
 from gaussgraph.moments.covariance import Covariance
 from gaussgraph.moments.rows import DEFAULT_MEMORY
+from gaussgraph.samples.sources import as_table, working_memory
 
 _CONNECT_SECONDS = 10
 _VALUES_PER_BLOCK = 1 << 22

@@ -69,7 +69,7 @@ class Reading:
     def read(self, file: Path | None, memory: str | None = None, model: Any = None) -> Any:
         """The data, in a form that every function accepts. A column that the `model` lists is never set aside."""
         from gaussgraph.api.reading import read
-        from gaussgraph.api.sources import read_wanted
+        from gaussgraph.samples.sources import read_wanted
 
         path, options = self.path(file), self.options()
         if not options:

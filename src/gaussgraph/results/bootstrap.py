@@ -10,10 +10,10 @@ from scipy import sparse
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import counted
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.output.table import ResultTable, name_column
 from gaussgraph.results.fit import Fit
 from gaussgraph.results.hypothesis import normal_multiple
 from gaussgraph.results.summary import Summary, sizes
-from gaussgraph.results.table import ResultTable, name_column
 
 SCHEMES = {"halves": "random halves of the rows", "replacement": "rows drawn with replacement"}
 

@@ -15,16 +15,16 @@ from gaussgraph.estimators.likelihood.jordan import closed_form
 from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
 from gaussgraph.estimators.likelihood.rcor import rcor, rcor_parameters, tangent
 from gaussgraph.inference.class_tests import join_statistics, split_statistics
+from gaussgraph.inference.evidence import IncompleteFit
 from gaussgraph.models.class_space import classes_of
 from gaussgraph.models.colored import ColoredGraph
 from gaussgraph.models.linear import LinearModel
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
+from gaussgraph.output.table import ResultTable, name_column
 from gaussgraph.results.estimates import parameter_labels
 from gaussgraph.results.fit import Fit
 from gaussgraph.results.hypothesis import HypothesisTest, chi_square_tail
-from gaussgraph.results.incomplete import IncompleteFit
-from gaussgraph.results.table import ResultTable, name_column
 from gaussgraph.results.validity import check_valid, obstacle
 
 _TOLERANCE = 1e-9

@@ -13,9 +13,9 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph_sources import as_graph
 from gaussgraph.models.names import positions
 from gaussgraph.models.space import Space
+from gaussgraph.output.table import ResultTable, name_column
 from gaussgraph.results.estimates import off_diagonal, parameter_labels, wald
 from gaussgraph.results.hypothesis import HypothesisTest, chi_square_tail
-from gaussgraph.results.table import ResultTable, name_column
 from gaussgraph.results.validity import check_valid
 
 if TYPE_CHECKING:

@@ -14,9 +14,9 @@ from gaussgraph.estimators.fitted_covariance import definite_factor
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.edge_list import plain_names
 from gaussgraph.models.names import positions
+from gaussgraph.output.table import ResultTable
 from gaussgraph.results.hypothesis import normal_multiple
 from gaussgraph.results.new_rows import known_values
-from gaussgraph.results.table import ResultTable
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes
 from gaussgraph.runtime.randomness import generator
 

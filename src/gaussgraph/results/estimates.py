@@ -9,8 +9,8 @@ from gaussgraph.arrays import Bools, Floats
 from gaussgraph.errors import NotEstimableError
 from gaussgraph.models.linear import LinearModel
 from gaussgraph.models.space import Space
+from gaussgraph.output.table import ResultTable, name_column
 from gaussgraph.results.hypothesis import chi_square_tail, normal_multiple
-from gaussgraph.results.table import ResultTable, name_column
 from gaussgraph.results.validity import obstacle
 
 if TYPE_CHECKING:

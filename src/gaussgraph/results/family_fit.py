@@ -12,8 +12,8 @@ from gaussgraph.arrays import Floats, Name
 from gaussgraph.families.equation import family_rows, hyvarinen_scores
 from gaussgraph.families.pairwise import PairwiseFamily
 from gaussgraph.models.graph import Graph
+from gaussgraph.output.table import ResultTable, name_column
 from gaussgraph.results.summary import Summary, sizes
-from gaussgraph.results.table import ResultTable, name_column
 
 
 @dataclass(frozen=True, eq=False, repr=False)

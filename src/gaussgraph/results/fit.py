@@ -20,10 +20,10 @@ from gaussgraph.linalg.definiteness import is_positive_definite
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
+from gaussgraph.output.table import ResultTable
 from gaussgraph.results import comparison, distribution, estimates, nodes, presentation
 from gaussgraph.results.hypothesis import HypothesisTest
 from gaussgraph.results.summary import Summary, sizes, summarize
-from gaussgraph.results.table import ResultTable
 from gaussgraph.results.validity import EFFICIENT, check_valid
 
 
@@ -263,7 +263,7 @@ class Fit:
 
     def save(self, path: PathLike) -> None:
         """Write the fit to a file that `gaussgraph.load` reads. The rows are not saved."""
-        from gaussgraph.results.storage import save
+        from gaussgraph.storage.document import save
 
         save(self, path)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gaussgraph.arrays import Floats
-from gaussgraph.results.table import ResultTable, name_column
+from gaussgraph.output.table import ResultTable, name_column
 
 if TYPE_CHECKING:
     from gaussgraph.results.fit import Fit

@@ -10,8 +10,8 @@ from gaussgraph.arrays import Floats, Name
 from gaussgraph.errors import InputError, counted
 from gaussgraph.families.equation import family_rows, hyvarinen_scores
 from gaussgraph.families.exponential import Family
+from gaussgraph.output.table import ResultTable
 from gaussgraph.results.summary import Summary
-from gaussgraph.results.table import ResultTable
 
 
 @dataclass(frozen=True, eq=False, repr=False)

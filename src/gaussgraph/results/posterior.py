@@ -13,9 +13,9 @@ from gaussgraph.bayes.posterior.over_graphs import Outcome
 from gaussgraph.errors import InputError, counted
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph
+from gaussgraph.output.table import ResultTable, name_column
 from gaussgraph.results.draws import Draws, as_draws, check_room
 from gaussgraph.results.summary import Summary
-from gaussgraph.results.table import ResultTable, name_column
 
 _CALIBRATED = (
     "The ratios of the prior's normalizing constants are approximated, by the formula of Mohammadi, Massam and Letac "

@@ -8,10 +8,10 @@ from scipy import sparse
 
 from gaussgraph.arrays import Floats, Name
 from gaussgraph.models.graph import Graph
+from gaussgraph.output.table import ResultTable, name_column
 from gaussgraph.results.draws import Draws
 from gaussgraph.results.hypothesis import normal_multiple
 from gaussgraph.results.summary import Summary, sizes
-from gaussgraph.results.table import ResultTable, name_column
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -19,9 +19,9 @@ from gaussgraph.moments.incomplete import IncompleteRows
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.moments.normal_scores import normal_scores
 from gaussgraph.moments.rows import Rows
-from gaussgraph.search.normality import troublesome_columns
+from gaussgraph.samples.complete import TableSearch, check_searchable
+from gaussgraph.samples.normality import troublesome_columns
 from gaussgraph.search.selection import Selection
-from gaussgraph.search.table_search import TableSearch, check_searchable
 
 _ROUNDS_OF_ADDING = 5
 _SETTLED_SHARE = 0.01

@@ -18,9 +18,9 @@ from gaussgraph.moments.base import Moments
 from gaussgraph.moments.incomplete import IncompleteRows
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.moments.rows import Rows
+from gaussgraph.samples.complete import TableSearch
+from gaussgraph.samples.incomplete import check_incomplete, effective_moments, search_incomplete
 from gaussgraph.search.calibrated.search import calibrated_search
-from gaussgraph.search.incomplete import check_incomplete, effective_moments, search_incomplete
-from gaussgraph.search.table_search import TableSearch
 
 if TYPE_CHECKING:
     from gaussgraph.moments.polychoric import Polychoric

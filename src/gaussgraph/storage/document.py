@@ -12,18 +12,18 @@ from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError, check_distinct
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.files.paths import PathLike, existing, reading
+from gaussgraph.inference.evidence import IncompleteFit, Observed
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.moments.matrix import MatrixMoments
-from gaussgraph.output.archive import read_archive, write_archive
 from gaussgraph.output.atomic import atomic_write
+from gaussgraph.output.table import ResultTable
 from gaussgraph.results.colored_fit import ColoredFit, IncompleteColoredFit, fit_class
 from gaussgraph.results.fit import Fit
-from gaussgraph.results.incomplete import IncompleteFit, Observed
-from gaussgraph.results.saved import PatternMoments, SavedRecord
-from gaussgraph.results.saved_models import model_fields, rebuilt_model
-from gaussgraph.results.table import ResultTable
+from gaussgraph.storage.archive import read_archive, write_archive
+from gaussgraph.storage.models import model_fields, rebuilt_model
+from gaussgraph.storage.records import PatternMoments, SavedRecord
 
 FORMAT, VERSION = "gaussgraph fit", 1
 

@@ -11,9 +11,9 @@ from gaussgraph.errors import InputError
 from gaussgraph.inference.incomplete_information import IncompleteSamplingError
 from gaussgraph.inference.sampling_error import SamplingError
 from gaussgraph.models.names import positions
+from gaussgraph.output.table import ResultTable
 from gaussgraph.results.fit import Fit
 from gaussgraph.results.hypothesis import HypothesisTest
-from gaussgraph.results.table import ResultTable
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from gaussgraph.api.dataset import Dataset, IncompleteDataset, PolychoricDataset
-from gaussgraph.api.sources import as_table, working_memory
 from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import InputError, check_choice, listing, naming
 from gaussgraph.models.names import positions, vector_in_order
@@ -16,8 +14,10 @@ from gaussgraph.moments.incomplete import IncompleteRows
 from gaussgraph.moments.normal_scores import normal_scores
 from gaussgraph.moments.rows import DEFAULT_MEMORY, Rows
 from gaussgraph.runtime.scratch import release, scratch_array
-from gaussgraph.search.incomplete import check_incomplete
-from gaussgraph.search.table_search import TableSearch
+from gaussgraph.samples.complete import TableSearch
+from gaussgraph.samples.incomplete import check_incomplete
+from gaussgraph.samples.sample import Dataset, IncompleteDataset, PolychoricDataset
+from gaussgraph.samples.sources import as_table, working_memory
 
 TRANSFORMS = ("none", "normal-scores", "polychoric")
 _LARGEST_VALUE = 1e140

@@ -18,8 +18,8 @@ from gaussgraph.moments.incomplete import IncompleteRows
 from gaussgraph.moments.normal_scores import normal_scores
 from gaussgraph.moments.routes import moments_for_fitting, moments_for_searching, rough_moments
 from gaussgraph.moments.rows import Rows
+from gaussgraph.samples.normality import troublesome_columns
 from gaussgraph.search.climbing.regressions import HUB_DEGREE, CollinearError, IllConditionedError
-from gaussgraph.search.normality import troublesome_columns
 from gaussgraph.search.selection import Selection
 
 FEWEST_DOF = 3
