@@ -8,7 +8,7 @@ from gaussgraph.bayes.laws.g_wishart import Law
 from gaussgraph.bayes.posterior.all_graphs import calibrate, joint_chains
 from gaussgraph.bayes.posterior.enumeration import VALUE, constants
 from gaussgraph.bayes.posterior.over_graphs import enumerate_graphs
-from gaussgraph.bayes.posterior.problem import Problem
+from gaussgraph.bayes.posterior.problem import GraphPrior
 from gaussgraph.bayes.posterior.runs import run_chains
 from gaussgraph.linalg.pattern import Pattern
 
@@ -17,7 +17,7 @@ from gaussgraph.linalg.pattern import Pattern
 def problem():
     rows, odds = np.random.default_rng(5).normal(size=(6, 5)), np.ones((5, 5))
     odds[0, 1] = odds[1, 0] = 3
-    return Problem(2.2, np.diag([0.5, 1, 1, 2, 3]), odds, 6, rows.T @ rows)
+    return GraphPrior(2.2, np.diag([0.5, 1, 1, 2, 3]), odds, 6, rows.T @ rows)
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +42,7 @@ def test_calibration_finds_the_true_ratio():
     """The odds pin the chains to a square, whose sides the formula in common neighbors misses by 4%."""
     square = Pattern.from_pairs(4, [(0, 1), (1, 2), (2, 3), (0, 3)])
     odds = np.where(square.dense(square.multiplicity) == 2, 1e30, 1e-30)
-    problem = Problem(3, np.eye(4), odds, 5, 5 * np.eye(4))
+    problem = GraphPrior(3, np.eye(4), odds, 5, 5 * np.eye(4))
     chains = joint_chains(problem, square, "calibrated", np.random.default_rng(0).spawn(4))
     noise = calibrate(chains, 3000)
     table, graph = constants(3, np.eye(4))[:, VALUE], 0b101101

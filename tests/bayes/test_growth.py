@@ -6,7 +6,7 @@ import pytest
 import gaussgraph as gg
 from gaussgraph.bayes.constants.fourier import FourierIntegral
 from gaussgraph.bayes.constants.growth import Growth
-from gaussgraph.bayes.constants.particles import Rows
+from gaussgraph.bayes.constants.particles import FactorRows
 from gaussgraph.bayes.constants.populations import best_sampler, log_integral
 from gaussgraph.bayes.prime import Prime
 from gaussgraph.linalg.pattern import Pattern
@@ -33,7 +33,7 @@ def test_the_estimate_is_unbiased_and_its_error_is_its_spread(delta):
 def test_both_samplers_agree_where_they_resample():
     rng = np.random.default_rng(0)
     law = prime([*RING, *((v, (7 * v + 3) % 30) for v in range(30) if (6 * v + 3) % 30)], 2.5)
-    difference = log_integral(Growth(law), rng, 1, 10_000) - log_integral(Rows(law), rng, 1, 100_000)
+    difference = log_integral(Growth(law), rng, 1, 10_000) - log_integral(FactorRows(law), rng, 1, 100_000)
     assert abs(difference.value) < difference.error < 0.1
 
 
@@ -41,13 +41,13 @@ def test_both_samplers_agree_where_they_resample():
     ("edges", "best"),
     [
         (RING, Growth),
-        ([*RING, *((v, 30) for v in range(30))], Rows),
-        ([(a, b) for a, b in combinations(range(20), 2) if b != a + 10], Rows),
+        ([*RING, *((v, 30) for v in range(30))], FactorRows),
+        ([(a, b) for a, b in combinations(range(20), 2) if b != a + 10], FactorRows),
     ],
 )
 def test_the_trial_finds_the_better_sampler(edges, best):
     law = prime(edges)
-    assert isinstance(best_sampler([Rows(law), Growth(law)], np.random.default_rng(0)), best)
+    assert isinstance(best_sampler([FactorRows(law), Growth(law)], np.random.default_rng(0)), best)
 
 
 def test_heavy_fill_at_a_small_delta():

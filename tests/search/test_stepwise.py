@@ -10,7 +10,7 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.samples.prepare import prepare
 from gaussgraph.search.stepwise import unrestricted as stepwise_unrestricted
 from gaussgraph.search.stepwise.moves import Quadratic, likelihood_bounds
-from gaussgraph.search.stepwise.problem import Problem
+from gaussgraph.search.stepwise.problem import Objective
 from gaussgraph.search.stepwise.search import stepwise
 from tests import reference
 from tests.graphs.samples import random_patterns
@@ -82,7 +82,7 @@ def test_bounds_hold_and_the_quadratic_model_gives_the_score_and_wald_tests():
         p = pattern.p
         data = gg.Covariance(np.corrcoef(dependent_rows(p, 80, seed).T).reshape(p, p), 80, ddof=0)
         fit, pairs = gg.fit(data, pattern), Pattern.complete(p).edges
-        problem, covariance = Problem(data.moments, 2.0, None, None), fit.covariance()
+        problem, covariance = Objective(data.moments, 2.0, None, None), fit.covariance()
         bounds = likelihood_bounds(problem, pattern, covariance)
         for i, j in pairs:
             rise = 2 * (gg.fit(data, toggled(pattern, (i, j))).log_likelihood - fit.log_likelihood)

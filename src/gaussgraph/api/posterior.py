@@ -9,7 +9,7 @@ from gaussgraph.api.prior import Setting
 from gaussgraph.arrays import Floats, Name, Seed
 from gaussgraph.bayes.posterior import over_graphs
 from gaussgraph.bayes.posterior.enumeration import MOST_VERTICES
-from gaussgraph.bayes.posterior.problem import Problem, default_edge_prior
+from gaussgraph.bayes.posterior.problem import GraphPrior, default_edge_prior
 from gaussgraph.bayes.posterior.runs import LEAST_SWEEPS
 from gaussgraph.errors import InputError, check_choice, check_flags, checked_count, naming
 from gaussgraph.linalg.pattern import Pattern
@@ -96,7 +96,7 @@ def posterior(
     tolerance = over_graphs.default_tolerance(p) if tolerance is None else real_above("tolerance", tolerance, 0)
     odds = _odds(edge_prior, dataset.names)
     setting = Setting(dataset, delta, D, standardize)
-    problem = Problem(setting.delta, setting.dense_D(), odds, setting.f, setting.dense_U())
+    problem = GraphPrior(setting.delta, setting.dense_D(), odds, setting.f, setting.dense_U())
     rng, notes = generator(rng), dataset.notes
     with naming(dataset.names):
         if method == "enumerate":

@@ -14,7 +14,7 @@ from gaussgraph.linalg.blocks import block_places
 from gaussgraph.linalg.elimination import per_pattern
 from gaussgraph.linalg.panels import factor_panels, invert_panels, substitute, sum_of_logs, workspace_size
 from gaussgraph.linalg.pattern import Pattern, pair_keys
-from gaussgraph.linalg.supernodes import VALUES, Layout, block_values, layout, supernodes
+from gaussgraph.linalg.supernodes import VALUES, FactorLayout, block_values, layout, supernodes
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes, free_memory
 
 _ALWAYS_DENSE = 64
@@ -166,7 +166,7 @@ def _factor_dense(pattern: Pattern, entries: Floats) -> Cholesky | None:
 
 
 class _Plan(NamedTuple):
-    layout: Layout
+    layout: FactorLayout
     workspace: int
     border: int
     stages: list[tuple[int, int]]

@@ -22,7 +22,7 @@ class Supernodes(NamedTuple):
     heights: Ints
 
 
-class Layout(NamedTuple):
+class FactorLayout(NamedTuple):
     """Where everything lies in a factor's vector of values.
 
     Attributes
@@ -52,10 +52,10 @@ def supernodes(pattern: Pattern) -> Supernodes:
 
 
 @per_pattern
-def layout(pattern: Pattern) -> Layout:
+def layout(pattern: Pattern) -> FactorLayout:
     order, widths, _ = groups = supernodes(pattern)
     panels, rows, slots, _ = _arrange(pattern, groups)
-    return Layout(order, panels, rows, _link(panels, rows, np.repeat(np.arange(len(widths)), widths)), slots)
+    return FactorLayout(order, panels, rows, _link(panels, rows, np.repeat(np.arange(len(widths)), widths)), slots)
 
 
 def fronts(pattern: Pattern) -> tuple[Ints, Ints, Ints, Ints]:
@@ -87,7 +87,7 @@ def _group(pattern: Pattern, relax: bool) -> Supernodes:
 
 
 def _arrange(pattern: Pattern, groups: Supernodes) -> tuple[Ints, Ints, Ints, Ints]:
-    """The panels, rows and slots of a `Layout`, and each panel's parent."""
+    """The panels, rows and slots of a `FactorLayout`, and each panel's parent."""
     order, widths, heights = groups
     panels = np.zeros((len(widths) + 1, 6), np.int64)
     panels[:-1, WIDTH], panels[:-1, HEIGHT] = widths, heights

@@ -9,7 +9,7 @@ import numpy as np
 
 from gaussgraph.arrays import Bools, Floats, Name
 from gaussgraph.bayes.diagnostics import effective_sizes
-from gaussgraph.bayes.posterior.over_graphs import Outcome
+from gaussgraph.bayes.posterior.over_graphs import GraphPosterior
 from gaussgraph.errors import InputError, counted
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph
@@ -46,7 +46,7 @@ class Posterior:
     decomposable: bool
     chains: int
     notes: tuple[str, ...]
-    _outcome: Outcome
+    _outcome: GraphPosterior
     _scale: Floats  # the data times this are standardized
     _standardize: bool
     _log_jacobian: float

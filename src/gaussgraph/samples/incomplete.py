@@ -9,7 +9,7 @@ import numpy as np
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError
 from gaussgraph.estimators.likelihood.expectation_maximization import (
-    Completion,
+    EMFit,
     expectation_maximization,
     saturated_completion,
 )
@@ -71,7 +71,7 @@ def search_incomplete(rows: IncompleteRows, search: Callable[..., Selection], fo
 
 
 def _climb(
-    rows: IncompleteRows, completion: Completion, search: Callable[..., Selection], start: Pattern, adding: bool = True
+    rows: IncompleteRows, completion: EMFit, search: Callable[..., Selection], start: Pattern, adding: bool = True
 ) -> Selection:
     retention = rows.retention(completion.precision)
     fitted = completion.space.pattern
@@ -85,7 +85,7 @@ def _climb(
     return TableSearch(completion.moments).run(lambda moments, **_: search(moments, start=start, discount=discount))
 
 
-def effective_moments(rows: IncompleteRows, completion: Completion) -> MatrixMoments:
+def effective_moments(rows: IncompleteRows, completion: EMFit) -> MatrixMoments:
     """The expected moments, with n reduced to the number of complete rows that would be as informative."""
     retention = rows.retention(completion.precision)
     share = (retention.sum() - retention.trace()) / (rows.p * (rows.p - 1)) if rows.p > 1 else retention[0, 0]

@@ -8,7 +8,7 @@ import numpy as np
 from gaussgraph.arrays import Floats, Name
 from gaussgraph.errors import InputError, counted, listing, naming
 from gaussgraph.estimators.likelihood.expectation_maximization import (
-    Completion,
+    EMFit,
     expectation_maximization,
     saturated_completion,
 )
@@ -94,7 +94,7 @@ class IncompleteDataset(Dataset):
         return _is_small(self.incomplete)
 
     @cached_property
-    def saturated(self) -> Completion | None:
+    def saturated(self) -> EMFit | None:
         return saturated_completion(self.incomplete)
 
     @cached_property
@@ -122,7 +122,7 @@ class IncompleteDataset(Dataset):
         raise InputError(f"This method needs complete rows. {self._account()}")
 
     @cached_property
-    def _completion(self) -> Completion:
+    def _completion(self) -> EMFit:
         with naming(self.names):
             check_incomplete(self.incomplete)
             if self.saturated:

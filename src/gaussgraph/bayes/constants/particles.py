@@ -70,7 +70,7 @@ class _Row:
         return phi, penalty
 
 
-class Rows:
+class FactorRows:
     """The rows of Φ for one prime, in an elimination order."""
 
     def __init__(self, prime: Prime) -> None:

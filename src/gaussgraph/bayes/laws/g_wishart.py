@@ -12,7 +12,7 @@ from gaussgraph.bayes.constants.fourier import MOST_FILL_EDGES, FourierIntegral
 from gaussgraph.bayes.constants.growth import Growth
 from gaussgraph.bayes.constants.laplace import MOST_PARAMETERS, laplace_error, laplace_log_constant
 from gaussgraph.bayes.constants.normalizer import LogIntegral, joined_methods
-from gaussgraph.bayes.constants.particles import Rows
+from gaussgraph.bayes.constants.particles import FactorRows
 from gaussgraph.bayes.constants.populations import Sampler, best_sampler, log_integral
 from gaussgraph.bayes.laws.prime_draws import PrimeSampler
 from gaussgraph.bayes.prime import Prime, check_size
@@ -135,7 +135,7 @@ def prime_log_constant(
     if method == "fourier" or (method == "auto" and len(prime.fill) <= (MOST_FILL_EDGES if tolerance < 3e-3 else 3)):
         return FourierIntegral(prime, tolerance).log_constant()
     check_size(prime.pattern)
-    samplers: list[Sampler] = [Rows(prime), Growth(prime)] if prime.is_diagonal else [Rows(prime)]
+    samplers: list[Sampler] = [FactorRows(prime), Growth(prime)] if prime.is_diagonal else [FactorRows(prime)]
     estimate = log_integral(best_sampler(samplers, rng), rng, tolerance, draws)
     if method == "auto" and prime.pattern.size <= MOST_PARAMETERS and laplace_error(prime) < estimate.error > tolerance:
         return laplace_log_constant(prime)

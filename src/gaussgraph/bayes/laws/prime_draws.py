@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from gaussgraph.arrays import Floats
-from gaussgraph.bayes.constants.particles import Rows
+from gaussgraph.bayes.constants.particles import FactorRows
 from gaussgraph.bayes.diagnostics import effective_sizes
 from gaussgraph.bayes.gibbs.sampler import Gibbs
 from gaussgraph.bayes.gibbs.windows import Window, plan_windows, sweep_windows, window_steps
@@ -29,8 +29,8 @@ class PrimeSampler:
         self.prime = prime
 
     @cached_property
-    def rows(self) -> Rows:
-        return Rows(self.prime)
+    def rows(self) -> FactorRows:
+        return FactorRows(self.prime)
 
     @cached_property
     def survival(self) -> float:

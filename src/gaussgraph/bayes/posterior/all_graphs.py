@@ -9,7 +9,7 @@ from gaussgraph.bayes.constants.laplace import log_edge_ratio
 from gaussgraph.bayes.gibbs.prior_ratio import CALIBRATING, MOVING, EdgePrior, edge_prior
 from gaussgraph.bayes.gibbs.sampler import Gibbs
 from gaussgraph.bayes.posterior import enumeration
-from gaussgraph.bayes.posterior.problem import Problem
+from gaussgraph.bayes.posterior.problem import GraphPrior
 from gaussgraph.bayes.prime import matched_precision
 from gaussgraph.errors import InputError
 from gaussgraph.linalg.pattern import Pattern
@@ -32,7 +32,7 @@ class JointChain:
         return self.gibbs.advance(sweeps, MOVING, self.prior, tally)
 
 
-def ratio_method(problem: Problem) -> str:
+def ratio_method(problem: GraphPrior) -> str:
     """``"table"`` and ``"exchange"`` are exact; ``"calibrated"`` is an approximation."""
     if problem.p <= enumeration.MOST_VERTICES:
         return "table"
@@ -44,7 +44,7 @@ def ratio_method(problem: Problem) -> str:
     return "exchange" if problem.p <= MOST_FOR_EXCHANGE else "calibrated"
 
 
-def joint_chains(problem: Problem, start: Pattern, method: str, rngs: list[np.random.Generator]) -> list[JointChain]:
+def joint_chains(problem: GraphPrior, start: Pattern, method: str, rngs: list[np.random.Generator]) -> list[JointChain]:
     """One chain for each generator, near the posterior mode on the graph `start`."""
     if method == "table":
         table = enumeration.constants(problem.delta, problem.D)[:, enumeration.VALUE].copy()

@@ -11,7 +11,7 @@ import numpy as np
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.bayes.constants.laplace import log_edge_ratio
 from gaussgraph.bayes.gibbs.sampler import graph_hash
-from gaussgraph.bayes.posterior.problem import Problem
+from gaussgraph.bayes.posterior.problem import GraphPrior
 from gaussgraph.bayes.small import factor_corner
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel, never_small
@@ -40,7 +40,7 @@ class DecomposableChain:
 
     K = None
 
-    def __init__(self, problem: Problem, start: Pattern, rng: np.random.Generator) -> None:
+    def __init__(self, problem: GraphPrior, start: Pattern, rng: np.random.Generator) -> None:
         p, sizes, D = problem.p, np.arange(problem.p), problem.posterior_D
         self.rng, self.joined = rng, np.zeros((p, p), dtype=bool)
         self.graph = _Graph(self.joined, np.zeros((p, p), np.int64), np.zeros(p, np.int64))

@@ -10,7 +10,7 @@ from gaussgraph.bayes.laws.g_wishart import Law
 from gaussgraph.bayes.posterior import enumeration
 from gaussgraph.bayes.posterior.all_graphs import calibrate, joint_chains, ratio_method
 from gaussgraph.bayes.posterior.decomposable_graphs import DecomposableChain
-from gaussgraph.bayes.posterior.problem import Problem
+from gaussgraph.bayes.posterior.problem import GraphPrior
 from gaussgraph.bayes.posterior.runs import run_chains
 from gaussgraph.bayes.wishart import LOG_2PI
 from gaussgraph.linalg.pattern import Pattern
@@ -23,14 +23,14 @@ _MEANS_AVERAGED = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class GraphPosterior:
     """A posterior. `probabilities` and their standard `errors` follow the edges of the complete pattern.
 
     `ranked` holds the most probable graphs with their probabilities. `graphs` are draws, in which a repeated graph is
     the same object. What `mean` and `precisions` leave out is computed when asked for, from `seed`.
     """
 
-    problem: Problem
+    problem: GraphPrior
     constants: str
     probabilities: Floats
     errors: Floats
@@ -72,7 +72,7 @@ class Outcome:
         return Law(graph, self.problem.posterior_delta, graph.entries(self.problem.posterior_D))
 
 
-def enumerate_graphs(problem: Problem, decomposable: bool, draws: int, rng: np.random.Generator) -> Outcome:
+def enumerate_graphs(problem: GraphPrior, decomposable: bool, draws: int, rng: np.random.Generator) -> GraphPosterior:
     p, pairs = problem.p, problem.pairs
     before = enumeration.constants(problem.delta, problem.D, decomposable)
     after = enumeration.constants_and_means(problem.posterior_delta, problem.posterior_D, decomposable)
@@ -84,7 +84,7 @@ def enumerate_graphs(problem: Problem, decomposable: bool, draws: int, rng: np.r
     best = np.argsort(-weights, kind="stable")[: min(_MOST_GRAPHS_RANKED, np.count_nonzero(np.isfinite(logs)))]
     drawn = rng.choice(len(weights), draws, p=weights)
     patterns = {g: Pattern(p, pairs.edges[has_edge[g]]) for g in np.union1d(best, drawn).tolist()}
-    return Outcome(
+    return GraphPosterior(
         problem,
         "exact" if decomposable or p < 4 else "table",
         (weights @ has_edge).clip(0, 1),
@@ -108,7 +108,7 @@ def default_sweeps(p: int, decomposable: bool) -> int:
 
 
 def sample_graphs(
-    problem: Problem,
+    problem: GraphPrior,
     start: Pattern,
     decomposable: bool,
     chains: int,
@@ -116,7 +116,7 @@ def sample_graphs(
     tolerance: float,
     draws: int,
     rng: np.random.Generator,
-) -> Outcome:
+) -> GraphPosterior:
     constants, noise = "exact" if decomposable else ratio_method(problem), 0.0
     first = 250 if problem.p > 30 else 2000
     if decomposable:
@@ -132,7 +132,7 @@ def sample_graphs(
     keys, visits = np.sort(run.hashes), np.fromiter(patterns, np.int64)
     counts = np.searchsorted(keys, visits, "right") - np.searchsorted(keys, visits)
     best = np.argsort(-counts, kind="stable")[:_MOST_GRAPHS_RANKED]
-    return Outcome(
+    return GraphPosterior(
         problem,
         constants,
         run.probabilities,

@@ -14,7 +14,7 @@ _LEAST_RESIDUAL_SHARE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class GraphPrior:
     """Edges are independent with these `odds`, and K given the graph is G-Wishart(δ, D). All matrices are dense."""
 
     delta: float

@@ -21,7 +21,7 @@ _ROWS_PER_VARIABLE = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Completion:
+class EMFit:
     """The end of an EM run. `estimate` is the MLE for `moments`, which are the expected moments under it."""
 
     space: Space
@@ -35,8 +35,8 @@ class Completion:
 
 
 def expectation_maximization(
-    space: Space, rows: IncompleteRows, start: Completion | None = None, tolerance: float = 1e-7
-) -> Completion:
+    space: Space, rows: IncompleteRows, start: EMFit | None = None, tolerance: float = 1e-7
+) -> EMFit:
     """Maximize the likelihood of the observed values, until K and the mean are about `tolerance` from the limit."""
     pattern = space.pattern
     if space.basis is None:
@@ -66,12 +66,12 @@ def expectation_maximization(
             if settled or steps == _MOST_STEPS:
                 converged, residual = bool(settled and estimate.converged), float(max(change, estimate.residual))
                 estimate = replace(estimate, converged=converged, residual=residual, iterations=steps)
-                return Completion(space, estimate, mean, moments)
+                return EMFit(space, estimate, mean, moments)
             precision = pattern.matrix(entries)
             advance(1)
 
 
-def saturated_completion(rows: IncompleteRows, tolerance: float = 1e-7) -> Completion | None:
+def saturated_completion(rows: IncompleteRows, tolerance: float = 1e-7) -> EMFit | None:
     """EM with no zeros in K; None unless every pair is observed together in enough rows for that to be reliable."""
     if rows.n < _ROWS_PER_VARIABLE * rows.p:
         return None

@@ -12,12 +12,12 @@ from gaussgraph.linalg.blocks import SINGULAR, invert_factor
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.progress import task
-from gaussgraph.search.stepwise.problem import NEGLIGIBLE, Outcome, Problem, mask, pattern_of
+from gaussgraph.search.stepwise.problem import NEGLIGIBLE, Objective, Optimum, mask, pattern_of
 
 _PATIENCE = 300
 
 
-def search_chordal_graphs(problem: Problem, start: Pattern) -> Outcome:
+def search_chordal_graphs(problem: Objective, start: Pattern) -> Optimum:
     """Descend by the best legal move; where moves are reversible, then go on by tabu search and keep the best."""
     walk = _Walk(problem, start)
     with task("Stepwise search") as advance:
@@ -34,10 +34,10 @@ def search_chordal_graphs(problem: Problem, start: Pattern) -> Outcome:
         while walk.descend():
             pass
     pattern = pattern_of(walk.joined)
-    return Outcome(pattern, chordal_value(problem, pattern), True)
+    return Optimum(pattern, chordal_value(problem, pattern), True)
 
 
-def chordal_value(problem: Problem, pattern: Pattern) -> float:
+def chordal_value(problem: Objective, pattern: Pattern) -> float:
     """The criterion of a chordal graph; infinite if the block of a clique is singular."""
     tree = clique_tree(pattern)
     assert tree is not None
@@ -57,7 +57,7 @@ class _Walk:
     change. A distant move can also free it, so the bars are lifted before a descent is declared over.
     """
 
-    def __init__(self, problem: Problem, start: Pattern) -> None:
+    def __init__(self, problem: Objective, start: Pattern) -> None:
         p = start.p
         self.problem, self.joined, self.total, self.steps = problem, mask(start), 0.0, 0
         self.degrees, self.neighbors = start.degrees.copy(), np.empty((p, p), np.int64)

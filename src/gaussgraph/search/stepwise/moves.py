@@ -8,13 +8,13 @@ from scipy.linalg import lapack
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.inference.inverse_information import DensePiece
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.search.stepwise.problem import Problem
+from gaussgraph.search.stepwise.problem import Objective
 
 _STRIP = 32
 _NEARLY_ALL = 1 - 1e-12
 
 
-def likelihood_bounds(problem: Problem, pattern: Pattern, covariance: Floats) -> Floats:
+def likelihood_bounds(problem: Objective, pattern: Pattern, covariance: Floats) -> Floats:
     """For each pair, the most that adding it can raise twice the log-likelihood, or the least that dropping it costs.
 
     The fitted Σ has the largest determinant among the matrices that equal R on the graph. Solving one vertex's
@@ -50,14 +50,14 @@ class Quadratic:
     entry of `vector` over the diagonal gives the score statistic of an absent pair and the Wald statistic of an edge.
     """
 
-    problem: Problem
+    problem: Objective
     pairs: Ints
     present: Bools
     matrix: Floats
     vector: Floats
 
     @classmethod
-    def at(cls, problem: Problem, piece: DensePiece, theta: Floats, covariance: Floats, pairs: Ints) -> "Quadratic":
+    def at(cls, problem: Objective, piece: DensePiece, theta: Floats, covariance: Floats, pairs: Ints) -> "Quadratic":
         """The model at the MLE `theta`. The absent pairs must come before the edges."""
         slots = piece.space.pattern.locate(*pairs.T)
         present = slots >= 0

@@ -15,7 +15,7 @@ NEGLIGIBLE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class Objective:
     """Minimize n (tr KR - log det K) + `penalty` × edges, adding and dropping only where the p × p masks allow."""
 
     moments: MatrixMoments
@@ -33,7 +33,7 @@ class Problem:
         return bool((self.may_add & self.may_drop).any())
 
 
-class Outcome(NamedTuple):
+class Optimum(NamedTuple):
     """Where a search stopped. `proved` says that every single move from there is known not to help."""
 
     pattern: Pattern

@@ -15,7 +15,7 @@ from gaussgraph.moments.base import Moments
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.search.selection import Selection
 from gaussgraph.search.stepwise.decomposable import chordal_value, search_chordal_graphs
-from gaussgraph.search.stepwise.problem import Outcome, Problem, mask, pattern_of
+from gaussgraph.search.stepwise.problem import Objective, Optimum, mask, pattern_of
 from gaussgraph.search.stepwise.unrestricted import edge_budget, search_all_graphs
 
 MOST_VARIABLES = 2000
@@ -71,7 +71,7 @@ def stepwise(
     required, barred, diagonal = mask(forced), mask(forbidden), np.eye(p, dtype=bool)
     for pair in np.argwhere(required & barred)[:1]:
         raise InputError("The edge {variables} is both forced and forbidden.", pair)
-    problem = Problem(
+    problem = Objective(
         MatrixMoments(moments.standardized().dense(), n, moments.dof),
         penalty,
         may_add=~barred & ~diagonal & (direction != "backward"),
@@ -123,8 +123,8 @@ def _check(moments: Moments, direction: str, decomposable: bool) -> None:
 
 
 def _from_chordal_neighbors(
-    problem: Problem, start: Pattern, forced: Pattern, forbidden: Pattern
-) -> tuple[Outcome, tuple[str, ...]]:
+    problem: Objective, start: Pattern, forced: Pattern, forbidden: Pattern
+) -> tuple[Optimum, tuple[str, ...]]:
     """Search from a chordal graph inside `start` and from one around it, and keep the better result."""
     starts = {}
     base, cover = triangulate(forced), triangulate(start)
@@ -145,5 +145,5 @@ def _from_chordal_neighbors(
     return outcomes[origin], (f"The starting graph is not decomposable, so the search began from {origin}.",)
 
 
-def _is_usable(problem: Problem, chordal: Pattern, forbidden: Pattern) -> bool:
+def _is_usable(problem: Objective, chordal: Pattern, forbidden: Pattern) -> bool:
     return not np.isin(chordal.keys, forbidden.keys).any() and chordal_value(problem, chordal) < np.inf

@@ -17,7 +17,7 @@ from gaussgraph.moments.base import Moments
 from gaussgraph.runtime.progress import task
 from gaussgraph.search.stepwise.moves import Quadratic, likelihood_bounds
 from gaussgraph.search.stepwise.plan import Planner
-from gaussgraph.search.stepwise.problem import NEGLIGIBLE, Outcome, Problem, mask
+from gaussgraph.search.stepwise.problem import NEGLIGIBLE, Objective, Optimum, mask
 
 EXHAUSTIVE = 12
 """Up to this many variables, a search in one direction takes exactly the best edge at every step."""
@@ -41,7 +41,7 @@ class _Memory:
     detour_work: float = 0.0
 
 
-def search_all_graphs(problem: Problem, start: Pattern) -> Outcome:
+def search_all_graphs(problem: Objective, start: Pattern) -> Optimum:
     # Chance alone gets this many of the pairs past the penalty.
     _check_size(int(start.p + erfc(np.sqrt(problem.penalty / 2)) * np.count_nonzero(problem.may_add) / 2))
     point, memory = _fit(problem, start, None), _Memory(np.full(problem.R.size, np.nan))
@@ -70,19 +70,19 @@ def _check_size(parameters: int) -> None:
         )
 
 
-def _fit(problem: Problem, pattern: Pattern, start: Floats | None) -> Outcome:
+def _fit(problem: Objective, pattern: Pattern, start: Floats | None) -> Optimum:
     _check_size(pattern.size)
     estimate = maximum_likelihood(Space(pattern), problem.moments, start)
     if not estimate.converged or estimate.log_determinant is None:
         raise NotEstimableError("The MLE on the starting graph did not converge. Start from a sparser one.")
     loss = float(pattern.multiplicity * estimate.theta @ pattern.entries(problem.R)) - estimate.log_determinant
-    return Outcome(pattern, problem.moments.n * loss + problem.penalty * len(pattern.edges), False, estimate.theta)
+    return Optimum(pattern, problem.moments.n * loss + problem.penalty * len(pattern.edges), False, estimate.theta)
 
 
 class _Survey:
     """The moves from one fitted graph. A pair is known by its key, which indexes the raveled p × p arrays."""
 
-    def __init__(self, problem: Problem, point: Outcome, memory: _Memory) -> None:
+    def __init__(self, problem: Objective, point: Optimum, memory: _Memory) -> None:
         assert point.theta is not None
         pattern = point.pattern
         self.problem, self.point, self.theta, self.memory = problem, point, point.theta, memory
@@ -98,7 +98,7 @@ class _Survey:
         space = Space(pattern)
         self.piece = DensePiece.whole(space, information_factor(space, self.covariance))
 
-    def improvements(self) -> Iterator[Outcome]:
+    def improvements(self) -> Iterator[Optimum]:
         """Better graphs, from the cheapest way of finding one to the most thorough."""
         if not len(self.keys):
             return
@@ -137,7 +137,7 @@ class _Survey:
         self.memory.tightness[self.keys[chosen]] = model.likelihood_ratios() / np.maximum(self.bounds[chosen], 1e-12)
         return model
 
-    def _planned(self, modeled: Ints) -> Iterator[Outcome]:
+    def _planned(self, modeled: Ints) -> Iterator[Optimum]:
         """Try the model's whole descent, then ever shorter beginnings of it, and then its detours."""
         planner = Planner(self._model(modeled))
         moves = planner.descent()
@@ -150,7 +150,7 @@ class _Survey:
             self.memory.detour_work += len(self.theta) ** 3 + _DETOUR_WORK / _MOST_DETOUR_ROUNDS
             yield from self._each([modeled[list(moves)] for moves in planner.detours(_DETOURS, self.error)])
 
-    def _best_single(self) -> Iterator[Outcome]:
+    def _best_single(self) -> Iterator[Optimum]:
         """Branch and bound: refit in the order of the bounds, until none of the rest can win."""
         best, target = None, -NEGLIGIBLE
         for k in np.argsort(self.least, kind="stable"):
@@ -162,7 +162,7 @@ class _Survey:
         if best is not None:
             yield best
 
-    def _doubtful_singles(self) -> Iterator[Outcome]:
+    def _doubtful_singles(self) -> Iterator[Optimum]:
         """Refit the closest calls that the bounds leave open."""
         doubtful, expected = np.flatnonzero(self.least < 0), self._expected()
         self.proved = len(doubtful) <= _MOST_REFITS
@@ -170,7 +170,7 @@ class _Survey:
             doubtful = doubtful[expected[doubtful] < self.error]
         yield from self._each(list(doubtful[np.argsort(expected[doubtful], kind="stable"), None]))
 
-    def _each(self, proposals: list[Ints]) -> Iterator[Outcome]:
+    def _each(self, proposals: list[Ints]) -> Iterator[Optimum]:
         """Refit the proposals in turn, keeping each that helps."""
         best, moved = self.point, np.zeros(len(self.keys), bool)
         for chosen in proposals[:_MOST_REFITS]:
@@ -181,7 +181,7 @@ class _Survey:
         if best is not self.point:
             yield best
 
-    def _refit(self, point: Outcome, toggled: Ints) -> Outcome:
+    def _refit(self, point: Optimum, toggled: Ints) -> Optimum:
         """The fit after toggling these pairs; of infinite value if it has no MLE."""
         assert point.theta is not None
         pattern = Pattern.from_keys(point.pattern.p, np.setxor1d(point.pattern.keys, toggled, assume_unique=True))
@@ -189,4 +189,4 @@ class _Survey:
         try:
             return _fit(self.problem, pattern, start)
         except NotEstimableError:
-            return Outcome(pattern, np.inf, False)
+            return Optimum(pattern, np.inf, False)
