@@ -81,7 +81,7 @@ def searches():
         x = gg.gallery.sample(graph.pattern.matrix(entries), n, rng=rng, dtype=np.float32)
         fit, seconds = timed(lambda x=x, graph=graph: learn_colors(x, graph), 2)
         scores = map(adjusted_rand_score, (vertices, edges), np.split(fit.model.colors, [p]))
-        row(f"{p:,}", f"{n:,}", seconds, fit.space.dimension, *scores)
+        row(f"{p:,}", f"{n:,}", seconds, fit._fitted.space.dimension, *scores)
 
 
 def thresholds():

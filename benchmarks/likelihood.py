@@ -102,7 +102,7 @@ def shapes():
                 len(pattern.edges),
                 loading,
                 seconds,
-                fit.estimate.iterations,
+                fit._fitted.estimate.iterations,
                 fit.residual,
                 fit.converged,
             )

@@ -18,7 +18,7 @@ list(seconds = run$seconds, graph = unname(run$value$graph))
 def on_correlations(fit):
     """-n (log det K - tr KR) + |E| log n, which is the BIC without the terms that no graph changes."""
     p = len(fit.names)
-    return fit.bic - p * np.log(fit.n) - fit.n * (p * np.log(2 * np.pi) + np.log(fit.moments.variances).sum())
+    return fit.bic - p * np.log(fit.n) - fit.n * (p * np.log(2 * np.pi) + np.log(fit._fitted.moments.variances).sum())
 
 
 def against_model_select():

@@ -17,6 +17,7 @@ from .api.independence import independence_test as independence_test
 from .api.learn import learn as learn
 from .api.learn_colors import learn_colors as learn_colors
 from .api.learn_family import learn_family as learn_family
+from .api.load import load as load
 from .api.posterior import posterior as posterior
 from .api.reading import read as read
 from .api.sampling_laws import HyperWishart as HyperWishart
@@ -38,4 +39,3 @@ from .results.colored_fit import ColoredFit as ColoredFit
 from .results.fit import Fit as Fit
 from .results.posterior import Posterior as Posterior
 from .runtime.compiled import compile_always as compile_always
-from .storage.document import load as load

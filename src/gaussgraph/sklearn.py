@@ -1,33 +1,32 @@
 """Covariance estimators for scikit-learn, on a learned graph and on a given one."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
 try:
-    from sklearn.covariance import EmpiricalCovariance, empirical_covariance, shrunk_covariance
+    from sklearn.covariance import EmpiricalCovariance
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError("gaussgraph.sklearn needs scikit-learn 1.6 or later. Install the 'sklearn' extra.") from error
 
-from gaussgraph.api.estimation import fit_space
-from gaussgraph.api.fit import fit
-from gaussgraph.api.learn import learn, skewness_note
+from gaussgraph.api.learn import prepare_to_learn
 from gaussgraph.arrays import Floats, Name
 from gaussgraph.errors import InputError, check_choice, check_distinct, check_flags, listing
 from gaussgraph.files.table import Table
+from gaussgraph.methods.estimators import ESTIMATORS
+from gaussgraph.methods.fitted import Fitted
+from gaussgraph.methods.fitting import fit_model
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.model_sources import as_model
-from gaussgraph.moments.covariance import Covariance
-from gaussgraph.moments.normal_scores import normal_scores
-from gaussgraph.moments.rows import Rows
+from gaussgraph.results.colored_fit import as_fit
+from gaussgraph.results.distribution import distances
 from gaussgraph.results.fit import Fit
-from gaussgraph.samples.complete import FEWEST_DOF
-from gaussgraph.samples.normality import troublesome_columns
 from gaussgraph.samples.prepare import prepare
+from gaussgraph.samples.sample import FEWEST_DOF
+from gaussgraph.samples.shrunk import shrunk
 
 __all__ = ["GraphCovariance", "LearnedGraphCovariance"]
 
@@ -43,16 +42,8 @@ class _Estimator(EmpiricalCovariance):
     result_: Fit
     _fewest_dof = 1
 
-    def _estimate(self, table: Table, mean: Any) -> Fit:
+    def _estimate(self, table: Table, mean: Any) -> Fitted:
         raise NotImplementedError
-
-    def _shrunk(self, table: Table, mean: Any) -> tuple[Table | Covariance, Any]:
-        """The data and the mean to fit."""
-        if not self.shrinkage:
-            return table, mean
-        center = prepare(table, mean=mean).mean
-        matrix = shrunk_covariance(empirical_covariance(table.values - center, assume_centered=True), self.shrinkage)
-        return Covariance(matrix, len(table.values), table.names, ddof=0, mean_known=mean is not None), center
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the rows of X, in which NaN marks a missing value. `y` is ignored."""
@@ -63,7 +54,7 @@ class _Estimator(EmpiricalCovariance):
         X = self._checked(X, ensure_min_samples=self._fewest_dof + (not self.assume_centered))
         names: tuple[Name, ...] = tuple(getattr(self, "feature_names_in_", labels or range(X.shape[1])))
         check_distinct(names, "column")
-        result = self._estimate(Table(names, X), 0 if self.assume_centered else None)
+        result = as_fit(self._estimate(Table(names, X), 0 if self.assume_centered else None))
         self.covariance_, self.precision_ = result.covariance(), result.precision.toarray()
         self.location_, self.graph_, self.result_ = result.mean, result.graph, result
         return self
@@ -81,23 +72,12 @@ class _Estimator(EmpiricalCovariance):
         return float(self.score_samples(X_test).mean())
 
     def _distances(self, X: Any) -> tuple[Floats, Floats]:
-        """Each row's squared distance, and log det(2πΣ) on its observed variables."""
         check_is_fitted(self)
-        centered = self._checked(X, reset=False) - self.location_
+        values = self._checked(X, reset=False)
         labels, names = _labels(X), self.result_.names
         if labels != names and set(labels) == set(names):
             raise InputError(f"The columns must be in the order of the fit, {listing(names)}, not {listing(labels)}.")
-        missing = np.isnan(centered)
-        centered[missing] = 0
-        pull = centered @ self.result_.precision
-        squares = (pull * centered).sum(axis=1)
-        volumes = (~missing).sum(axis=1) * np.log(2 * np.pi) - self.result_.factor.log_determinant
-        for row in np.flatnonzero(missing.any(axis=1)):
-            gaps = missing[row]
-            block = self.precision_[np.ix_(gaps, gaps)]
-            squares[row] -= pull[row, gaps] @ np.linalg.solve(block, pull[row, gaps])
-            volumes[row] += np.linalg.slogdet(block)[1]
-        return squares, volumes
+        return distances(self.result_._fitted, values)
 
     def _checked(self, X: Any, **options: Any) -> Floats:
         if isinstance(X, np.ma.MaskedArray):
@@ -170,22 +150,9 @@ class LearnedGraphCovariance(_Estimator):
         self.sparsity, self.penalty, self.criterion, self.gamma = sparsity, penalty, criterion, gamma
         self.options, self.shrinkage, self.assume_centered = options, shrinkage, assume_centered
 
-    def _estimate(self, table: Table, mean: Any) -> Fit:
-        options = self._options()
-        mean = options.pop("mean", mean)
-        data, center = self._shrunk(table, mean)
-        ranks = self.shrinkage and self.method == "calibrated" and options.get("transform") != "none"
-        rows = Rows(table.values)
-        if not ranks or not len(skewed := troublesome_columns(*rows.power_sums.shape(), rows.n)):
-            return learn(data, mean=center, **options)
-        # A covariance does not show the skewed columns, for which the search needs normal scores.
-        scores = normal_scores(rows, skewed)
-        spreads = np.sqrt(rows.variances / np.where(scores.variances > 0, scores.variances, 1))
-        ranked, origin = self._shrunk(Table(table.names, scores.read(0, rows.n) * spreads), None)
-        found = learn(ranked, mean=origin, **options)
-        dataset = prepare(data, mean=center)
-        result = fit_space(dataset, found.model, found.space, found.method, standardize=True, search=found.search)
-        return replace(result, notes=(*found.notes, skewness_note([table.names[k] for k in skewed], ranked=True)))
+    def _estimate(self, table: Table, mean: Any) -> Fitted:
+        sample, learner = prepare_to_learn(table, **{"mean": mean} | self._options())
+        return learner.fit(shrunk(sample, self.shrinkage))
 
     def _options(self) -> dict[str, Any]:
         names = ("method", "refit", "forced", "forbidden", "sparsity", "penalty", "criterion", "gamma")
@@ -234,13 +201,15 @@ class GraphCovariance(_Estimator):
         self.graph, self.method, self.standardize = graph, method, standardize
         self.shrinkage, self.assume_centered = shrinkage, assume_centered
 
-    def _estimate(self, table: Table, mean: Any) -> Fit:
-        data, mean = self._shrunk(table, mean)
-        model = as_model(() if self.graph is None else self.graph, data.names)
-        width = len(data.names)
+    def _estimate(self, table: Table, mean: Any) -> Fitted:
+        check_choice("method", self.method, ESTIMATORS)
+        check_flags(standardize=self.standardize)
+        model = as_model(() if self.graph is None else self.graph, table.names)
+        width = len(table.names)
         leaves_some_out = len(model.vertices) < width and model.lists_vertices and not isinstance(model, Graph)
         if len(model.vertices) > width or leaves_some_out:
             raise InputError(f"The model has {len(model.vertices):,} variables, but X has {width:,} feature(s).")
         if isinstance(model, Graph):
-            model = Graph.from_pattern(model.space(data.names).pattern, data.names)
-        return fit(data, model, method=self.method, standardize=self.standardize, mean=mean)
+            model = Graph.from_pattern(model.space(table.names).pattern, table.names)
+        sample = shrunk(prepare(table, mean=mean), self.shrinkage)
+        return fit_model(sample, model, ESTIMATORS[self.method], standardize=self.standardize)

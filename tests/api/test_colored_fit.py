@@ -25,7 +25,7 @@ def colored(case, kind="rcon"):
 def check_likelihood(fit, expected):
     assert fit.converged
     assert distance(fit.precision, expected["K"]) < 1e-8
-    assert (fit.space.dimension, fit.df) == (expected["n_parameters"], expected["df"])
+    assert (fit._fitted.space.dimension, fit.df) == (expected["n_parameters"], expected["df"])
     kernel = fit.log_likelihood + fit.n * len(fit.names) * np.log(2 * np.pi) / 2
     assert kernel == pytest.approx(expected["log_likelihood_kernel"], rel=1e-10)
     assert fit.deviance == pytest.approx(expected["deviance"] or np.nan, abs=1e-7, nan_ok=True)
@@ -71,7 +71,7 @@ def test_a_skew_basis_solves_the_equations(seed):
     model = LinearModel([sparse.csr_array(e) for e in basis] if seed % 2 else basis)
     sme, mle, step = (gg.fit(x, model, method=method) for method in ("sme", "mle", "one-step"))
     theta = np.linalg.solve(np.einsum("uij,jk,vki->uv", basis, W, basis), np.einsum("uii->u", basis))
-    np.testing.assert_allclose(sme.estimate.theta, theta, atol=1e-10)
+    np.testing.assert_allclose(sme._fitted.estimate.theta, theta, atol=1e-10)
     np.testing.assert_allclose(np.einsum("uij,ij->u", basis, mle.covariance() - W), 0, atol=1e-7)
     assert sme.log_likelihood < step.log_likelihood <= mle.log_likelihood
     whitened = basis @ mle.covariance()
@@ -93,7 +93,7 @@ def test_sme_is_mle_on_jordan_models(seed):
         flat = matrices.reshape(len(basis), -1).T
         expected = np.linalg.inv((flat @ np.linalg.lstsq(flat, np.cov(x.T, ddof=0).ravel())[0]).reshape(p, p))
         mle, sme = gg.fit(x, model), gg.fit(x, model, method="sme")
-        assert mle.estimate.iterations == 0
+        assert mle._fitted.estimate.iterations == 0
         assert max(distance(mle.precision, expected), distance(sme.precision, expected)) < 1e-7
 
 
@@ -116,8 +116,10 @@ def test_score_matching_with_very_many_classes():
     x = gg.gallery.sample_classic_lattice(900, 30, rng=0)
     fit = gg.fit(x, model, method="sme")
     product = np.cov(x.T, ddof=0) @ fit.precision - np.eye(900)
-    assert fit.converged and fit.space.dimension > 2000
-    np.testing.assert_allclose(fit.space.traces(fit.space.pattern.entries(product + product.T)), 0, atol=1e-8)
+    assert fit.converged and fit._fitted.space.dimension > 2000
+    np.testing.assert_allclose(
+        fit._fitted.space.traces(fit._fitted.space.pattern.entries(product + product.T)), 0, atol=1e-8
+    )
 
 
 @pytest.mark.parametrize("method", ["mle", "sme"])
@@ -231,9 +233,9 @@ def test_the_general_solver_agrees_with_the_small_one(kind, monkeypatch):
     model = ColoredGraph(MIRROR.vertex_classes, MIRROR.edge_classes, kind=kind).join("vectors", "algebra")
     small = gg.fit(MARKS, model)
     monkeypatch.setattr("gaussgraph.estimators.likelihood.rcor._MOST_DENSE", 0)
-    monkeypatch.setattr("gaussgraph.results.colored_fit._MOST_FOR_NEWTON", 0)
+    monkeypatch.setattr("gaussgraph.estimators.likelihood.colored._MOST_FOR_NEWTON", 0)
     np.testing.assert_allclose(small.parameters, gg.fit(MARKS, model).parameters, rtol=1e-7)
-    assert small.estimate.iterations <= (10 if kind == "rcor" else 0)
+    assert small._fitted.estimate.iterations <= (10 if kind == "rcor" else 0)
 
 
 def test_linear_parameters_have_the_names_of_their_matrices():

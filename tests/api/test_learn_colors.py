@@ -24,7 +24,7 @@ def test_the_best_coloring_of_the_marks(case):
     assert learn_colors(MARKS, BUTTERFLY, criterion=criterion).model == best
     fit = learn_colors(covariance(case), BUTTERFLY, criterion=criterion)
     price = np.log(88) if criterion == "bic" else 2
-    value = -2 * fit.log_likelihood - 5 * fit.n * np.log(2 * np.pi) + price * fit.space.dimension
+    value = -2 * fit.log_likelihood - 5 * fit.n * np.log(2 * np.pi) + price * fit._fitted.space.dimension
     assert value == pytest.approx(expected["criterion"], abs=1e-6)
 
 
@@ -88,7 +88,7 @@ def test_all_distinct():
     graph = gg.Graph.from_adjacency(K)
     graph_entries = graph.pattern.entries(K)
     fit = learn_colors(gg.Covariance(np.linalg.inv(K), 10**14, ddof=0), graph)
-    assert fit.space.dimension == len(np.unique(graph_entries))
+    assert fit._fitted.space.dimension == len(np.unique(graph_entries))
 
 
 def test_one_row_of_a_stationary_field():

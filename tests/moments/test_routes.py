@@ -12,7 +12,7 @@ from scipy import sparse
 import gaussgraph as gg
 from gaussgraph.moments import routes, tiles
 from gaussgraph.moments.cluster import ClusterRows
-from gaussgraph.moments.columns import ColumnMoments
+from gaussgraph.moments.columns import ColumnMoments, by_columns
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.moments.rows import Rows
 from tests import reference
@@ -30,10 +30,10 @@ def formed(rows):
 SOURCES = {
     "matrix": lambda: formed(Rows(X)),
     "matrix from chunks": lambda: formed(Rows(X, memory=10**6)),
-    "columns": lambda: ColumnMoments(Rows(X).by_columns()),
-    "columns in slabs": lambda: ColumnMoments(Rows(np.asfortranarray(X, np.float64), memory=10**6).by_columns()),
+    "columns": lambda: ColumnMoments(by_columns(Rows(X))),
+    "columns in slabs": lambda: ColumnMoments(by_columns(Rows(np.asfortranarray(X, np.float64), memory=10**6))),
     "matrix from dask": lambda: formed(ClusterRows(dask.array.from_array(X, (500, 70)), memory=10**6)),
-    "columns in dask": lambda: ColumnMoments(ClusterRows(dask.array.from_array(X, 99), memory=10**6).by_columns()),
+    "columns in dask": lambda: ColumnMoments(by_columns(ClusterRows(dask.array.from_array(X, 99), memory=10**6))),
 }
 
 
@@ -112,10 +112,10 @@ def test_single_precision_does_not_change_the_answer(noise, monkeypatch):
 
 
 def test_an_unaffordable_mle_gives_the_sme_and_says_so(monkeypatch):
-    from gaussgraph.api import learn
+    from gaussgraph.methods import learning
 
-    monkeypatch.setattr(learn, "_ALWAYS_AFFORDABLE", 0)
-    monkeypatch.setattr(learn, "_MOST_AUTOMATIC_FLOPS", 0)
+    monkeypatch.setattr(learning, "_ALWAYS_AFFORDABLE", 0)
+    monkeypatch.setattr(learning, "_MOST_AUTOMATIC_FLOPS", 0)
     fit = gg.learn(X)
     assert (fit.method, fit.standardized, fit.positive_definite) == ("sme", True, True)
     assert "because the MLE needs" in fit.notes[0]

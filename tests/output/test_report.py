@@ -5,7 +5,6 @@ import shutil
 import pytest
 
 import gaussgraph as gg
-from gaussgraph.results.presentation import notebook_html, report
 from tests.output import fits
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -37,7 +36,7 @@ def show(browser, tmp_path):
     page.on("request", lambda request: None if request.is_navigation_request() else problems.append(request.url))
 
     def show(fit, **options):
-        report(fit, tmp_path / "report.html", **options)
+        fit.report(tmp_path / "report.html", **options)
         page.goto((tmp_path / "report.html").as_uri())
         return page
 
@@ -87,7 +86,7 @@ def test_names_stay_text(show):
     page.click("#clear")
     assert page.evaluate(PIXELS, BLUE) > 100 and page.evaluate(PIXELS, RED) > 100
     page.goto("about:blank")
-    page.set_content(notebook_html(fits.hostile()))
+    page.set_content(fits.hostile()._repr_html_())
     assert page.locator("script, img").count() == 0 and page.locator("line").count() == 4
 
 

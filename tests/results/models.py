@@ -4,8 +4,9 @@ import numpy as np
 from scipy import sparse
 
 import gaussgraph as gg
-from gaussgraph.api import estimation
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.methods.estimators import ESTIMATORS
+from gaussgraph.methods.fitting import as_fitted, solver
 from gaussgraph.models.space import Space
 from gaussgraph.samples.prepare import prepare
 
@@ -14,7 +15,9 @@ BUTTERFLY = "mechanics:vectors:algebra + algebra:analysis:statistics"
 
 
 def fit_space(data, space, method="mle"):
-    return estimation.fit_space(prepare(data), None, space, method)
+    sample, estimator = prepare(data), ESTIMATORS[method]
+    fitting = sample.estimate(space, solver(estimator), method == "mle")
+    return gg.Fit(as_fitted(sample, None, space, estimator, fitting, False, None))
 
 
 def colored(pattern, classes):

@@ -16,8 +16,8 @@ CHAIN = "mechanics:vectors + vectors:algebra + algebra:analysis + analysis:stati
 def slow_score(fit, i, j):
     extra = np.zeros((1, *fit.precision.shape))
     extra[0, i, j] = extra[0, j, i] = 1
-    E, S = np.concatenate((basis_matrices(fit.space), extra)), fit.covariance()
-    return fit.n / 2 * np.sum(extra * (S - fit.moments.dense())) ** 2 * np.linalg.inv(traces(E, S, S))[-1, -1]
+    E, S = np.concatenate((basis_matrices(fit._fitted.space), extra)), fit.covariance()
+    return fit.n / 2 * np.sum(extra * (S - fit._fitted.moments.dense())) ** 2 * np.linalg.inv(traces(E, S, S))[-1, -1]
 
 
 @pytest.mark.parametrize("whole", [0, 2000])

@@ -3,7 +3,6 @@ import pytest
 
 import gaussgraph as gg
 from gaussgraph.models.colored import ColoredGraph
-from gaussgraph.results.nodes import node_table
 
 PRECISION = gg.gallery.random(12, rng=0)
 X = gg.gallery.sample(PRECISION, 300, rng=0) * np.arange(1, 13)
@@ -21,7 +20,7 @@ X = gg.gallery.sample(PRECISION, 300, rng=0) * np.arange(1, 13)
 )
 def test_against_the_dense_matrices(make):
     fit = make()
-    K, table = fit.precision.toarray(), node_table(fit)
+    K, table = fit.precision.toarray(), fit.node_table()
     partial = -K / np.sqrt(np.outer(K.diagonal(), K.diagonal())) * (1 - np.eye(len(K)))
     assert tuple(table["node"]) == fit.names
     np.testing.assert_array_equal(table["degree"], np.count_nonzero(partial, axis=1))
@@ -36,9 +35,9 @@ def test_against_the_dense_matrices(make):
 def test_on_the_complete_graph_it_is_the_r_squared_of_a_regression(method):
     centered = X - X.mean(axis=0)
     left = np.linalg.lstsq(centered[:, 1:], centered[:, 0])[1][0] / (centered[:, 0] ** 2).sum()
-    assert node_table(gg.fit(X, np.ones((12, 12)), method=method))["variance_explained"][0] == pytest.approx(1 - left)
+    assert gg.fit(X, np.ones((12, 12)), method=method).node_table()["variance_explained"][0] == pytest.approx(1 - left)
 
 
 def test_isolated_variables_have_zeros():
-    table = node_table(gg.fit(X, []))
+    table = gg.fit(X, []).node_table()
     assert not any(table[column].any() for column in list(table)[1:])

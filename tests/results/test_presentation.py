@@ -9,7 +9,6 @@ from scipy.io import mmread
 
 import gaussgraph as gg
 from gaussgraph.output.figure import new_axes
-from gaussgraph.results.presentation import export, layout, notebook_html, plot, to_networkx
 from tests.output import fits
 
 matplotlib.use("agg")
@@ -22,19 +21,19 @@ def weights(fit):
 def test_exports_read_back(tmp_path):
     fit = fits.marks()
     for suffix in ("csv", "graphml", "mtx"):
-        export(fit, tmp_path / f"out.{suffix}")
+        fit.export(tmp_path / f"out.{suffix}")
     np.testing.assert_array_equal(mmread(tmp_path / "out.mtx").toarray(), fit.precision.toarray())
     table = pd.read_csv(tmp_path / "out.csv")
     from_csv = nx.from_pandas_edgelist(table.assign(weight=table.partial_correlation), edge_attr="weight")
-    for graph in (to_networkx(fit), nx.read_graphml(tmp_path / "out.graphml"), from_csv):
+    for graph in (fit.to_networkx(), nx.read_graphml(tmp_path / "out.graphml"), from_csv):
         assert {frozenset((a, b)): weight for a, b, weight in graph.edges(data="weight")} == weights(fit)
 
 
 def test_isolated_vertices_and_classes_are_exported(tmp_path):
     lone = gg.fit(np.random.default_rng(0).normal(size=(9, 3)), gg.Graph([]))
-    export(lone, tmp_path / "out.graphml")
-    assert list(to_networkx(lone)) == [0, 1, 2] and list(nx.read_graphml(tmp_path / "out.graphml")) == ["0", "1", "2"]
-    graph = to_networkx(fits.colored())
+    lone.export(tmp_path / "out.graphml")
+    assert list(lone.to_networkx()) == [0, 1, 2] and list(nx.read_graphml(tmp_path / "out.graphml")) == ["0", "1", "2"]
+    graph = fits.colored().to_networkx()
     assert [k for _, k in graph.nodes(data="shared_class")] == [1, 2, 0, 2, 1]
     assert {(a, b) for a, b, k in graph.edges(data="shared_class") if k} == {
         ("mechanics", "vectors"),
@@ -46,19 +45,19 @@ def test_isolated_vertices_and_classes_are_exported(tmp_path):
 def test_names_stay_text(tmp_path):
     fit = fits.hostile()
     for suffix in ("graphml", "mtx", "svg", "pdf"):
-        export(fit, tmp_path / f"out.{suffix}")
+        fit.export(tmp_path / f"out.{suffix}")
     assert list(nx.read_graphml(tmp_path / "out.graphml"))[:4] == fits.HOSTILE[:4]
     assert mmread(tmp_path / "out.mtx").shape == (5, 5)
     assert ET.parse(tmp_path / "out.svg").getroot().tag.endswith("svg")
-    ax = plot(fit, new_axes(managed=False), groups={fits.HOSTILE[1]: "$\\frac$"})
+    ax = fit.plot(new_axes(managed=False), groups={fits.HOSTILE[1]: "$\\frac$"})
     ax.figure.draw_without_rendering()
     assert [text.get_text() for text in ax.texts][:4] == fits.HOSTILE[:4]
 
 
 def test_the_figure_shows_sign_and_size():
     fit = fits.hostile()
-    places = layout(fit)
-    lines = plot(fit, new_axes(managed=False), layout=places, labels=False).collections[0]
+    places = fit.layout()
+    lines = fit.plot(new_axes(managed=False), layout=places, labels=False).collections[0]
     at = {point: name for name, point in places.items()}
     drawn = np.array([weights(fit)[frozenset(at[tuple(end)] for end in line)] for line in lines.get_segments()])
     colors = lines.get_colors()
@@ -67,7 +66,7 @@ def test_the_figure_shows_sign_and_size():
 
 
 def test_the_figure_shows_classes():
-    ax = plot(fits.colored(), layout="circle", edge_labels=True, labels={"algebra": "Algebra"})
+    ax = fits.colored().plot(layout="circle", edge_labels=True, labels={"algebra": "Algebra"})
     fills = [tuple(color) for color in ax.collections[-1].get_facecolors()]
     assert fills[0] == fills[4] != fills[1] == fills[3] != fills[2]
     assert "edge class 1" in [text.get_text() for text in ax.get_legend().get_texts()]
@@ -78,12 +77,12 @@ def test_the_figure_shows_classes():
 @pytest.mark.parametrize("vertices", [["algebra"], ["algebra", "vectors"]])
 def test_graphs_without_edges(tmp_path, vertices):
     fit = gg.fit(gg.gallery.example("marks"), gg.Graph([], vertices))
-    export(fit, tmp_path / "out.svg")
-    assert notebook_html(fit).count("<circle") == len(vertices) and (tmp_path / "out.svg").stat().st_size
+    fit.export(tmp_path / "out.svg")
+    assert fit._repr_html_().count("<circle") == len(vertices) and (tmp_path / "out.svg").stat().st_size
 
 
 def test_a_large_fit_displays_without_a_picture():
-    html = notebook_html(fits.lattice(400))
+    html = fits.lattice(400)._repr_html_()
     assert "<svg" not in html and "750 more" in html
 
 
@@ -93,12 +92,12 @@ def test_a_large_fit_displays_without_a_picture():
 )
 def test_bad_options(options):
     with pytest.raises(gg.InputError, match=next(iter(options))):
-        plot(fits.marks(), **options)
+        fits.marks().plot(**options)
 
 
 def test_an_unknown_suffix(tmp_path):
     with pytest.raises(gg.InputError, match="graphml"):
-        export(fits.marks(), tmp_path / "out.gml")
+        fits.marks().export(tmp_path / "out.gml")
     assert not list(tmp_path.iterdir())
 
 

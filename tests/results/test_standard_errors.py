@@ -188,7 +188,7 @@ def test_other_invalid_requests():
     for flawed, message in (
         (indefinite, "not positive definite"),
         (replace(fit, method="glasso"), "penalized"),
-        (replace(fit, estimate=replace(fit.estimate, converged=False)), "did not converge"),
+        (gg.Fit(replace(fit._fitted, estimate=replace(fit._fitted.estimate, converged=False))), "did not converge"),
     ):
         assert "p_value" not in flawed.edge_table() and "p_value" not in flawed.summary()
         with pytest.raises(gg.GaussGraphError, match=message):

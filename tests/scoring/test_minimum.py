@@ -39,7 +39,7 @@ def test_the_hyvarinen_rule_gives_the_sme():
     sme = gg.fit(x, gg.Graph([(0, 1), (1, 2)]), method="sme", mean=0)
 
     def family(theta):
-        return stats.multivariate_normal(np.zeros(3), np.linalg.inv(sme.space.pattern.dense(theta)))
+        return stats.multivariate_normal(np.zeros(3), np.linalg.inv(sme._fitted.space.pattern.dense(theta)))
 
     assert minimum_score(x, family, [1, 1, 1, 0, 0], rule=hyvarinen).theta == pytest.approx(sme.entries, rel=1e-6)
     found = minimum_score(x[:, 0], normal, [0, 2], rule=hyvarinen).theta

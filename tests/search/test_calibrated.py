@@ -4,7 +4,10 @@ import pytest
 import gaussgraph as gg
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.matrix import MatrixMoments
-from gaussgraph.search.climbing.regressions import DEVIATE, OTHER, OWN, Regressions
+from gaussgraph.runtime.steering import Steering
+from gaussgraph.search.climbing.candidates import renewed
+from gaussgraph.search.climbing.regressions import DEVIATE, OTHER, OWN, refresh
+from gaussgraph.search.climbing.state import Source, starting_at
 from tests.problems import accuracy, graph_of, problem
 
 BUTTERFLY = gg.Graph.from_formula("mechanics:vectors:algebra + algebra:analysis:statistics")
@@ -21,16 +24,28 @@ def test_the_marks_give_the_butterfly(interpreted):
 def test_regressions_match_least_squares():
     X, truth = problem(gg.gallery.random, 12, 80)
     R = np.corrcoef(X.T)
-    regressions = Regressions(MatrixMoments(R, 80, 79), truth.pattern)
-    regressions.consider(Pattern.complete(12))
-    regressions.refresh()
-    for pair, ends in zip(regressions.candidates.edges, regressions.ends, strict=True):
+    none = Pattern.empty(12)
+    vertices, start = starting_at(truth.pattern, none, none, 79)
+    candidates = renewed(vertices, start, Pattern.complete(12).edges)
+    refresh(Source(MatrixMoments(R, 80, 79), none, 0.0), vertices, candidates)
+    assert len(candidates.pairs) == 66
+    for pair, ends in zip(candidates.pairs, candidates.ends, strict=True):
         for (i, j), end in zip((pair, pair[::-1]), ends, strict=True):
             given = [k for k in truth.neighbors(i) if k != j]
             S = np.linalg.inv(np.linalg.inv(R[np.ix_([i, j, *given], [i, j, *given])])[:2, :2])
             r = S[0, 1] / np.sqrt(S[0, 0] * S[1, 1])
             z = np.sign(r) * np.sqrt(-(77.5 - len(given)) * np.log1p(-r * r))
             np.testing.assert_allclose(end[[OWN, OTHER, DEVIATE]], [S[0, 0], S[1, 1], z], atol=1e-9)
+
+
+@pytest.mark.parametrize("sparsity", [0.7, 1, 2])
+@pytest.mark.parametrize(("family", "p", "n"), [("random", 30, 200), ("stiff", 36, 60), ("star", 150, 80)])
+def test_compiled_steering_makes_the_moves_of_pythons(monkeypatch, family, p, n, sparsity):
+    X = gg.gallery.sample(getattr(gg.gallery, family)(p, rng=0), n, rng=0)
+    whole = learn(X, sparsity=sparsity, forced=[(1, 2)])
+    monkeypatch.setattr(Steering, "is_ready", False)
+    steered = learn(X, sparsity=sparsity, forced=[(1, 2)])
+    assert whole.graph == steered.graph and whole.search.allowance == pytest.approx(steered.search.allowance)
 
 
 def test_recovers_the_six_families_with_few_false_edges():

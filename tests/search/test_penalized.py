@@ -21,7 +21,7 @@ def three_factors(seed):
 
 
 def on_correlation_scale(fit):
-    return fit.precision.toarray() * np.outer(fit.moments.deviations, fit.moments.deviations)
+    return fit.precision.toarray() * np.outer(fit._fitted.moments.deviations, fit._fitted.moments.deviations)
 
 
 def violation(fit, x, penalty, diagonal=0.0, multiplier=1.0):

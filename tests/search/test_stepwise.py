@@ -19,7 +19,7 @@ GRIM = reference.cases("stepwise", lambda case: "direction" in case["search"])
 
 
 def run(data, start=(), forced=(), forbidden=(), **options):
-    moments = prepare(data).moments
+    moments = prepare(data).complete.moments
     start, forced, forbidden = (Pattern.from_pairs(moments.p, pairs) for pairs in (start, forced, forbidden))
     return stepwise(moments, start=start, forced=forced, forbidden=forbidden, **options)
 
@@ -87,7 +87,7 @@ def test_bounds_hold_and_the_quadratic_model_gives_the_score_and_wald_tests():
         for i, j in pairs:
             rise = 2 * (gg.fit(data, toggled(pattern, (i, j))).log_likelihood - fit.log_likelihood)
             assert rise <= (-1 if pattern.locate(i, j) >= 0 else 1) * bounds[i, j] + 1e-4
-        piece = DensePiece.whole(fit.space, information_factor(fit.space, covariance))
+        piece = DensePiece.whole(fit._fitted.space, information_factor(fit._fitted.space, covariance))
         pairs = pairs[np.argsort(pattern.locate(*pairs.T))]
         model = Quadratic.at(problem, piece, fit.entries, covariance, pairs)
         statistics = np.sort(80 / 2 * model.vector**2 / np.abs(model.matrix.diagonal()))

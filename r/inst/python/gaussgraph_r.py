@@ -100,11 +100,11 @@ def _record(value, kind):
 
 
 def _about_fit(fit):
-    items = {"parameter_count": fit.space.dimension}
+    items = {"parameter_count": len(fit.names) * (len(fit.names) + 1) // 2 - fit.df}
     if isinstance(fit.model, gg.ColoredGraph):
         items |= {"model": fit.model, "parameters": fit.parameters}
     elif isinstance(fit.model, gg.LinearModel):
-        items |= {"labels": fit.model.labels, "parameters": fit.estimate.theta}
+        items |= {"labels": fit.model.labels, "parameters": fit._fitted.estimate.theta}
     # Otherwise the likelihood may need a factorization that the fit was chosen to avoid.
     if fit.method == "mle" or len(fit.names) <= _ALWAYS_FACTORED:
         items["log_likelihood"] = fit.log_likelihood

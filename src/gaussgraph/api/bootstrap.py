@@ -1,7 +1,6 @@
 """Learning the graph again on resamples of the rows."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -9,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from gaussgraph.api.learn import learn
-from gaussgraph.api.small_tables import SmallTable, suits_small_table
+from gaussgraph.api.learn import prepare_to_learn
 from gaussgraph.arrays import Bools, Floats, Ints, Seed
-from gaussgraph.errors import GaussGraphError, InputError, NotEstimableError, check_choice, listing
+from gaussgraph.errors import GaussGraphError, InputError, NotEstimableError, check_choice, listing, naming
 from gaussgraph.files.table import Table
 from gaussgraph.linalg.pattern import Pattern, sorted_unique
+from gaussgraph.methods.fitted import partial_correlations
+from gaussgraph.methods.learning import Learner
 from gaussgraph.moments.covariance import Covariance
-from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.results.bootstrap import SCHEMES, Bootstrap
 from gaussgraph.results.fit import Fit
 from gaussgraph.results.hypothesis import normal_multiple
@@ -26,12 +25,12 @@ from gaussgraph.runtime.memory import fits_in_memory, format_bytes
 from gaussgraph.runtime.progress import displaying
 from gaussgraph.runtime.randomness import generator
 from gaussgraph.runtime.threads import map_threads, thread_count
-from gaussgraph.samples.sources import as_table, working_memory
+from gaussgraph.samples.prepare import prepare
+from gaussgraph.samples.sample import Sample
 
 MOST_RESAMPLES = 1_000_000
 
 _FEW_VALUES = 2
-_THREADED = 1e9  # in n p²
 
 
 def bootstrap(
@@ -71,36 +70,21 @@ def bootstrap(
     normal_multiple(level)
     check_choice("scheme", scheme, SCHEMES)
     seed = int(generator(rng).integers(2**63))
-    if not isinstance(data, Covariance):
-        data = as_table(data, memory=working_memory(options.get("memory", DEFAULT_MEMORY)))
-    options = {name: _reusable(value) for name, value in options.items()}
     # Interpreted and compiled kernels round differently, and so does BLAS on different numbers of threads.
     compile_always()
-    fit = learn(data, **options)
+    sample, learner = prepare_to_learn(data, **options)
+    fit = Fit(learner.fit(sample))
     notes: tuple[str, ...] = ()
     if isinstance(data, Covariance):
-        options |= {"mean": 0 if data.mean_known else None, "transform": "none"}
-        data = _rows_with(data, seed)
+        sample = prepare(_rows_with(data, seed), mean=0 if data.mean_known else None, may_rank=False)
         notes = ("There were no rows to resample, so Gaussian rows with exactly this covariance stood in for them.",)
-    _check_memory(*data.values.shape, copies=3 * thread_count())
-    values = np.asarray(data.values)
-    small = SmallTable(values, options) if suits_small_table(values, options) else None
-    resampler = _Resampler(Table(data.names, values), small, fit.mean, scheme, seed, options)
-    # A small search makes thousands of brief kernel calls, and threads would only queue for the GIL between them.
-    brief = (
-        not small and options.get("method", "calibrated") == "calibrated" and values.shape[1] * values.size < _THREADED
-    )
+    _check_memory(sample.sizes.n, len(sample.names), copies=3 * thread_count())
     with serial_blas():
-        outcomes = map_threads(resampler.outcome, range(resamples), "Resampling", serial=brief)
+        outcomes = map_threads(_Resampler(sample, learner, scheme, seed).outcome, range(resamples), "Resampling")
     return _gather(fit, outcomes, scheme, level, notes)
 
 
-def _reusable(option: Any) -> Any:
-    """The first fit would use up an iterator, such as ``forced=zip(a, b)``, and leave the resamples with nothing."""
-    return list(option) if isinstance(option, Iterator) else option
-
-
-class _Graph(NamedTuple):
+class _Resampled(NamedTuple):
     """What is kept of one resample's fit."""
 
     keys: Ints
@@ -111,47 +95,50 @@ class _Graph(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _Resampler:
-    table: Table
-    small: SmallTable | None
-    mean: Floats
+    sample: Sample
+    learner: Learner
     scheme: str
     seed: int
-    options: dict[str, Any]
 
-    def outcome(self, number: int) -> _Graph | str:
+    def outcome(self, number: int) -> _Resampled | str:
         """The graph of one resample, or why it has none."""
-        rows = self._rows(number)
-        if self.small and (edges := self.small.learn(rows)):
-            return _Graph(*edges, np.arange(0), True)
-        values = self.table.values[rows]
+        rows, source = self._rows(number), self.sample.rows
+        assert source is not None
         with displaying(None):
-            found = self._attempt(values, np.zeros(values.shape[1], bool), number)
-            for few in (0, _FEW_VALUES):
-                if isinstance(found, str) and (flat := _flat_columns(values, few)).any() and not flat.all():
-                    found = self._attempt(values, flat, number)
+            found = self._attempt(rows, np.zeros(source.p, bool), number)
+            for few in (0, _FEW_VALUES) if isinstance(found, str) else ():
+                flat = _flat_columns(source.read(0, source.n)[rows], few)
+                if isinstance(found, str) and flat.any() and not flat.all():
+                    found = self._attempt(rows, flat, number)
         return found
 
     def _rows(self, number: int) -> Ints:
-        n = len(self.table.values)
+        n = self.sample.sizes.n
         if self.scheme == "replacement":
             return np.random.default_rng([self.seed, number]).integers(n, size=n)
         return np.random.default_rng([self.seed, number // 2]).permutation(n)[number % 2 :: 2][: n // 2]
 
-    def _attempt(self, values: Floats, flat: Bools, number: int) -> _Graph | str:
+    def _attempt(self, rows: Ints, flat: Bools, number: int) -> _Resampled | str:
         """Noise stands in for the `flat` columns, so that options which name them stay valid. They get no edges."""
-        if flat.any():
-            values = values.astype(np.float64)
-            noise = np.random.default_rng([self.seed, number, 1]).standard_normal((len(values), flat.sum()))
-            values[:, flat] = self.mean[flat] + noise
+
+        def draw(values: Floats) -> Floats:
+            drawn = values.take(rows, axis=0)
+            if flat.any():
+                noise = np.random.default_rng([self.seed, number, 1]).standard_normal((len(rows), flat.sum()))
+                drawn[:, flat] = np.nanmean(values[:, flat], axis=0) + np.nanstd(values[:, flat], axis=0) * noise
+            return drawn
+
         try:
-            fit = learn(Table(self.table.names, values), **self.options)
+            with naming(self.sample.names):
+                selection, _, fitting = self.learner.run(self.sample.resampled(draw), rough=True)
         except GaussGraphError as error:
             return str(error)
-        if np.isnan(fit.partial_correlations).any():
+        pattern, estimate = selection.pattern, fitting.estimate
+        correlations = partial_correlations(pattern, estimate.theta)
+        if np.isnan(correlations).any():
             return "The estimate has a diagonal entry below zero, and so no partial correlations."
-        pattern = fit.space.pattern
         kept = ~flat[pattern.edges].any(axis=1)
-        return _Graph(pattern.keys[kept], fit.partial_correlations[kept], np.flatnonzero(flat), fit.converged)
+        return _Resampled(pattern.keys[kept], correlations[kept], np.flatnonzero(flat), estimate.converged)
 
 
 def _flat_columns(values: Floats, few: int) -> Bools:
@@ -180,7 +167,7 @@ def _check_memory(n: int, p: int, copies: int) -> None:
         )
 
 
-def _gather(fit: Fit, outcomes: list[_Graph | str], scheme: str, level: float, notes: tuple[str, ...]) -> Bootstrap:
+def _gather(fit: Fit, outcomes: list[_Resampled | str], scheme: str, level: float, notes: tuple[str, ...]) -> Bootstrap:
     graphs = [outcome for outcome in outcomes if not isinstance(outcome, str)]
     failed, degenerate = len(outcomes) - len(graphs), sum(len(graph.left_out) > 0 for graph in graphs)
     if failed:
@@ -197,7 +184,7 @@ def _gather(fit: Fit, outcomes: list[_Graph | str], scheme: str, level: float, n
     if unsettled := sum(not graph.converged for graph in graphs):
         notes += (f"The fit did not converge in {unsettled:,} of the resamples. They are counted all the same.",)
     keys = np.concatenate([graph.keys for graph in graphs])
-    pattern = Pattern.from_keys(len(fit.names), sorted_unique(np.concatenate((keys, fit.space.pattern.keys))))
+    pattern = Pattern.from_keys(len(fit.names), sorted_unique(np.concatenate((keys, fit.graph.pattern.keys))))
     values = np.concatenate([graph.partial_correlations for graph in graphs])
     starts = np.cumsum([0, *(len(graph.keys) for graph in graphs)])
     draws = sparse.csr_array((values, np.searchsorted(pattern.keys, keys), starts), (len(graphs), len(pattern.edges)))

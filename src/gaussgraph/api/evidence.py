@@ -127,7 +127,7 @@ def precision_posterior(
     in_units = (prior + setting.U(pattern)) / pattern.outer(setting.scale)
     law = GWishart(Graph.from_pattern(pattern, setting.names), setting.delta + setting.f, pattern.matrix(in_units))
     sample = law.sample(checked_count("draws", draws, 10), rng=rng, edges_only=True)
-    return PrecisionPosterior(law, law.graph, setting.moments.n, sample, setting.dataset.notes)
+    return PrecisionPosterior(law, law.graph, setting.moments.n, sample, setting.notes)
 
 
 def _log_likelihoods(
@@ -147,7 +147,7 @@ def _log_likelihoods(
     setting = Setting(prepare(data, mean=mean, columns=_columns(models)), delta, D, standardize)
     rng = generator(rng)
     value = setting.log_jacobian - setting.f * len(setting.names) / 2 * LOG_2PI
-    constant = LogIntegral(value, notes=setting.dataset.notes)
+    constant = LogIntegral(value, notes=setting.notes)
     with naming(setting.names):
         return [
             constant + (_of_symmetry(setting, m) if isinstance(m, Symmetry) else _of_graph(setting, m, method, rng))

@@ -27,7 +27,7 @@ from gaussgraph.results.fit import Fit
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes
 from gaussgraph.runtime.progress import task
 from gaussgraph.runtime.randomness import generator
-from gaussgraph.samples.sample import Dataset, IncompleteDataset
+from gaussgraph.samples.sample import Sample
 
 _VALUES_PER_BATCH = 1 << 22
 
@@ -68,8 +68,8 @@ def estimability(model: Any, data: Any = None, *, mean: Any = None, rng: Seed = 
     No more, because the 3-core is empty: removing vertices of degree below 3, again and again, leaves none.
     This is proved.
     """
-    dataset, model = (None, as_model(model)) if data is None else meet(data, model, mean=mean)
-    names = model.vertices if dataset is None else dataset.names
+    sample, model = (None, as_model(model)) if data is None else meet(data, model, mean=mean)
+    names = model.vertices if sample is None else sample.names
     space = _space(model, names)
     if isinstance(model, LinearModel):
         with naming(names):
@@ -77,7 +77,7 @@ def estimability(model: Any, data: Any = None, *, mean: Any = None, rng: Seed = 
     lower, upper = threshold_bounds(space, generator(rng))
     reason = f"No fewer, because {_worded(lower, names)}.\nNo more, because {_worded(upper, names)}."
     result = Estimability(lower.rows, upper.rows, lower.doubt + upper.doubt, reason)
-    return result if dataset is None else _with_findings(result, space, dataset)
+    return result if sample is None else _with_findings(result, space, sample)
 
 
 def chance_definite(precision: Any, n: int, model: Any = None, *, draws: int = 1000, rng: Seed = 0) -> DefiniteChance:
@@ -134,17 +134,16 @@ def _worded(bound: Bound, names: tuple[Name, ...]) -> str:
     return bound.reason.replace("{variables}", listing([names[v] for v in bound.variables], 6))
 
 
-def _with_findings(result: Estimability, space: Space, dataset: Dataset) -> Estimability:
-    if isinstance(dataset, IncompleteDataset):
-        raise InputError("Existence is decided for complete rows, but the data have missing values. Drop those rows.")
-    moments = dataset.moments
+def _with_findings(result: Estimability, space: Space, sample: Sample) -> Estimability:
+    sample.check_complete("Deciding existence")
+    moments = sample.complete.moments
     findings = [
         f"The data have {moments.n:,} rows, and the mean is {'estimated' if moments.dof < moments.n else 'known'}."
     ]
 
     def attempt(estimator: Any) -> Any:
         try:
-            with naming(dataset.names):
+            with naming(sample.names):
                 return estimator(space, moments)
         except NotEstimableError as error:
             return findings.append(str(error))
@@ -155,7 +154,7 @@ def _with_findings(result: Estimability, space: Space, dataset: Dataset) -> Esti
         findings.append(f"The SME exists {'and is' if definite else 'but is not'} positive definite.")
     # A unique SME rules out every K with KW = 0, and the MLE needs only the semidefinite ones ruled out.
     mle = sme is not None or attempt(maximum_likelihood) is not None
-    findings += [*["The MLE exists."] * mle, *(f"Note: {note}" for note in dataset.notes)]
+    findings += [*["The MLE exists."] * mle, *(f"Note: {note}" for note in sample.about.notes)]
     return replace(result, sme_exists=sme is not None, sme_definite=definite, mle_exists=mle, findings=tuple(findings))
 
 

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from gaussgraph.api.estimation import ESTIMATORS, fit_space
-from gaussgraph.api.linear_fit import check_method, fit_linear
 from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError, check_choice, check_flags, listing
-from gaussgraph.models.graph import Graph
+from gaussgraph.methods.estimators import ESTIMATORS
+from gaussgraph.methods.fitting import fit_model
 from gaussgraph.models.model_sources import Model, as_model
 from gaussgraph.models.permutations import Symmetry
 from gaussgraph.moments.rows import DEFAULT_MEMORY
+from gaussgraph.results.colored_fit import as_fit
 from gaussgraph.results.fit import Fit
 from gaussgraph.samples.prepare import prepare
-from gaussgraph.samples.sample import Dataset
+from gaussgraph.samples.sample import Sample
 
 
 def fit(
@@ -62,19 +62,16 @@ def fit(
     """
     check_choice("method", method, ESTIMATORS)
     check_flags(standardize=standardize)
-    dataset, model = meet(data, model, mean=mean, transform=transform, memory=memory)
-    if isinstance(model, Graph):
-        return fit_space(dataset, model, model.space(dataset.names), method, standardize=standardize)
-    check_method(model, method, standardize)
-    return fit_linear(dataset, model, method)
+    sample, model = meet(data, model, mean=mean, transform=transform, memory=memory)
+    return as_fit(fit_model(sample, model, ESTIMATORS[method], standardize=standardize))
 
 
-def meet(data: Any, model: Any, **options: Any) -> tuple[Dataset, Model]:
+def meet(data: Any, model: Any, **options: Any) -> tuple[Sample, Model]:
     """The model, and the columns of the data that it uses. The options are those of `prepare`."""
     if isinstance(model, Symmetry):
-        dataset = prepare(data, **options)
-        model.images(dataset.names)
-        return dataset, as_model(model, dataset.names)
+        sample = prepare(data, **options)
+        model.images(sample.names)
+        return sample, as_model(model, sample.names)
     model = as_model(model)
     try:
         return prepare(data, columns=model.vertices if model.lists_vertices else None, **options), model

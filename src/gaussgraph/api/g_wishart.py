@@ -142,9 +142,9 @@ class GWishart:
         if data is None:
             U, degrees = matrix_entries("scatter", scatter, self.names, pattern), real_above("f", f, 0)
         else:
-            dataset = prepare(data, mean=mean, columns=self.names)
-            moments = dataset.moments.subset(positions(self.names, dataset.names, "The graph"))
-            U, degrees, notes = moments.n * moments.on(pattern), moments.dof, notes + dataset.notes
+            sample = prepare(data, mean=mean, columns=self.names).complete
+            moments = sample.moments.subset(positions(self.names, sample.names, "The graph"))
+            U, degrees, notes = moments.n * moments.on(pattern), moments.dof, notes + sample.about.notes
         posterior = GWishart(self.graph, self.delta + degrees, pattern.matrix(self._law.D + U))
         posterior.notes = notes
         return posterior

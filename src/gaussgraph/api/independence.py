@@ -45,13 +45,13 @@ def independence_test(data: Any, first: Any, second: Any, *, given: Any = None, 
         raise InputError("A test of independence needs at least one variable on each side.")
     if repeated := {*sets[0]} & {*sets[1]} | {*sets[0], *sets[1]} & {*sets[2]}:
         raise InputError(f"A variable can be in only one of first, second and given, but not so {listing(repeated)}.")
-    dataset = prepare(data, mean=mean, columns=None if given is None else named)
-    a, b, c = (positions(names, dataset.names, "The test") for names in sets)
+    sample = prepare(data, mean=mean, columns=None if given is None else named).complete
+    a, b, c = (positions(names, sample.names, "The test") for names in sets)
     if given is None:
-        c = np.setdiff1d(np.arange(len(dataset.names)), np.concatenate((a, b)))
-    with naming(dataset.names):
-        result = wilks(dataset.moments, a, b, c)
-    condition = f" given {listing([dataset.names[k] for k in c])}" if len(c) else ""
+        c = np.setdiff1d(np.arange(len(sample.names)), np.concatenate((a, b)))
+    with naming(sample.names):
+        result = wilks(sample.moments, a, b, c)
+    condition = f" given {listing([sample.names[k] for k in c])}" if len(c) else ""
     return IndependenceTest(
         "Test of conditional independence" if len(c) else "Test of independence",
         f"{listing(sets[0])} independent of {listing(sets[1])}{condition}",

@@ -2,15 +2,21 @@
 
 from typing import Any
 
-from gaussgraph.api.estimation import blas_for_fitting
+import numpy as np
+
 from gaussgraph.api.fit import meet
-from gaussgraph.api.learn import learn
-from gaussgraph.api.linear_fit import fit_linear
 from gaussgraph.errors import check_choice, naming
+from gaussgraph.methods.estimators import ESTIMATORS
+from gaussgraph.methods.fitting import fit_model
 from gaussgraph.models.colored import ColoredGraph
 from gaussgraph.models.graph import Graph
+from gaussgraph.models.space import Space
 from gaussgraph.moments.rows import DEFAULT_MEMORY
+from gaussgraph.results.colored_fit import ColoredFit
 from gaussgraph.results.fit import Fit
+from gaussgraph.runtime.blas_threads import serial_blas
+from gaussgraph.samples.default_search import default_search
+from gaussgraph.samples.prepare import prepare
 from gaussgraph.search.colors.criterion import CRITERIA
 from gaussgraph.search.colors.search import search_colors
 
@@ -54,11 +60,12 @@ def learn_colors(
     check_choice("criterion", criterion, CRITERIA)
     check_choice("refit", refit, ("mle", "sme"))
     if graph is None:
-        graph = learn(data, mean=mean, refit="sme", memory=memory).graph
-    dataset, model = meet(data, graph, mean=mean, memory=memory)
-    space = model.space(dataset.names)
-    pattern = space.pattern
-    with naming(dataset.names), blas_for_fitting(dataset, space):
-        colors, search = search_colors(pattern, dataset.moments, criterion)
-    graph = Graph.from_pattern(pattern, dataset.names)
-    return fit_linear(dataset, ColoredGraph.from_colors(graph, colors[: pattern.p], colors[pattern.p :]), refit, search)
+        sample = prepare(data, mean=mean, memory=memory)
+        pattern = default_search(sample).pattern
+    else:
+        sample, model = meet(data, graph, mean=mean, memory=memory)
+        pattern = model.space(sample.names).pattern
+    with naming(sample.names), serial_blas(sample.has_light_fit(Space(pattern))):
+        colors, search = search_colors(pattern, sample.complete.moments, criterion)
+    colored = ColoredGraph.from_colors(Graph.from_pattern(pattern, sample.names), *np.split(colors, [pattern.p]))
+    return ColoredFit(fit_model(sample, colored, ESTIMATORS[refit], search=search))

@@ -70,8 +70,8 @@ def learn_family(
     check_flags(fit_eta=fit_eta, standardize=standardize)
     if not (isinstance(false_discovery_rate, Real) and 0 < false_discovery_rate < 1):
         raise InputError(f"false_discovery_rate is between 0 and 1, not {false_discovery_rate!r}.")
-    dataset = prepare(data)
-    names, x = dataset.names, _rows(dataset.rows)
+    sample = prepare(data)
+    names, x = sample.names, _rows(sample.values())
     penalty = matrix_in_order("penalty", penalty, names)
     empty, unit, scale = Graph((), names), 1.0, np.ones(len(names))
     on: Callable[[Graph], PairwiseFamily] = TorusGraph
@@ -99,7 +99,7 @@ def learn_family(
     if flaw := fitted.flaw(theta):
         notes += (f"The estimate is not known to define a distribution: {flaw}.",)
     status = found.converged, found.residual, flaw is None
-    return FamilyFit(names, len(x), fitted, theta, search, statistics, *status, dataset.notes + notes, unit)
+    return FamilyFit(names, len(x), fitted, theta, search, statistics, *status, sample.about.notes + notes, unit)
 
 
 _Choice = tuple[EdgeEstimate, Floats | None, str, tuple[str, ...]]

@@ -85,8 +85,8 @@ def posterior(
     check_choice("method", method, METHODS)
     check_flags(decomposable=decomposable)
     chains, draws = checked_count("chains", chains, 2), checked_count("draws", draws, 1)
-    dataset = prepare(data, mean=mean, transform=transform)
-    p = len(dataset.names)
+    sample = prepare(data, mean=mean, transform=transform)
+    p = len(sample.names)
     method = _chosen_method(method, p, decomposable)
     if draws > _MOST_DRAWS:
         raise InputError(f"draws may be up to {_MOST_DRAWS:,}, not {draws:,}.")
@@ -94,11 +94,11 @@ def posterior(
         over_graphs.default_sweeps(p, decomposable) if sweeps is None else checked_count("sweeps", sweeps, LEAST_SWEEPS)
     )
     tolerance = over_graphs.default_tolerance(p) if tolerance is None else real_above("tolerance", tolerance, 0)
-    odds = _odds(edge_prior, dataset.names)
-    setting = Setting(dataset, delta, D, standardize)
+    odds = _odds(edge_prior, sample.names)
+    setting = Setting(sample, delta, D, standardize)
     problem = GraphPrior(setting.delta, setting.dense_D(), odds, setting.f, setting.dense_U())
-    rng, notes = generator(rng), dataset.notes
-    with naming(dataset.names):
+    rng, notes = generator(rng), setting.notes
+    with naming(sample.names):
         if method == "enumerate":
             outcome, chains = over_graphs.enumerate_graphs(problem, decomposable, draws, rng), 0
         else:
@@ -111,7 +111,7 @@ def posterior(
             "R-hat to 1.01. Allow more sweeps, or rely only on the edges whose error is small.",
         )
     return Posterior(
-        dataset.names,
+        sample.names,
         setting.moments.n,
         method,
         decomposable,

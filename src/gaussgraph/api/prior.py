@@ -1,6 +1,6 @@
 """Data and a G-Wishart prior on one scale: what every Bayesian function starts from."""
 
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,8 @@ from gaussgraph.arrays import Floats
 from gaussgraph.bayes.posterior.problem import residual_variances
 from gaussgraph.errors import GaussGraphError, InputError, check_flags, naming
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.samples.complete import TableSearch
-from gaussgraph.samples.prepare import Dataset
-from gaussgraph.search.calibrated.search import calibrated_search
+from gaussgraph.samples.default_search import default_search
+from gaussgraph.samples.sample import Sample
 
 
 class Setting:
@@ -21,11 +20,11 @@ class Setting:
     `standardize` says whether the user's D, and the marginal likelihoods shown, refer to those or to the data's units.
     """
 
-    def __init__(self, dataset: Dataset, delta: float, D: Any, standardize: bool) -> None:
+    def __init__(self, sample: Sample, delta: float, D: Any, standardize: bool) -> None:
         check_flags(standardize=standardize)
-        self.dataset, self.names, self.given_D, self.standardize = dataset, dataset.names, D, standardize
+        self.sample, self.names, self.given_D, self.standardize = sample, sample.names, D, standardize
         self.delta = checked_delta(delta)
-        moments = dataset.moments
+        moments, self.notes = sample.complete.moments, sample.complete.about.notes
         with naming(self.names):
             if not moments.variances.all():
                 raise InputError("Remove the constant columns: {variables}.", np.flatnonzero(moments.variances == 0))
@@ -36,15 +35,12 @@ class Setting:
     @cached_property
     def learned(self) -> Pattern:
         """The graph of the default search. A given D needs it only as a start, and can do with no edges."""
-        none, table = Pattern.from_pairs(len(self.names), []), TableSearch(self.dataset.source)
         try:
-            with naming(self.names):
-                table.check()
-                return table.run(partial(calibrated_search, forced=none, forbidden=none)).pattern
+            return default_search(self.sample).pattern
         except GaussGraphError as error:
             if self.given_D is None:
                 raise type(error)(f"{error} The default prior needs a learned graph; a given D= does not.") from None
-            return none
+            return Pattern.empty(len(self.names))
 
     @property
     def log_jacobian(self) -> float:

@@ -11,7 +11,7 @@ from gaussgraph.families.equation import family_rows, solve_equation
 from gaussgraph.families.exponential import Family, checked_array
 from gaussgraph.families.torus import WIDEST_RADIANS, TorusGraph
 from gaussgraph.results.parameters import MinimumScore, ScoreMatch
-from gaussgraph.samples.prepare import as_table
+from gaussgraph.samples.sources import as_table
 from gaussgraph.scoring.gaussian import has_names
 from gaussgraph.scoring.minimum import minimize_score, numbered_parameters
 from gaussgraph.scoring.rules import ScoringRule, logarithmic

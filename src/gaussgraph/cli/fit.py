@@ -6,6 +6,7 @@ from gaussgraph.cli.model import given_model
 from gaussgraph.cli.options import ColorFile, File, GraphSource, Mean, Memory, Transform, given
 from gaussgraph.cli.reading import DEFAULT_READING, Reading
 from gaussgraph.cli.writing import DEFAULT_WRITING, Writing
+from gaussgraph.methods.estimators import ESTIMATORS
 
 
 def fit(
@@ -14,7 +15,7 @@ def fit(
     *,
     graph: GraphSource = None,
     colors: ColorFile = None,
-    method: Literal["mle", "sme", "one-step", "ips"] = "mle",
+    method: Literal[tuple(ESTIMATORS)] = "mle",  # type: ignore[valid-type]
     standardize: bool = False,
     transform: Transform = "none",
     mean: Mean = None,

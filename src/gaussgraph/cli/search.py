@@ -1,24 +1,22 @@
-"""The options that say how a graph is found."""
+"""The options that say how a graph is found. Those of each method come from its record."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, make_dataclass
 from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from gaussgraph.cli.options import SEARCH, given
+from gaussgraph.cli.options import SEARCH, flag, given
+from gaussgraph.methods.registry import METHODS, all_options
 
 
-@Parameter(name="*", group=SEARCH)
 @dataclass(frozen=True)
-class Search:
+class _Shared:
     """How to find the graph.
 
     Parameters
     ----------
     method
         The search. The default, calibrated, needs no tuning.
-    sparsity
-        Above 1 for a sparser graph, below 1 for a denser one.
     forced
         Edges that must be present: a formula such as 'a:b + b:c', or a file of edges.
     forbidden
@@ -27,41 +25,13 @@ class Search:
         The final estimator. The default, auto, is the MLE unless that is too costly.
     transform
         Work on normal scores or polychoric correlations. By default only the search ranks, and only skewed columns.
-    penalty
-        For glasso and lasso-sme: the penalty on the correlation scale. The default chooses one.
-    penalize_diagonal
-        For glasso and lasso-sme: penalize the diagonal too.
-    criterion
-        For stepwise: aic, bic or ebic. For glasso and lasso-sme: ebic or cv.
-    gamma
-        The weight of the EBIC.
-    folds
-        For the criterion cv. The default is 5.
-    whole_path
-        For glasso and lasso-sme: try every penalty, the default, or stop once the criterion has turned up.
-    start
-        For stepwise: a graph, 'empty' or 'complete'. The default is the calibrated search's graph.
-    direction
-        For stepwise.
-    decomposable
-        For stepwise: stay among decomposable graphs.
     """
 
-    method: Literal["calibrated", "forbes-lauritzen", "stepwise", "glasso", "lasso-sme"] | None = None
-    sparsity: float | None = None
+    method: Literal[tuple(METHODS)] | None = None  # type: ignore[valid-type]
     forced: str | None = None
     forbidden: str | None = None
     refit: Literal["auto", "mle", "sme"] | None = None
     transform: Literal["auto", "none", "normal-scores", "polychoric"] | None = None
-    penalty: float | None = None
-    penalize_diagonal: bool | None = None
-    criterion: Literal["aic", "bic", "ebic", "cv"] | None = None
-    gamma: float | None = None
-    folds: int | None = None
-    whole_path: Annotated[bool | None, Parameter(negative="--no-whole-path")] = None
-    start: str | None = None
-    direction: Literal["forward", "backward", "both"] | None = None
-    decomposable: bool | None = None
 
     def options(self) -> dict[str, Any]:
         """Those that the user set, as `gaussgraph.learn` takes them."""
@@ -70,7 +40,23 @@ class Search:
     @property
     def inputs(self) -> tuple[str | None, ...]:
         """Those that may name a file, which no output is to replace."""
-        return self.forced, self.forbidden, self.start
+        return self.forced, self.forbidden, *(getattr(self, option.name) for option in all_options() if option.is_graph)
 
 
+def _flags() -> list[tuple[str, Any, Any]]:
+    kinds, helps = {}, dict[str, str]()
+    for option, methods in all_options().items():
+        if option.kind is not None:
+            kinds[option.name] = option.kind
+            helps[option.name] = f"{helps.get(option.name, '')} For {', '.join(methods)}: {option.help}".lstrip()
+    negatives = {name: flag(f"no_{name}") if kind is bool else () for name, kind in kinds.items()}
+    return [
+        (name, Annotated[kind | None, Parameter(help=helps[name], negative=negatives[name])], field(default=None))
+        for name, kind in kinds.items()
+    ]
+
+
+Search: Any = make_dataclass("Search", _flags(), bases=(_Shared,), frozen=True)
+Search.__doc__, Search.__module__ = _Shared.__doc__, __name__  # cyclopts opens no class of the standard library
+Search = Parameter(name="*", group=SEARCH)(Search)
 DEFAULT_SEARCH = Search()

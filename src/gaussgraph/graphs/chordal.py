@@ -4,6 +4,7 @@ import numpy as np
 
 from gaussgraph.arrays import Ints
 from gaussgraph.graphs.decomposition import Decomposition
+from gaussgraph.linalg.elimination import per_pattern
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel
 
@@ -21,6 +22,7 @@ def perfect_order(pattern: Pattern) -> Ints | None:
     return visits[::-1].copy() if _is_perfect(indptr, indices, visits) else None
 
 
+@per_pattern
 def clique_tree(pattern: Pattern) -> Decomposition | None:
     """The maximal cliques in a perfect sequence, or None if the graph is not chordal.
 

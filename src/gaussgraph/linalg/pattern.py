@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints
+from gaussgraph.runtime.compiled import kernel
 
 
 class Adjacency(NamedTuple):
@@ -55,6 +56,10 @@ class Pattern:
         return cls.from_pairs(entries.shape[0], np.column_stack((entries.row[keep], entries.col[keep])))
 
     @classmethod
+    def empty(cls, p: int) -> Self:
+        return cls(p, np.empty((0, 2), np.int64))
+
+    @classmethod
     def complete(cls, p: int) -> Self:
         return cls(p, np.column_stack(np.triu_indices(p, 1)).astype(np.int64))
 
@@ -87,20 +92,12 @@ class Pattern:
     @cached_property
     def neighbors(self) -> Adjacency:
         """Each vertex's neighbors, in increasing order."""
-        return self._adjacency(np.arange(0))
+        return Adjacency(*adjacency(self.p, np.ascontiguousarray(self.edges), False))
 
     @cached_property
     def neighborhoods(self) -> Adjacency:
         """Each vertex itself, then its neighbors in increasing order: the nonzeros of its row."""
-        return self._adjacency(np.arange(self.p))
-
-    def _adjacency(self, own: Ints) -> Adjacency:
-        low, high = self.edges.T
-        slots = np.arange(self.p, self.size)
-        owners = np.concatenate((own, high, low))
-        order = np.argsort(owners, kind="stable")
-        indptr = np.concatenate(([0], np.cumsum(np.bincount(owners, minlength=self.p))))
-        return Adjacency(indptr, np.concatenate((own, low, high))[order], np.concatenate((own, slots, slots))[order])
+        return Adjacency(*adjacency(self.p, np.ascontiguousarray(self.edges), True))
 
     def locate(self, i: ArrayLike, j: ArrayLike) -> Ints:
         """The entry of each pair (i, j), or -1 for a pair outside the pattern."""
@@ -147,3 +144,23 @@ def sorted_unique(keys: Ints) -> Ints:
     """As ``numpy.unique``, whose hash table is several times slower than sorting on these keys."""
     keys = np.sort(keys)
     return keys[np.concatenate(([True], keys[1:] != keys[:-1]))] if len(keys) else keys
+
+
+@kernel(steps=lambda p, edges, _: p + 3 * len(edges))
+def adjacency(p: int, edges: Ints, own: bool) -> tuple[Ints, Ints, Ints]:
+    """The arrays of an `Adjacency` for sorted edges, with each vertex first in its row if `own`."""
+    indptr = np.zeros(p + 2, np.int64)
+    for e in range(len(edges)):
+        indptr[edges[e, 0] + 2] += 1
+        indptr[edges[e, 1] + 2] += 1
+    indices, slots = np.empty(2 * len(edges) + own * p, np.int64), np.empty(2 * len(edges) + own * p, np.int64)
+    for i in range(p):
+        indptr[i + 2] += indptr[i + 1] + own
+        if own:
+            indices[indptr[i + 1]] = slots[indptr[i + 1]] = i
+            indptr[i + 1] += 1
+    for e in range(len(edges)):
+        for side in range(2):
+            at = indptr[edges[e, side] + 1]
+            indices[at], slots[at], indptr[edges[e, side] + 1] = edges[e, 1 - side], p + e, at + 1
+    return indptr[: p + 1], indices, slots

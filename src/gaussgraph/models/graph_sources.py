@@ -2,17 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.edge_list import check_only_edges, edge_ends, end_columns
 from gaussgraph.models.graph import Graph, table_columns
 
+WORDS = {"empty": Pattern.empty, "complete": Pattern.complete}
 _FILE_NAME = re.compile(r"^[A-Za-z]:[\\/]|\.(csv|tsv|txt|tab|dat|edges|edgelist|xlsx?|ods|gz)$", re.IGNORECASE)
 
 
@@ -51,6 +53,13 @@ def as_graph(source: Any) -> Graph:
     rows = list(source)
     square = len(rows) > 2 and all(_is_matrix_row(row, len(rows)) for row in rows)
     return Graph.from_adjacency(rows) if square else Graph(rows)
+
+
+def pattern_on(source: Any, names: Sequence[Name]) -> Pattern:
+    """A graph on the variables `names`: whatever gives one, or the word "empty" or "complete"."""
+    if isinstance(source, str) and source in WORDS:
+        return WORDS[source](len(names))
+    return as_graph(source).space(names).pattern
 
 
 def _is_matrix_row(row: Any, length: int) -> bool:

@@ -24,3 +24,8 @@ def as_model(source: Any, names: Sequence[Name] | None = None) -> Model:
         return ColoredGraph.from_symmetry(source, Graph.from_pattern(Pattern.complete(len(vertices)), vertices))
     model = getattr(source, "model", source)
     return model if isinstance(model, ColoredGraph | LinearModel) else as_graph(source)
+
+
+def is_rcor(model: Model) -> bool:
+    """Whether the model is the one kind that is not linear in K."""
+    return isinstance(model, ColoredGraph) and model.kind == "rcor"

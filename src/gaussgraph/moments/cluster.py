@@ -12,7 +12,7 @@ from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.moments.base import block_offsets
-from gaussgraph.moments.columns import Columns, add_panels, transpose
+from gaussgraph.moments.columns import Columns, add_panels, by_columns, transpose
 from gaussgraph.moments.rows import Rows
 from gaussgraph.moments.tiles import TILE_HEIGHT, screen_slab
 from gaussgraph.runtime.progress import task
@@ -46,8 +46,10 @@ class ClusterRows(Rows):
             parts = [dask.delayed(sum)(parts[start : start + 2]) for start in range(0, len(parts), 2)]
         return _compute(parts, "Forming the covariances")[0], deviations * self.n**-0.5
 
-    def by_columns(self) -> "ClusterColumns":
-        return ClusterColumns(self)
+
+@by_columns.register
+def _(rows: ClusterRows) -> Columns:
+    return ClusterColumns(rows)
 
 
 class ClusterColumns(Columns):

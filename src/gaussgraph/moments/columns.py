@@ -1,7 +1,7 @@
 """Moments computed on demand from the rows, so that W is never formed."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, singledispatch
 from typing import Any
 
 import numpy as np
@@ -82,6 +82,12 @@ class Columns:
             transpose(self.rows.read(top, bottom), slab[:, top - start : bottom - start])
             release(self.rows.values)
         return slab
+
+
+@singledispatch
+def by_columns(rows: Rows) -> Columns:
+    """The columns of these rows, kept where the rows are."""
+    return Columns(rows)
 
 
 class ColumnMoments(Moments):

@@ -1,18 +1,17 @@
 """Rows with missing values, and the moments that they are expected to have under a Gaussian model."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.errors import InputError
 from gaussgraph.linalg.blocks import invert_factor
+from gaussgraph.linalg.cholesky import is_dense
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.base import check_scales
 from gaussgraph.moments.matrix import MatrixMoments
-from gaussgraph.moments.rows import PowerSums, Rows
+from gaussgraph.moments.rows import PowerSums, Rows, power_sums
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.memory import format_bytes
 
@@ -35,59 +34,63 @@ class IncompleteRows:
                 f"Missing values in a table of {rows.n:,} × {rows.p:,} need {format_bytes(needed)} of working memory, "
                 f"and {format_bytes(rows.memory)} is allowed. Raise memory=, or select fewer columns."
             )
-        self.values = rows.read(0, rows.n).astype(np.float64)
-        self.memory = rows.memory
+        self.values = np.ascontiguousarray(rows.read(0, rows.n), np.float64)
+        self.n, self.p, self.dof, self.known_mean = rows.n, rows.p, rows.dof, rows.known_mean
         self.missing = np.isnan(self.values)
-        self.n, self.p = rows.n, rows.p
-        self.known_mean, self.dof = rows.known_mean, self.n - (rows.known_mean is None)
-        self.counts = self.n - self.missing.sum(axis=0)
+        self.counts, center, self.is_partial = _survey(self.values)
         if len(scarce := np.flatnonzero(self.counts < 2)):
             raise InputError("A column needs at least two values. Leave out {variables}.", scarce)
-        first = self.values[self.missing.argmin(axis=0), np.arange(self.p)]
-        self.center = first + np.nanmean(self.values - first, axis=0) if self.known_mean is None else self.known_mean
-        self._centered = np.where(self.missing, 0, self.values - self.center)
-        self.variances = (self._centered**2).sum(axis=0) / self.counts
+        self.center = center if self.known_mean is None else self.known_mean
+        whole, gaps = self.values[~self.is_partial], self.missing[self.is_partial]
+        whole -= self.center
+        self._partial = np.where(gaps, 0, self.values[self.is_partial] - self.center), gaps
+        sums = [power_sums(part) for part in (whole, self._partial[0])]
+        self._whole_sums, self._moments = (sums[0][0], whole.T @ whole), (sums[0] + sums[1]) / self.counts
+        self.variances = self._moments[1]
         check_scales(self.variances)
-        self.is_partial = self.missing.any(axis=1)
 
     @property
     def complete_rows(self) -> Floats:
         return self.values[~self.is_partial]
 
+    @property
+    def missing_share(self) -> float:
+        return float(1 - self.counts.sum() / self.values.size)
+
     def shape(self) -> tuple[Floats, Floats]:
         """The skewness and excess kurtosis of each column's observed values."""
-        return PowerSums(1, PowerSums.of(self._centered, np.zeros(self.p)).sums / self.counts).shape()
+        return PowerSums(1, self._moments).shape()
 
     def joint_counts(self, pattern: Pattern) -> Floats:
         """For each entry, the rows in which both variables are observed."""
         return pattern.entries(self._pair_sums(1.0 - self._partial[1]))
 
-    def expect(self, precision: sparse.csr_array, mean: Floats) -> Expectation:
-        """Complete the rows under N(mean, K⁻¹). The log-likelihood is (n log det K - misfit)/2."""
+    def expect(self, pattern: Pattern, entries: Floats, mean: Floats) -> Expectation:
+        """Complete the rows under N(mean, K⁻¹), given K. The log-likelihood is (n log det K - misfit)/2."""
         centered, missing = self._partial
         shift = mean - self.center
         filled, scatter = np.where(missing, 0, centered - shift), np.zeros((self.p, self.p))
-        arrays = (precision.indptr.astype(np.int64), precision.indices.astype(np.int64), precision.data)
-        log_determinants = _complete(*arrays, missing, filled, scatter)
+        indptr, indices, slots = pattern.neighborhoods
+        log_determinants = _complete(indptr, indices, entries[slots], missing, filled, scatter)
         sums, whole = self._whole_sums
         whole_count = self.n - len(filled)
         scatter += filled.T @ filled
         scatter += whole - np.outer(sums - whole_count * shift, shift) - np.outer(shift, sums)
         # The conditional covariances in the scatter add one for each missing value to this trace.
-        trace = precision.multiply(scatter).sum() if self.p > 200 else (precision.toarray() * scatter).sum()
+        trace = (pattern.multiplicity * entries) @ scatter[pattern.rows, pattern.columns]
         misfit = trace - missing.sum() + log_determinants + self.counts.sum() * np.log(2 * np.pi)
         step = (filled.sum(axis=0) + sums - whole_count * shift) / self.n * (self.known_mean is None)
         return Expectation(
             MatrixMoments(scatter / self.n - np.outer(step, step), self.n, self.dof), mean + step, misfit
         )
 
-    def retention(self, precision: sparse.csr_array) -> Floats:
+    def retention(self, pattern: Pattern, entries: Floats) -> Floats:
         """For each pair, about what share of the information on its entry of K is observed; p × p.
 
         A row informs on a variable's residual if it has the variable, and less so for each neighbor that it lacks.
         """
-        scale = sparse.diags_array(precision.diagonal() ** -0.5)
-        explained = (scale @ precision @ scale).power(2)
+        shares = entries**2 / pattern.outer(entries[: self.p])
+        explained = pattern.dense(shares) if is_dense(pattern) else pattern.matrix(shares)
         missing = self._partial[1]
         return self._pair_sums(np.where(missing, 0, np.maximum(1 - missing @ explained, 0.2))) / self.n
 
@@ -95,16 +98,28 @@ class IncompleteRows:
         """Sums over all rows of products of weights, given those of the partial rows; the others weigh one."""
         return weights.T @ weights + (self.n - len(weights))
 
-    @cached_property
-    def _partial(self) -> tuple[Floats, Bools]:
-        return np.ascontiguousarray(self._centered[self.is_partial]), np.ascontiguousarray(
-            self.missing[self.is_partial]
-        )
 
-    @cached_property
-    def _whole_sums(self) -> tuple[Floats, Floats]:
-        whole = self._centered[~self.is_partial]
-        return whole.sum(axis=0), whole.T @ whole
+@kernel(steps=lambda values: 2 * values.size)
+def _survey(values: Floats) -> tuple[Ints, Floats, Bools]:
+    """Each column's count and mean, which is exact for a constant column, and which rows have gaps."""
+    n, p = values.shape
+    counts, sums, origin, is_partial = np.zeros(p, np.int64), np.zeros(p), np.zeros(p), np.empty(n, np.bool_)
+    for j in range(p):
+        for r in range(n):
+            origin[j] = values[r, j]
+            if origin[j] == origin[j]:
+                break
+    for r in range(n):
+        row, seen = values[r], 0
+        for j in range(p):
+            known = row[j] == row[j]
+            sums[j] += row[j] - origin[j] if known else 0.0
+            counts[j] += known
+            seen += known
+        is_partial[r] = seen < p
+    for j in range(p):
+        sums[j] = origin[j] + sums[j] / counts[j]
+    return counts, sums, is_partial
 
 
 @kernel(

@@ -35,7 +35,7 @@ class MatrixMoments(Moments):
         offsets = block_offsets(indptr, heights)
         out = np.empty(offsets[-1])
         arguments = (self.matrix, indptr, self.index[members], self.scale[members], heights, offsets, out)
-        map_ranges(lambda start, stop: _gather_panels(*arguments, start, stop), len(heights), 10 * out.size)
+        map_ranges(lambda start, stop: gather_panels(*arguments, start, stop), len(heights), 10 * out.size)
         return out
 
     def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int) -> Ints:
@@ -46,7 +46,9 @@ class MatrixMoments(Moments):
         rows = (residuals.indptr.astype(np.int64), self.index[terms], residuals.data * self.scale[terms])
         best = Leaders.empty(len(targets), count)
         arguments = (self.matrix, *rows, self.index[targets], spread, *best)
-        map_ranges(lambda start, stop: _screen(*arguments, start, stop), len(targets), len(terms) * width, "Screening")
+        map_ranges(
+            lambda start, stop: screen_matrix(*arguments, start, stop), len(targets), len(terms) * width, "Screening"
+        )
         return variable[best.variables]
 
     def block(self, members: Ints) -> Floats:
@@ -81,7 +83,7 @@ class MatrixMoments(Moments):
 
 
 @kernel(steps=lambda *arguments: arguments[6].size)
-def _gather_panels(
+def gather_panels(
     matrix: Floats,
     indptr: Ints,
     index: Ints,
@@ -101,7 +103,7 @@ def _gather_panels(
 
 
 @kernel(steps=lambda matrix, indptr, terms, *_: len(terms) * len(matrix), vectorize=True)
-def _screen(
+def screen_matrix(
     matrix: Floats,
     indptr: Ints,
     terms: Ints,

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gaussgraph.moments.base import Moments
-from gaussgraph.moments.columns import ColumnMoments
+from gaussgraph.moments.columns import ColumnMoments, by_columns
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.moments.rows import Rows
 
@@ -14,12 +14,12 @@ _PRODUCT_WORTH_SINGLE = 2e10
 
 def moments_for_fitting(rows: Rows) -> Moments:
     """A fit needs few entries, so W is formed only when it is small."""
-    return _formed(rows, np.float64) if rows.p <= _ALWAYS_FORMED else ColumnMoments(rows.by_columns())
+    return _formed(rows, np.float64) if rows.p <= _ALWAYS_FORMED else ColumnMoments(by_columns(rows))
 
 
 def moments_for_searching(rows: Rows) -> Moments:
     """A search looks at every pair, so W is formed if the working memory allows."""
-    return _formed(rows, np.float64) if _fits(rows, 8) else ColumnMoments(rows.by_columns())
+    return _formed(rows, np.float64) if _fits(rows, 8) else ColumnMoments(by_columns(rows))
 
 
 def rough_moments(rows: Rows) -> Moments | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -14,9 +14,6 @@ from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.progress import task
 from gaussgraph.runtime.scratch import release
 from gaussgraph.runtime.threads import map_ranges, map_threads
-
-if TYPE_CHECKING:
-    from gaussgraph.moments.columns import Columns
 
 DEFAULT_MEMORY = 2_000_000_000
 """Bytes of working memory beyond the data."""
@@ -46,7 +43,7 @@ class PowerSums:
             for left in range(0, len(origin), width):
                 part = slice(left, left + width)
                 for top in range(0, len(chunk), height):
-                    sums[:, part] += _power_sums(np.subtract(chunk[top : top + height, part], origin[part], order="C"))
+                    sums[:, part] += power_sums(np.subtract(chunk[top : top + height, part], origin[part], order="C"))
         return cls(len(chunk), sums)
 
     def __add__(self, other: "PowerSums") -> "PowerSums":
@@ -144,11 +141,6 @@ class Rows:
 
         return map_threads(apply, self.spans(min(self.memory / 256, max(1 << 20, self.n * self.p / 64))), label)
 
-    def by_columns(self) -> "Columns":
-        from gaussgraph.moments.columns import Columns
-
-        return Columns(self)
-
     def product(self, dtype: DTypeLike = np.float64) -> tuple[Floats, Floats]:
         """A float64 matrix and a scale such that ``W[i, j] = scale[i] * matrix[i, j] * scale[j]``.
 
@@ -185,7 +177,7 @@ def standardize(chunk: Floats, mean: Floats, scale: Floats, out: Floats) -> Floa
 
 
 @kernel(steps=lambda x: 3 * x.size)
-def _power_sums(x: Floats) -> Floats:
+def power_sums(x: Floats) -> Floats:
     sums = np.zeros((4, x.shape[1]))
     first, second, third, fourth = sums[0], sums[1], sums[2], sums[3]
     for row in x:

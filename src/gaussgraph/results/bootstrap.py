@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from textwrap import fill
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +12,7 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.output.table import ResultTable, name_column
 from gaussgraph.results.fit import Fit
 from gaussgraph.results.hypothesis import normal_multiple
-from gaussgraph.results.summary import Summary, sizes
+from gaussgraph.results.summary import Summary, sizes, with_notes
 
 SCHEMES = {"halves": "random halves of the rows", "replacement": "rows drawn with replacement"}
 
@@ -64,7 +63,7 @@ class Bootstrap:
         `inclusion` is the share of resamples that had the edge. `lower` and `upper` are percentiles of its partial
         correlation over the resamples, with zero for those that lacked it.
         """
-        places = self.pattern.locate(*self.fit.space.pattern.edges.T) - self.pattern.p
+        places = self.pattern.locate(*self.fit.graph.pattern.edges.T) - self.pattern.p
         selected, correlations = np.zeros(len(self._rates), bool), np.zeros(len(self._rates))
         selected[places], correlations[places] = True, self.fit.partial_correlations
         source, target = name_column(self.fit.names, self.pattern.edges.T)
@@ -86,7 +85,7 @@ class Bootstrap:
         selected, rates = table["selected"], table["inclusion"]
         clear = selected & (table["lower"] * table["upper"] > 0)
         lines = [
-            sizes(self.fit.space.pattern, self.fit.n),
+            sizes(self.fit.graph.pattern, self.fit.n),
             f"Bootstrap: {self.resamples:,} resamples ({SCHEMES[self.scheme]}), {self.failed:,} failed",
             f"Edges in at least half of the resamples: {(selected & (rates >= 0.5)).sum():,} of the fit's, "
             f"and {(~selected & (rates >= 0.5)).sum():,} others",
@@ -94,9 +93,7 @@ class Bootstrap:
         ]
         if table.row_count:
             lines += ["", "Most stable edges:", table.text(edges)]
-        if notes := (*self.fit.notes, *self.notes):
-            lines += ["", *(fill(f"Note: {note}", 100, subsequent_indent="  ") for note in notes)]
-        return Summary("\n".join(lines))
+        return with_notes(lines, (*self.fit.notes, *self.notes))
 
     @cached_property
     def _rates(self) -> Floats:
@@ -113,5 +110,5 @@ class Bootstrap:
         return bounds
 
     def __repr__(self) -> str:
-        size = f"{counted(len(self.fit.names), 'variable')}, {counted(len(self.fit.space.pattern.edges), 'edge')}"
+        size = f"{counted(len(self.fit.names), 'variable')}, {counted(len(self.fit.graph.pattern.edges), 'edge')}"
         return f"<Bootstrap of {self.resamples:,} resamples ({self.failed:,} failed): {size}>"

@@ -1,6 +1,6 @@
 """Tests of a fit against larger and smaller models."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,23 +10,20 @@ from gaussgraph.inference.bartlett import expected_statistic
 from gaussgraph.inference.nesting import entries_outside
 from gaussgraph.inference.score_tests import check_pair_count, score_statistics
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.methods.fitted import Fitted
 from gaussgraph.models.graph_sources import as_graph
+from gaussgraph.models.model_sources import is_rcor
 from gaussgraph.models.names import positions
 from gaussgraph.models.space import Space
 from gaussgraph.output.table import ResultTable, name_column
-from gaussgraph.results.estimates import off_diagonal, parameter_labels, wald
+from gaussgraph.results.estimates import by_class, off_diagonal, parameter_labels, wald
 from gaussgraph.results.hypothesis import HypothesisTest, chi_square_tail
-from gaussgraph.results.validity import check_valid
 
-if TYPE_CHECKING:
-    from gaussgraph.results.fit import Fit
-
-_SAME_DATA = 1e-6
 _HARMLESS_SHIFT = 0.15  # in standard deviations of the χ² law; it turns a level of 5% into about 7%
 
 
-def deviance_test(fit: "Fit", bartlett: bool) -> HypothesisTest:
-    check_valid(fit, likelihood=True)
+def deviance_test(fit: Fitted, bartlett: bool) -> HypothesisTest:
+    fit.check_valid(likelihood=True)
     if np.isnan(fit.deviance):
         raise NotEstimableError(
             f"The complete graph on {len(fit.names):,} variables has no MLE from these {fit.n:,} rows, since their "
@@ -36,21 +33,23 @@ def deviance_test(fit: "Fit", bartlett: bool) -> HypothesisTest:
     return _likelihood_ratio("the model holds, against the complete graph", fit.deviance, fit.df, expected, bartlett)
 
 
-def nested_test(one: "Fit", other: "Fit", bartlett: bool) -> HypothesisTest:
+def nested_test(one: Fitted, other: Fitted, bartlett: bool) -> HypothesisTest:
+    if is_rcor(one.model) and is_rcor(other.model):
+        one, other = by_class(one), by_class(other)
     small, large = sorted((one, other), key=lambda fit: fit.space.dimension)
     if different := set(small.names) ^ set(large.names):
         raise InputError(f"Both fits need the same variables, but only one has {listing(sorted(different, key=str))}.")
     numbers = positions(small.names, large.names, "The smaller model")
     with naming(large.names):
-        _check_same_data(small, large, numbers)
+        large.evidence.check_same(small.evidence, numbers, large.pattern)
         for pair in entries_outside(small.space, large.space, numbers)[:1]:
             raise InputError(
                 "The models are not nested: the larger constrains the entry of {variables} and the smaller does not. "
                 "Compare their aic or bic.",
                 np.unique(pair),
             )
-    check_valid(small, likelihood=True)
-    check_valid(large, likelihood=True)
+    small.check_valid(likelihood=True)
+    large.check_valid(likelihood=True)
     sizes = small.space.dimension, large.space.dimension
     null = f"the model of {sizes[0]:,} parameters holds, against that of {sizes[1]:,}"
     statistic = 2 * (large.log_likelihood - small.log_likelihood)
@@ -59,23 +58,25 @@ def nested_test(one: "Fit", other: "Fit", bartlett: bool) -> HypothesisTest:
     return _likelihood_ratio(null, statistic, sizes[1] - sizes[0], expected, bartlett)
 
 
-def drop_tests(fit: "Fit") -> ResultTable:
-    check_valid(fit, selected=True)
+def drop_tests(fit: Fitted) -> ResultTable:
+    fit = by_class(fit)
+    fit.check_valid(selected=True)
     droppable = off_diagonal(fit.space)
     with naming(fit.names):
         statistics = wald(fit.estimate.theta, fit.sampling_error.standard_errors.parameters)[droppable]
     if fit.space.basis is None:
-        labels = _ends(fit, fit.space.pattern.edges)
+        labels = _ends(fit, fit.pattern.edges)
     else:
         labels = {"parameter": parameter_labels(fit)[droppable]}
     return _tests(fit, labels, statistics).take(np.argsort(statistics, kind="stable"))
 
 
-def add_tests(fit: "Fit", pairs: Any) -> ResultTable:
-    check_valid(fit, likelihood=True, selected=True)
+def add_tests(fit: Fitted, pairs: Any) -> ResultTable:
+    moments = fit.evidence.score_moments()
+    fit.check_valid(likelihood=True, selected=True)
     with naming(fit.names):
         absent = _absent_pairs(fit, pairs)
-        statistics = score_statistics(fit.space, fit.entries, fit.moments, absent)
+        statistics = score_statistics(fit.space, fit.entries, moments, absent)
     return _tests(fit, _ends(fit, absent), statistics).take(np.argsort(-statistics, kind="stable"))
 
 
@@ -93,22 +94,8 @@ def _likelihood_ratio(null: str, statistic: float, df: int, expected: float, bar
     return HypothesisTest(method, null, statistic, df, float(chi_square_tail(statistic, df)), notes=notes)
 
 
-def _check_same_data(small: "Fit", large: "Fit", numbers: Ints) -> None:
-    if small.n != large.n:
-        raise InputError(f"Both fits need the same data, but one has {small.n:,} rows and the other {large.n:,}.")
-    if small.moments.dof != large.moments.dof:
-        raise InputError("One fit estimated the mean and the other was given it. Use the same mean= for both.")
-    pattern = large.space.pattern
-    ours, theirs = large.moments.on(pattern), small.moments.subset(np.argsort(numbers)).on(pattern)
-    for k in np.flatnonzero(np.abs(ours - theirs) > _SAME_DATA * pattern.outer(large.moments.deviations))[:1]:
-        raise InputError(
-            "Both fits need the same data, but their sample covariances differ on {variables}.",
-            np.unique([pattern.rows[k], pattern.columns[k]]),
-        )
-
-
-def _absent_pairs(fit: "Fit", pairs: Any) -> Ints:
-    pattern = fit.space.pattern
+def _absent_pairs(fit: Fitted, pairs: Any) -> Ints:
+    pattern = fit.pattern
     if pairs is None:
         check_pair_count(fit.space, pattern.p * (pattern.p + 1) // 2 - pattern.size)
         every = Pattern.complete(pattern.p).edges
@@ -119,11 +106,11 @@ def _absent_pairs(fit: "Fit", pairs: Any) -> Ints:
     return chosen
 
 
-def _ends(fit: "Fit", pairs: Ints) -> dict[str, Any]:
+def _ends(fit: Fitted, pairs: Ints) -> dict[str, Any]:
     return dict(zip(("source", "target"), name_column(fit.names, pairs.T), strict=True))
 
 
-def _tests(fit: "Fit", labels: dict[str, Any], statistics: Floats) -> ResultTable:
+def _tests(fit: Fitted, labels: dict[str, Any], statistics: Floats) -> ResultTable:
     """After selection the statistics still rank the edges, but they are not χ², so they get no p-values."""
     tails = {"p_value": chi_square_tail(statistics)} if fit.search is None else {}
     return ResultTable(labels | {"statistic": statistics} | tails)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from gaussgraph.arrays import Floats, Ints, Name, Seed
 from gaussgraph.errors import InputError, check_distinct, listing
 from gaussgraph.estimators.fitted_covariance import definite_factor
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.methods.fitted import Fitted
 from gaussgraph.models.edge_list import plain_names
 from gaussgraph.models.names import positions
 from gaussgraph.output.table import ResultTable
@@ -19,9 +20,6 @@ from gaussgraph.results.hypothesis import normal_multiple
 from gaussgraph.results.new_rows import known_values
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes
 from gaussgraph.runtime.randomness import generator
-
-if TYPE_CHECKING:
-    from gaussgraph.results.fit import Fit
 
 _VALUES_PER_CHUNK = 1 << 20
 
@@ -65,7 +63,7 @@ class Prediction:
         return f"Conditional means of {listing(self.names)}:\n{shown.text(10)}"
 
 
-def sample(fit: "Fit", n: int, rng: Seed) -> Floats:
+def sample(fit: Fitted, n: int, rng: Seed) -> Floats:
     if not isinstance(n, Integral) or n < 0:
         raise InputError(f"n is the number of rows to draw, not {n!r}.")
     p, factor, rng = len(fit.names), fit.factor, generator(rng)
@@ -77,20 +75,34 @@ def sample(fit: "Fit", n: int, rng: Seed) -> Floats:
     return rows
 
 
-def log_density(fit: "Fit", rows: Any) -> Floats:
-    p, factor = len(fit.names), fit.factor
+def log_density(fit: Fitted, rows: Any) -> Floats:
+    _check_new_rows(fit)
+    p = len(fit.names)
     known, values = known_values(rows, fit.names)
     if len(known) < p:
         absent = [fit.names[k] for k in np.setdiff1d(np.arange(p), known)]
         raise InputError(f"Scoring needs every variable of the fit, but the rows have no {listing(absent)}.")
-    squares = []
-    for chunk in _chunks(values):
+    return -np.add(*distances(fit, values)) / 2
+
+
+def distances(fit: Fitted, values: Floats) -> tuple[Floats, Floats]:
+    """Each row's squared Mahalanobis distance, and log det(2πΣ), both on the variables that it has."""
+    volumes, parts = np.full(len(values), len(fit.names) * np.log(2 * np.pi) - fit.factor.log_determinant), []
+    for chunk, own in zip(chunks := _chunks(values), np.array_split(volumes, len(chunks)), strict=True):
         centered = np.subtract(chunk.T, fit.mean[:, None], order="C")
-        squares.append(np.einsum("ij,ij->j", centered, fit.precision @ centered))
-    return (factor.log_determinant - p * np.log(2 * np.pi) - np.concatenate(squares)) / 2
+        centered[missing := np.isnan(centered)] = 0
+        pull = fit.precision @ centered
+        parts.append(squares := np.einsum("ij,ij->j", centered, pull))
+        for row in np.flatnonzero(missing.any(axis=0)):
+            gaps = np.flatnonzero(missing[:, row])
+            block = fit.precision[gaps][:, gaps].toarray()
+            squares[row] -= pull[gaps, row] @ np.linalg.solve(block, pull[gaps, row])
+            own[row] += np.linalg.slogdet(block)[1] - len(gaps) * np.log(2 * np.pi)
+    return np.concatenate(parts), volumes
 
 
-def predict(fit: "Fit", rows: Any, targets: Any) -> Prediction:
+def predict(fit: Fitted, rows: Any, targets: Any) -> Prediction:
+    _check_new_rows(fit)
     fit.factor  # noqa: B018 - refuses an indefinite estimate, whose blocks may still be definite
     wanted = None if targets is None else name_list(targets)
     known, values = known_values(rows, fit.names, set(wanted or ()))
@@ -98,12 +110,26 @@ def predict(fit: "Fit", rows: Any, targets: Any) -> Prediction:
     chosen = hidden if wanted is None else positions(wanted, fit.names, "targets", "the fit's variables")
     if not len(chosen):
         raise InputError("There is nothing to predict. Name variables with targets=, or leave their columns out.")
-    pattern = fit.space.pattern.induced(hidden)
-    entries = fit.entries[fit.space.pattern.locate(hidden[pattern.rows], hidden[pattern.columns])]
+    pattern = fit.pattern.induced(hidden)
+    entries = fit.entries[fit.pattern.locate(hidden[pattern.rows], hidden[pattern.columns])]
     pull = fit.precision[hidden][:, known] @ (values - fit.mean[known]).T
     places = np.searchsorted(hidden, chosen)
     mean = fit.mean[chosen] - definite_factor(pattern, entries).solve(pull)[places].T
     return Prediction(tuple(fit.names[k] for k in chosen), mean, pattern, entries, places)
+
+
+def _check_new_rows(fit: Fitted) -> None:
+    """Refuse to meet new rows if the fit does not describe rows as they come."""
+    if fit.about.scale == "centered":
+        raise InputError(
+            "This fit came from a Covariance, so the variables' means are unknown. Fit again with mean=, which is "
+            "0 if the new rows are centered (and standardized, for a correlation matrix)."
+        )
+    if fit.about.scale != "data":
+        raise InputError(
+            f"This fit is on the scale of transform={fit.about.scale!r}, and new rows are not. "
+            "Fit its graph to the values themselves: fit(data, this.graph)."
+        )
 
 
 def name_list(names: Any) -> list[Name]:

@@ -1,29 +1,30 @@
 """Tables of a fit's edges and parameters, with their errors."""
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Bools, Floats
 from gaussgraph.errors import NotEstimableError
+from gaussgraph.estimators.likelihood.rcor import rcor_parameters
+from gaussgraph.methods.fitted import Fitted
+from gaussgraph.models.class_space import classes_of
 from gaussgraph.models.linear import LinearModel
+from gaussgraph.models.model_sources import is_rcor
 from gaussgraph.models.space import Space
 from gaussgraph.output.table import ResultTable, name_column
 from gaussgraph.results.hypothesis import chi_square_tail, normal_multiple
-from gaussgraph.results.validity import obstacle
-
-if TYPE_CHECKING:
-    from gaussgraph.results.fit import Fit
 
 _CHEAP_WORK = 1e10
 _CHEAP_ENTRIES = 100_000
 _ENTRIES_IN_A_LABEL = 3
 
 
-def edge_table(fit: "Fit", errors: bool | None, level: float) -> ResultTable:
+def edge_table(fit: Fitted, errors: bool | None = None, level: float = 0.95) -> ResultTable:
     multiple = normal_multiple(level)
-    source, target = name_column(fit.names, fit.space.pattern.edges.T)
+    source, target = name_column(fit.names, fit.pattern.edges.T)
     correlations = fit.partial_correlations
     columns = {
         "source": source,
@@ -41,8 +42,9 @@ def edge_table(fit: "Fit", errors: bool | None, level: float) -> ResultTable:
     return ResultTable(columns).take(np.argsort(-np.abs(correlations), kind="stable"))
 
 
-def parameter_table(fit: "Fit", level: float) -> ResultTable:
+def parameter_table(fit: Fitted, level: float = 0.95) -> ResultTable:
     multiple = normal_multiple(level)
+    fit = by_class(fit)
     theta, error = fit.estimate.theta, fit.standard_errors.parameters
     columns = {
         "parameter": parameter_labels(fit),
@@ -53,6 +55,17 @@ def parameter_table(fit: "Fit", level: float) -> ResultTable:
         "p_value": np.where(off_diagonal(fit.space), chi_square_tail(wald(theta, error)), np.nan),
     }
     return ResultTable(columns)
+
+
+def by_class(fit: Fitted) -> Fitted:
+    """For tables and nesting: an RCOR fit as if it were linear in its parameters, with its true K and errors."""
+    if not is_rcor(fit.model):
+        return fit
+    space = fit.model.space(fit.names)
+    parameters = rcor_parameters(fit.pattern, classes_of(space), fit.entries)
+    view = replace(fit, space=space, estimate=replace(fit.estimate, theta=parameters))
+    vars(view).update(entries=fit.entries, sampling_error=fit.sampling_error)
+    return view
 
 
 def wald(estimates: Floats, errors: Floats) -> Floats:
@@ -66,14 +79,14 @@ def off_diagonal(space: Space) -> Bools:
     return abs(space.basis[: space.pattern.p]).sum(axis=0) == 0
 
 
-def parameter_labels(fit: "Fit") -> np.ndarray[Any, Any]:
+def parameter_labels(fit: Fitted) -> np.ndarray[Any, Any]:
     """The entries that each parameter sets, written as in a formula: ``a``, ``a:b``, or ``a:b + c:d`` for a class.
 
     The parameters of a linear model have the names of its matrices.
     """
     if isinstance(fit.model, LinearModel):
         return np.array(fit.model.labels or [f"basis[{u}]" for u in range(fit.space.dimension)], dtype=object)
-    pattern, names = fit.space.pattern, fit.names
+    pattern, names = fit.pattern, fit.names
     rows, columns = pattern.rows.tolist(), pattern.columns.tolist()
 
     def entry(k: int) -> str:
@@ -89,11 +102,11 @@ def parameter_labels(fit: "Fit") -> np.ndarray[Any, Any]:
     return np.array(labels, dtype=object)
 
 
-def errors_are_cheap(fit: "Fit") -> bool:
+def errors_are_cheap(fit: Fitted) -> bool:
     """Whether the fit has valid errors that are quick to find. The cost comes first, as definiteness needs a factor."""
-    if fit.search is not None or fit.space.pattern.size > _CHEAP_ENTRIES:
+    if fit.search is not None or fit.pattern.size > _CHEAP_ENTRIES:
         return False
-    if not fit.sampling_error.costs_under(_CHEAP_WORK) or obstacle(fit):
+    if not fit.sampling_error.costs_under(_CHEAP_WORK) or fit.obstacle():
         return False
     try:
         return fit.standard_errors is not None

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from gaussgraph.families.equation import family_rows, hyvarinen_scores
 from gaussgraph.families.pairwise import PairwiseFamily
 from gaussgraph.models.graph import Graph
 from gaussgraph.output.table import ResultTable, name_column
-from gaussgraph.results.summary import Summary, sizes
+from gaussgraph.results.summary import Summary, sizes, with_notes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,9 +85,7 @@ class FamilyFit:
         lines.append(f"Fit: {self.family.title} by score matching; {status} (residual {self.residual:.0e})")
         if self.edges:
             lines += ["", "Strongest edges:", self.edge_table().text(edges)]
-        if self.notes:
-            lines += ["", *(fill(f"Note: {note}", 100, subsequent_indent="  ") for note in self.notes)]
-        return Summary("\n".join(lines))
+        return with_notes(lines, self.notes)
 
     def __repr__(self) -> str:
         return f"<FamilyFit of the {self.family.title}: {sizes(self.family.pattern, self.n)}>"

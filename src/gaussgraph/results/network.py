@@ -2,22 +2,21 @@
 
 from collections.abc import Iterable
 from itertools import takewhile
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gaussgraph.arrays import Ints
+from gaussgraph.methods.fitted import Fitted
 from gaussgraph.output.network import Network
+from gaussgraph.results import estimates
+from gaussgraph.results.summary import summarize
 
-if TYPE_CHECKING:
-    from gaussgraph.results.fit import Fit
 
-
-def as_network(fit: "Fit", *, described: bool = False) -> Network:
+def as_network(fit: Fitted, *, described: bool = False) -> Network:
     """The edges stand in the order of `Fit.edge_table`. Only a `described` network has facts, which may factor K."""
-    p, pattern = len(fit.names), fit.space.pattern
+    p, pattern = len(fit.names), fit.pattern
     index = {name: k for k, name in enumerate(fit.names)}
-    edge_table = dict(fit.edge_table())
+    edge_table = dict(estimates.edge_table(fit))
     ends = [[index[name] for name in edge_table.pop(side).tolist()] for side in ("source", "target")]
     edges = np.array(ends, dtype=np.int64).T
     weights = edge_table["partial_correlation"]
@@ -38,12 +37,14 @@ def as_network(fit: "Fit", *, described: bool = False) -> Network:
         if (classes >= 0).any():
             table["shared_class"] = classes + 1
     facts = describe(fit) if described else []
-    return Network(fit.names, edges, weights, vertex_classes, edge_classes, edge_table, vertex_table, facts, fit.notes)
+    return Network(
+        fit.names, edges, weights, vertex_classes, edge_classes, edge_table, vertex_table, facts, fit.about.notes
+    )
 
 
-def describe(fit: "Fit") -> list[tuple[str, str]]:
+def describe(fit: Fitted) -> list[tuple[str, str]]:
     """The first paragraph of the summary, as labels and texts."""
-    size, *lines = takewhile(bool, fit.summary(edges=1).splitlines())
+    size, *lines = takewhile(bool, summarize(fit, 1).splitlines())
     facts = [("Data", size)]
     for line in lines:
         label, _, text = line.partition(": " if ": " in line[:30] else " ")

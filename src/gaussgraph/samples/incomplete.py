@@ -1,95 +1,136 @@
-"""The default search on rows with missing values: structural EM, with each pair's evidence scaled to what was seen."""
+"""Rows with missing values. A search is structural EM, with each pair's evidence scaled to what was seen."""
 
-from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
 from itertools import count
 
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.errors import InputError
+from gaussgraph.errors import InputError, counted, listing, naming
+from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.estimators.likelihood.expectation_maximization import (
     EMFit,
     expectation_maximization,
+    observed_log_likelihood,
     saturated_completion,
 )
+from gaussgraph.inference.evidence import Evidence, Observed, ObservedEvidence
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.incomplete import IncompleteRows
 from gaussgraph.moments.matrix import MatrixMoments
-from gaussgraph.moments.normal_scores import normal_scores
 from gaussgraph.moments.rows import Rows
-from gaussgraph.samples.complete import TableSearch, check_searchable
-from gaussgraph.samples.normality import troublesome_columns
+from gaussgraph.samples.complete import CompleteSample
+from gaussgraph.samples.default_search import default_search
+from gaussgraph.samples.sample import About, Fitting, Sample, Search, Solver
 from gaussgraph.search.selection import Selection
 
 _ROUNDS_OF_ADDING = 5
 _SETTLED_SHARE = 0.01
-SEARCH_TOLERANCE = 3e-3
-FEWEST_JOINT_ROWS = 8
-LIGHT_SHARE = 0.05
+_SEARCH_TOLERANCE = 3e-3
+_ROUGH_TOLERANCE = 1e-3  # bounds the last step of EM, and the error is a small part of that
+_FEWEST_JOINT_ROWS = 8
+_LIGHT_SHARE = 0.05
 
 
-def check_incomplete(rows: IncompleteRows) -> None:
-    """As `TableSearch.check`. Collinear columns are looked for on the complete rows, if there are enough."""
-    complete = rows.complete_rows
-    check_searchable(rows)
-    if len(complete) > 2 * rows.p and np.ptp(complete, axis=0).all():
-        TableSearch(Rows(complete)).check()
+class IncompleteSample(Sample):
+    """The default search and `fit` use the likelihood of the observed values."""
 
+    def __init__(self, about: About, rows: Rows) -> None:
+        self.gaps = IncompleteRows(rows)
+        super().__init__(about, self.gaps, rows)
 
-def search_incomplete_robustly(
-    rows: IncompleteRows, search: Callable[..., Selection], forced: Pattern, *, rank: bool
-) -> tuple[Selection, Ints]:
-    """As `TableSearch.run_robustly`."""
-    columns = troublesome_columns(*rows.shape(), rows.counts)
-    if len(columns):
-        if rank:
-            rows = IncompleteRows(normal_scores(Rows(rows.values, memory=rows.memory), columns))
-        search = partial(search, shapes=rows.shape())
-    return search_incomplete(rows, search, forced), columns
+    @cached_property
+    def complete(self) -> CompleteSample:
+        """The EM estimate, with n reduced to the number of complete rows that would be as informative."""
+        gaps, p = self.gaps, self.gaps.p
+        with naming(self.names):
+            self.check()
+            found = self._saturated or expectation_maximization(Space(default_search(self).pattern), gaps)
+        retention = gaps.retention(*found.precision)
+        n = int(gaps.n * ((retention.sum() - retention.trace()) / (p * (p - 1)) if p > 1 else retention[0, 0]))
+        if n < 2:
+            raise InputError("Too few values are observed together to say anything about covariances.")
+        model = "" if self._saturated else " under the default search's graph, as there are too few rows to do without"
+        how = f"This uses the EM estimate of the covariance{model}, counted as n = {n:,} complete rows."
+        moments = MatrixMoments(found.moments.matrix, n, n - (gaps.n - gaps.dof))
+        return CompleteSample(self.about.noting(f"{self._account} {how}"), moments, found.mean)
 
+    def check_complete(self, job: str) -> None:
+        raise InputError(f"{job} needs complete rows, but the data have missing values. {self._account}")
 
-def search_incomplete(rows: IncompleteRows, search: Callable[..., Selection], forced: Pattern) -> Selection:
-    """Alternate EM on the current graph with ``search(moments, start=, discount=)`` on the expected moments.
+    def shapes(self) -> tuple[Floats, Floats, Ints]:
+        return *self.gaps.shape(), self.gaps.counts
 
-    If few values are missing, the complete graph's EM loses little and one search is enough.
-    """
-    if rows.missing.mean() <= LIGHT_SHARE and (completion := saturated_completion(rows, SEARCH_TOLERANCE)):
-        return _climb(rows, completion, search, forced)
-    graph, completion, adding = forced, None, True
-    for round_ in count(1):
-        completion = expectation_maximization(Space(graph), rows, completion, SEARCH_TOLERANCE)
-        selection = _climb(rows, completion, search, graph, adding)
-        changed, graph = len(np.setxor1d(graph.keys, selection.pattern.keys, assume_unique=True)), selection.pattern
-        settled = changed <= _SETTLED_SHARE * len(graph.edges)
-        if not changed or (settled and not adding):
-            break
-        # An edge is judged properly only after EM has fitted it, so the last rounds add none.
-        adding = adding and not settled and round_ < _ROUNDS_OF_ADDING
-    return selection
+    def has_light_fit(self, space: Space) -> bool:
+        return self.is_small
 
+    def check_collinearity(self) -> None:
+        """On the complete rows, if there are enough."""
+        complete = self.gaps.complete_rows
+        if len(complete) > 2 * self.gaps.p and np.ptp(complete, axis=0).all():
+            CompleteSample(self.about, Rows(complete)).check()
 
-def _climb(
-    rows: IncompleteRows, completion: EMFit, search: Callable[..., Selection], start: Pattern, adding: bool = True
-) -> Selection:
-    retention = rows.retention(completion.precision)
-    fitted = completion.space.pattern
+    def search(self, search: Search, forced: Pattern) -> Selection:
+        """Alternate EM on the current graph with the search on the expected moments.
 
-    def discount(candidates: Pattern) -> Floats:
-        """Filled-in values echo the model: they overstate an edge that it has, and dilute one that it lacks."""
-        share = retention[candidates.edges[:, 0], candidates.edges[:, 1]]
-        usable = share * rows.n >= FEWEST_JOINT_ROWS
-        return np.where(fitted.locate(*candidates.edges.T) >= 0, share, adding / np.where(usable, share, 1)) * usable
+        If few values are missing, the complete graph's EM loses little and one search is enough.
+        """
+        gaps = self.gaps
+        if gaps.missing_share <= _LIGHT_SHARE and (found := saturated_completion(gaps, _SEARCH_TOLERANCE)):
+            return self._climb(found, search, forced)
+        graph, found, adding = forced, None, True
+        for round_ in count(1):
+            found = expectation_maximization(Space(graph), gaps, found, _SEARCH_TOLERANCE)
+            selection = self._climb(found, search, graph, adding)
+            changed, graph = len(np.setxor1d(graph.keys, selection.pattern.keys, assume_unique=True)), selection.pattern
+            settled = changed <= _SETTLED_SHARE * len(graph.edges)
+            if not changed or (settled and not adding):
+                break
+            # An edge is judged properly only after EM has fitted it, so the last rounds add none.
+            adding = adding and not settled and round_ < _ROUNDS_OF_ADDING
+        return selection
 
-    return TableSearch(completion.moments).run(lambda moments, **_: search(moments, start=start, discount=discount))
+    def estimate(self, space: Space, solve: Solver, maximizes: bool, rough: bool = False) -> Fitting:
+        """The MLE by EM. Another estimator is applied to the moments that the MLE expects."""
+        found = expectation_maximization(space, self.gaps, tolerance=_ROUGH_TOLERANCE if rough else 1e-7)
+        estimate = found.estimate
+        if not maximizes:
+            other = solve(space, found.moments)
+            estimate = replace(other, converged=other.converged and estimate.converged)
+        how = f"All n = {self.gaps.n:,} rows are used, by EM, which assumes that values are missing at random."
+        notes = () if rough else (*self.about.notes, f"{self._account} {how}")
+        return Fitting(estimate, found.mean, notes, partial(self._evidence, found, estimate))
 
+    def _climb(self, found: EMFit, search: Search, start: Pattern, adding: bool = True) -> Selection:
+        # Filled-in values echo the model: they overstate an edge that it has, and dilute one that it lacks.
+        share, fitted = self.gaps.retention(*found.precision), found.space.pattern
+        usable = share * self.gaps.n >= _FEWEST_JOINT_ROWS
+        discounts = np.where(fitted.dense(np.ones(fitted.size)), share, adding / np.where(usable, share, 1)) * usable
+        return CompleteSample(self.about, found.moments).search(
+            partial(search, start=start, discounts=discounts), start
+        )
 
-def effective_moments(rows: IncompleteRows, completion: EMFit) -> MatrixMoments:
-    """The expected moments, with n reduced to the number of complete rows that would be as informative."""
-    retention = rows.retention(completion.precision)
-    share = (retention.sum() - retention.trace()) / (rows.p * (rows.p - 1)) if rows.p > 1 else retention[0, 0]
-    n = int(share * rows.n)
-    if n < 2:
-        raise InputError("Too few values are observed together to say anything about covariances.")
-    return MatrixMoments(completion.moments.matrix, n, n - (rows.n - rows.dof))
+    def _evidence(self, found: EMFit, estimate: Estimate, tested: bool) -> Evidence:
+        rows, space, saturated = self.gaps, found.space, np.nan
+        if tested and (full := self._saturated):
+            saturated = observed_log_likelihood(rows, *full.precision, full.mean)
+        packed, counts = np.unique([row.tobytes() + b"." for row in np.packbits(rows.missing, 1)], return_counts=True)
+        gaps = np.unpackbits(packed.view(np.uint8).reshape(len(packed), -1), axis=1, count=rows.p).astype(bool)
+        log_likelihood = observed_log_likelihood(rows, space.pattern, space.expand(estimate.theta), found.mean)
+        return ObservedEvidence(found.moments, Observed(log_likelihood, saturated, rows.variances, gaps, counts))
+
+    @cached_property
+    def _saturated(self) -> EMFit | None:
+        return saturated_completion(self.gaps)
+
+    @cached_property
+    def _account(self) -> str:
+        rows = self.gaps
+        lacking = rows.n - rows.counts
+        worst = int(np.argmax(lacking))
+        return (
+            f"Missing: {counted(lacking.sum(), 'value')} ({rows.missing_share:.1%}) in {rows.is_partial.sum():,} of "
+            f"{rows.n:,} rows, most in {listing([self.names[worst]])} ({lacking[worst]:,})."
+        )

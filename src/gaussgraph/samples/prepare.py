@@ -1,6 +1,7 @@
-"""Whatever the user passes as data, checked and turned into a `Dataset`."""
+"""Whatever the user passes as data, checked and turned into a `Sample`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,12 @@ from gaussgraph.errors import InputError, check_choice, listing, naming
 from gaussgraph.models.names import positions, vector_in_order
 from gaussgraph.moments.base import check_scales
 from gaussgraph.moments.covariance import Covariance
-from gaussgraph.moments.incomplete import IncompleteRows
 from gaussgraph.moments.normal_scores import normal_scores
 from gaussgraph.moments.rows import DEFAULT_MEMORY, Rows
 from gaussgraph.runtime.scratch import release, scratch_array
-from gaussgraph.samples.complete import TableSearch
-from gaussgraph.samples.incomplete import check_incomplete
-from gaussgraph.samples.sample import Dataset, IncompleteDataset, PolychoricDataset
+from gaussgraph.samples.complete import CompleteSample
+from gaussgraph.samples.incomplete import IncompleteSample
+from gaussgraph.samples.sample import About, Sample
 from gaussgraph.samples.sources import as_table, working_memory
 
 TRANSFORMS = ("none", "normal-scores", "polychoric")
@@ -35,10 +35,12 @@ def prepare(
     columns: Sequence[Name] | None = None,
     transform: str = "none",
     memory: Any = DEFAULT_MEMORY,
-) -> Dataset:
+    may_rank: bool = True,
+) -> Sample:
     """Check an array, data frame, file, `Table` or `Covariance`.
 
     Only the variables named in `columns` are kept, if it is given; they stay in the data's order.
+    `may_rank` is as in `About`.
     """
     check_choice("transform", transform, TRANSFORMS)
     memory = working_memory(memory)
@@ -50,11 +52,10 @@ def prepare(
         given = _mean(mean, names, data.names, kept)
         scale = "centered" if given is None and not data.mean_known else "data"
         notes = data.notes + (() if given is None or data.mean_known else (_MEAN_OF_MATRIX,))
-        return Dataset(names, moments, np.zeros(len(names)) if given is None else given, notes, scale)
+        return CompleteSample(About(names, scale, notes), moments, given)
     table = as_table(data, columns, memory)
     names, kept = _chosen(table.names, columns)
     rows = _row_type(table.values)(table.values, kept, _mean(mean, names, table.names, kept), memory)
-    scale = "data" if transform == "none" else transform
     with naming(names):
         incomplete, notes = _has_missing_values(rows), table.notes
         if incomplete and len(empty := _empty_rows(rows)):
@@ -66,14 +67,21 @@ def prepare(
                 "One row says nothing about covariances unless the mean is known. Add rows, or give mean=."
             )
         notes += _serial_note(rows)
-        if transform == "polychoric":
-            return _polychoric(names, rows, notes)
-        if transform == "normal-scores":
-            _check_before_ranking(rows, incomplete)
-            rows, notes = normal_scores(rows), (*notes, "Each column was replaced by its normal scores.")
-        if incomplete:
-            return IncompleteDataset(names, IncompleteRows(rows), notes, scale)
-    return Dataset(names, rows, rows.mean, notes, scale)
+        about = About(names, "data", notes, may_rank and transform == "none")
+        sample = IncompleteSample(about, rows) if incomplete else CompleteSample(about, rows)
+        return sample if transform == "none" else _transformed(sample, rows, transform)
+
+
+def _transformed(sample: Sample, rows: Rows, transform: str) -> Sample:
+    # A transform would hide that a column is the sum of others, and leave its distortions in the result.
+    if CompleteSample(sample.about, rows).examined_whole:
+        sample.check()
+    about = replace(sample.about, scale=transform)
+    if transform == "normal-scores":
+        return sample.like(normal_scores(rows), about.noting("Each column was replaced by its normal scores."))
+    from gaussgraph.samples.latent import LatentSample
+
+    return LatentSample(about, rows)
 
 
 def _row_type(values: Any) -> type[Rows]:
@@ -82,20 +90,6 @@ def _row_type(values: Any) -> type[Rows]:
     from gaussgraph.moments.cluster import ClusterRows
 
     return ClusterRows
-
-
-def _polychoric(names: tuple[Name, ...], rows: Rows, notes: tuple[str, ...]) -> Dataset:
-    from gaussgraph.moments.polychoric import polychoric_correlations
-
-    _check_before_ranking(rows, incomplete=not np.isfinite(rows.variances).all())
-    return PolychoricDataset(names, polychoric_correlations(rows.read(0, rows.n), names), rows.n, notes)
-
-
-def _check_before_ranking(rows: Rows, incomplete: bool) -> None:
-    """A transform would hide that a column is the sum of others, and leave its distortions in the result."""
-    table = TableSearch(rows)
-    if table.examined_whole:
-        check_incomplete(IncompleteRows(rows)) if incomplete else table.check()
 
 
 def _chosen(names: tuple[Name, ...], columns: Sequence[Name] | None) -> tuple[tuple[Name, ...], Ints | None]:

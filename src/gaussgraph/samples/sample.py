@@ -1,145 +1,155 @@
-"""Checked data under their names: complete, with missing values, or as latent correlations."""
+"""Checked data under their names. Nothing above this folder asks which kind it has."""
 
-from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 
-import numpy as np
-
-from gaussgraph.arrays import Floats, Name
-from gaussgraph.errors import InputError, counted, listing, naming
-from gaussgraph.estimators.likelihood.expectation_maximization import (
-    EMFit,
-    expectation_maximization,
-    saturated_completion,
-)
+from gaussgraph.arrays import Floats, Ints, Name
+from gaussgraph.errors import InputError
+from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.inference.evidence import Evidence
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
-from gaussgraph.moments.incomplete import IncompleteRows
-from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.moments.rows import Rows
-from gaussgraph.samples.complete import TableSearch
-from gaussgraph.samples.incomplete import check_incomplete, effective_moments, search_incomplete
-from gaussgraph.search.calibrated.search import calibrated_search
+from gaussgraph.search.selection import Selection
 
-if TYPE_CHECKING:
-    from gaussgraph.moments.polychoric import Polychoric
+FEWEST_DOF = 3
+
+Search: TypeAlias = Callable[..., Selection]
+"""It takes moments, and those of ``resolution=``, ``start=`` and ``discounts=`` that the sample has to give."""
+Solver: TypeAlias = Callable[[Space, Moments], Estimate]
 
 
-class Dataset:
-    """Complete data. `source` is the rows, or the moments of a `Covariance`. `scale` is as in `Fit`."""
+@dataclass(frozen=True)
+class About:
+    """What a sample's numbers are. `scale` is as in `Fit`. `may_rank` lets the default search use normal scores."""
 
-    def __init__(
-        self, names: tuple[Name, ...], source: Rows | Moments, mean: Floats, notes: tuple[str, ...], scale: str
-    ):
-        self.names, self.source, self.mean, self.notes, self.scale = names, source, mean, notes, scale
+    names: tuple[Name, ...]
+    scale: str = "data"
+    notes: tuple[str, ...] = ()
+    may_rank: bool = True
+
+    def noting(self, *notes: str) -> "About":
+        return replace(self, notes=self.notes + notes)
+
+
+class Fitting(NamedTuple):
+    """An estimate from a sample. `evidence` makes what its errors need, given whether it may be tested."""
+
+    estimate: Estimate
+    mean: Floats
+    notes: tuple[str, ...]
+    evidence: Callable[[bool], Evidence]
+
+
+class Proxy(NamedTuple):
+    """What the default search sees in a sample's place. The `unusual` columns are far from Gaussian."""
+
+    sample: "Sample"
+    unusual: Ints
+    notes: tuple[str, ...]
+
+
+class Sizes(Protocol):
+    n: int
+    dof: int
+
+    @property
+    def variances(self) -> Floats: ...
+
+
+class Sample(ABC):
+    """Data of one kind.
+
+    Attributes
+    ----------
+    rows
+        With NaN for missing; None for a `Covariance`.
+    proxy
+        Set by the first default search.
+    is_resample
+        Its parent has been checked, so it need not be.
+    """
+
+    proxy: Proxy | None = None
+    is_resample = False
+
+    def __init__(self, about: About, sizes: Sizes, rows: Rows | None) -> None:
+        self.about, self.names, self.sizes, self.rows = about, about.names, sizes, rows
+
+    @property
+    @abstractmethod
+    def complete(self) -> Any:
+        """The `CompleteSample` that stands for this one in methods that know only a covariance and one n."""
+
+    @abstractmethod
+    def search(self, search: Search, forced: Pattern) -> Selection:
+        """Run a search with the weight of each pair's evidence."""
+
+    @abstractmethod
+    def estimate(self, space: Space, solve: Solver, maximizes: bool, rough: bool = False) -> Fitting:
+        """Fit a space. `maximizes` says that `solve` gives the MLE. A `rough` fit needs only four digits."""
+
+    def check_complete(self, job: str) -> None:  # noqa: B027
+        """Refuse missing values, which this job cannot take."""
+
+    def values(self) -> Floats | None:
+        """All the rows in memory, not to be changed; None if only a covariance counts. Refused if there are gaps."""
+        self.check_complete("This method")
+        return None
+
+    @abstractmethod
+    def shapes(self) -> tuple[Floats, Floats, Ints | int] | None:
+        """Each column's skewness, excess kurtosis and number of values; None if they do not matter."""
+
+    @abstractmethod
+    def check_collinearity(self) -> None:
+        """Refuse collinear columns, if the table is small enough to examine whole."""
+
+    def check_neighborhoods(self, graph: Pattern, ranked: Ints) -> None:  # noqa: B027
+        """Refuse a column that is a linear function of its neighbors, where the search could not have noticed.
+
+        It regresses a hub on only some of them, and ranking hides such a function.
+        """
+
+    @property
+    def reduced(self) -> "Sample":
+        """As little as another fit needs."""
+        return self
 
     @property
     def is_small(self) -> bool:
         """Whether a search on it is too small for BLAS's threads to help."""
-        return _is_small(self.source)
+        p = len(self.names)
+        return p <= 1200 and (self.rows is None or self.rows.n * p**2 <= 2e9)
 
-    @cached_property
-    def table(self) -> TableSearch:
-        return TableSearch(self.source)
+    def has_light_fit(self, space: Space) -> bool:
+        """Whether a fit of this space is too small for them."""
+        return self.is_small or (len(space.pattern.edges) <= 25_000 and space.pattern.p > 1200)
 
-    @cached_property
-    def moments(self) -> Moments:
-        """Moments for a fit. They reuse W if a search has formed it."""
-        return self.table.for_fitting
+    def check(self, collinearity: bool = True) -> None:
+        """Refuse too few rows, constant columns and, if asked, collinear ones."""
+        n, dof = self.sizes.n, self.sizes.dof
+        if dof < FEWEST_DOF:
+            raise InputError(f"Learning a graph needs at least {FEWEST_DOF + n - dof} rows, and the table has {n}.")
+        if not self.sizes.variances.all():
+            constant = (self.sizes.variances == 0).nonzero()[0]
+            raise InputError("A constant column cannot depend on others. Leave out {variables}.", constant)
+        if collinearity and not self.is_resample:
+            self.check_collinearity()
 
-    @property
-    def rows(self) -> Floats | None:
-        """All the rows in memory, not to be changed; None for a `Covariance`."""
-        return self.source.read(0, self.source.n) if isinstance(self.source, Rows) else None
+    def like(self, rows: Rows, about: About | None = None) -> Self:
+        """A sample of the same kind from other rows."""
+        return type(self)(about or self.about, rows)  # type: ignore[call-arg]
 
-
-class PolychoricDataset(Dataset):
-    """Latent correlations, whose pairs differ in precision.
-
-    To most methods this looks like a `Covariance` with one cautious n. The default search takes `by_pair`, which has
-    all the rows, and applies `discount`.
-    """
-
-    def __init__(self, names: tuple[Name, ...], latent: "Polychoric", n: int, notes: tuple[str, ...]) -> None:
-        effective, zeros, notes = latent.effective_n, np.zeros(len(names)), notes + latent.notes
-        moments = MatrixMoments(latent.matrix, effective, effective - 1)
-        super().__init__(names, moments, zeros, notes + latent.effective_notes, "polychoric")
-        self._shares = latent.pair_rows / n
-        pairs = latent.pair_rows[np.triu_indices(len(names), 1)]
-        if len(pairs) and (least := round(pairs.min())) < n:
-            notes += (
-                f"The search weighed each pair by its precision, which is that of {least:,} to {pairs.max():,.0f} "
-                "complete Gaussian rows.",
-            )
-        self.by_pair = Dataset(names, MatrixMoments(latent.matrix, n, n - 1), zeros, notes, "polychoric")
-
-    def discount(self, candidates: Pattern) -> Floats:
-        """The share of the rows that each pair is worth."""
-        return self._shares[candidates.edges[:, 0], candidates.edges[:, 1]]
-
-
-class IncompleteDataset(Dataset):
-    """Data with missing values.
-
-    The default search and `fit` work on `incomplete` itself. To every other method this looks like a `Covariance`:
-    the EM estimate, with the number of complete rows that would be as informative. It is computed only if they ask.
-    """
-
-    def __init__(self, names: tuple[Name, ...], incomplete: IncompleteRows, notes: tuple[str, ...], scale: str) -> None:
-        self.names, self.incomplete, self._notes, self.scale = names, incomplete, notes, scale
-
-    @property
-    def is_small(self) -> bool:
-        return _is_small(self.incomplete)
-
-    @cached_property
-    def saturated(self) -> EMFit | None:
-        return saturated_completion(self.incomplete)
-
-    @cached_property
-    def source(self) -> Moments:  # type: ignore[override]
-        return effective_moments(self.incomplete, self._completion)
-
-    @cached_property
-    def mean(self) -> Floats:  # type: ignore[override]
-        return self._completion.mean
-
-    @cached_property
-    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
-        model = "" if self.saturated else " under the default search's graph, as there are too few rows to do without"
-        how = f"This uses the EM estimate of the covariance{model}, counted as n = {self.source.n:,} complete rows."
-        return (*self._notes, f"{self._account()} {how}")
-
-    @property
-    def exact_notes(self) -> tuple[str, ...]:
-        """The notes of a fit that maximizes the likelihood of the observed values."""
-        how = f"All n = {self.incomplete.n:,} rows are used, by EM, which assumes that values are missing at random."
-        return (*self._notes, f"{self._account()} {how}")
-
-    @property
-    def rows(self) -> Floats | None:
-        raise InputError(f"This method needs complete rows. {self._account()}")
-
-    @cached_property
-    def _completion(self) -> EMFit:
-        with naming(self.names):
-            check_incomplete(self.incomplete)
-            if self.saturated:
-                return self.saturated
-            none = Pattern.from_pairs(len(self.names), [])
-            graph = search_incomplete(self.incomplete, partial(calibrated_search, forced=none, forbidden=none), none)
-            return expectation_maximization(Space(graph.pattern), self.incomplete)
-
-    def _account(self) -> str:
-        rows = self.incomplete
-        lacking = rows.n - rows.counts
-        worst = int(np.argmax(lacking))
-        return (
-            f"Missing: {counted(lacking.sum(), 'value')} ({rows.missing.mean():.1%}) in {rows.is_partial.sum():,} of "
-            f"{rows.n:,} rows, most in {listing([self.names[worst]])} ({lacking[worst]:,})."
-        )
-
-
-def _is_small(source: Rows | IncompleteRows | Moments) -> bool:
-    return source.p <= 1200 and (isinstance(source, Moments) or source.n * source.p**2 <= 2e9)
+    def resampled(self, draw: Callable[[Floats], Floats]) -> Self:
+        """The sample of the values that `draw` makes from these, and likewise for the proxy."""
+        rows = self.rows
+        assert rows is not None
+        new = self.like(Rows(draw(rows.read(0, rows.n)), None, rows.known_mean, rows.memory))
+        new.is_resample = True
+        if proxy := self.proxy:
+            new.proxy = proxy._replace(sample=new if proxy.sample is self else proxy.sample.resampled(draw))
+        return new

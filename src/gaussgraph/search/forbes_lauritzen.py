@@ -15,9 +15,11 @@ from gaussgraph.linalg.cholesky import inverse_from_factor
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
-from gaussgraph.search.climbing.climb import Climb
-from gaussgraph.search.climbing.moves import compatible_moves
-from gaussgraph.search.climbing.regressions import OTHER
+from gaussgraph.runtime.progress import task
+from gaussgraph.search.climbing.moves import compatible_moves, toggle
+from gaussgraph.search.climbing.regressions import OTHER, refresh
+from gaussgraph.search.climbing.stages import next_stage
+from gaussgraph.search.climbing.state import Source, starting_at
 from gaussgraph.search.selection import Selection
 
 _EXACT_PARAMETERS = 1000
@@ -44,24 +46,31 @@ def forbes_lauritzen(
     return Selection(climb.run(), ForbesLauritzenSearch(float(climb.penalty), climb.score))
 
 
-class _PenalizedClimb(Climb):
+class _PenalizedClimb:
     def __init__(self, moments: Moments, forced: Pattern, forbidden: Pattern, resolution: float, penalty: float):
-        super().__init__(moments, forced, forbidden, resolution)
-        self.penalty, self.stiff = penalty, False
-        self.graph = forced
+        self.correlations, self.penalty, self.stiff, self.graph = moments.standardized(), penalty, False, forced
+        self.source = Source(self.correlations, forbidden, resolution)
+        self.v, self.c = starting_at(forced, forced, forbidden, moments.dof)
         self.entries, self.score = self._solve(forced)
 
-    def climb(self, old_places: Ints) -> None:
-        regressions = self.regressions
-        refused = np.zeros(len(old_places), bool)
+    def run(self) -> Pattern:
+        refresh(self.source, self.v, self.c)
+        with task("Searching"):
+            while True:
+                self.c, going = next_stage(self.source, self.v, self.c, np.empty((0, 2), np.int64))
+                if not going:
+                    return self.graph
+                self._climb()
+
+    def _climb(self) -> None:
+        v, c, refused = self.v, self.c, np.zeros(len(self.c.pairs), bool)
         while refused.sum() < _MOST_REFUSALS:
-            regressions.refresh()
-            between_hubs = regressions.is_hub[regressions.candidates.edges].all(axis=1)
-            pairs = np.flatnonzero(self.free & ~refused & (regressions.present | ~between_hubs))
+            refresh(self.source, v, c)
+            pairs = np.flatnonzero(c.free & ~refused & (c.present | ~v.is_hub[c.pairs].all(axis=1)))
             gains = self._gains(pairs)
             if not (gains > 0).any():
                 return
-            moves = compatible_moves(gains[gains > 0], pairs[gains > 0], *regressions.state)
+            moves = compatible_moves(gains[gains > 0], pairs[gains > 0], c.pairs, c.present, v.degrees, v.is_hub)
             while not (accepted := self._accept(moves)) and len(moves) > 1:
                 moves = moves[: len(moves) // 2]
             refused[moves] = not accepted
@@ -71,8 +80,7 @@ class _PenalizedClimb(Climb):
 
         The bound lets the pair's two rows of K adjust as if they were free of the rest.
         """
-        regressions = self.regressions
-        ends, absent = regressions.candidates.edges[pairs], ~regressions.present[pairs]
+        ends, absent = self.c.pairs[pairs], ~self.c.present[pairs]
         slots = self.graph.locate(*ends.T)
         coupling = self._coupling(*ends[absent].T) + self._coupling(*ends[absent].T[::-1])
         if self.graph.size <= _EXACT_PARAMETERS:
@@ -80,7 +88,7 @@ class _PenalizedClimb(Climb):
             curvatures = 1 / inverse[slots, slots]
             curvatures[absent] = 2 - coupling.multiply(coupling @ inverse).sum(axis=1)
         else:
-            curvatures = regressions.ends[pairs, :, OTHER].sum(axis=1)
+            curvatures = self.c.ends[pairs, :, OTHER].sum(axis=1)
         gains = self.penalty - self.entries[slots] ** 2 * curvatures
         gains[absent] = (coupling @ self.entries) ** 2 / np.maximum(curvatures[absent], SINGULAR) - self.penalty
         return gains
@@ -95,10 +103,9 @@ class _PenalizedClimb(Climb):
 
     def _accept(self, moves: Ints) -> bool:
         """Make the moves if together they lower the exact score."""
-        regressions = self.regressions
-        present = regressions.present.copy()
+        present = self.c.present.copy()
         present[moves] ^= True
-        graph = Pattern(regressions.p, regressions.candidates.edges[present])
+        graph = Pattern(self.graph.p, self.c.pairs[present])
         try:
             entries, score = self._solve(graph)
         except NotEstimableError:
@@ -106,7 +113,7 @@ class _PenalizedClimb(Climb):
         if score >= self.score:
             return False
         self.graph, self.entries, self.score = graph, entries, score
-        regressions.toggle(moves)
+        toggle(moves, self.c.pairs, self.c.present, self.v.degrees, self.v.stale)
         return True
 
     def _solve(self, graph: Pattern) -> tuple[Floats, float]:

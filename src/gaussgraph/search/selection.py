@@ -1,6 +1,6 @@
 """What every search returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gaussgraph.estimators.estimate import Estimate
@@ -25,3 +25,6 @@ class Selection:
     details: Any
     estimate: Estimate | None = None
     notes: tuple[str, ...] = ()
+
+    def noting(self, *notes: str) -> "Selection":
+        return replace(self, notes=self.notes + notes)

@@ -1,8 +1,6 @@
 """Saving and loading a fit. docs/format.md defines the file."""
 
-from collections.abc import Callable
 from dataclasses import asdict, fields, is_dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,15 +10,17 @@ from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError, check_distinct
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.files.paths import PathLike, existing, reading
-from gaussgraph.inference.evidence import IncompleteFit, Observed
+from gaussgraph.inference.evidence import Evidence, Observed, ObservedEvidence
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.methods.fitted import Fitted
+from gaussgraph.methods.registry import estimator_named
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.output.atomic import atomic_write
 from gaussgraph.output.table import ResultTable
-from gaussgraph.results.colored_fit import ColoredFit, IncompleteColoredFit, fit_class
-from gaussgraph.results.fit import Fit
+from gaussgraph.samples.complete import CompleteSample
+from gaussgraph.samples.sample import About
 from gaussgraph.storage.archive import read_archive, write_archive
 from gaussgraph.storage.models import model_fields, rebuilt_model
 from gaussgraph.storage.records import PatternMoments, SavedRecord
@@ -33,43 +33,33 @@ WHOLE_UP_TO = 1000
 _QUICK_FLOPS = 1e11
 
 
-def save(fit: Fit, path: PathLike) -> None:
+def save(fit: Fitted, summary: str, path: PathLike) -> None:
     """Write a fit to one file, which `load` reads. It holds moments of the data, and none of the rows."""
     with atomic_write(path, binary=True) as file:
         basis = None if fit.space.basis is None else sparse.coo_array(fit.space.basis)
         document = {
             "format": FORMAT,
             "version": VERSION,
-            "summary": str(fit.summary()),
+            "summary": summary,
             "names": list(fit.names),
             "mean": fit.mean,
-            "method": fit.method,
+            "method": fit.estimator.name,
             "standardized": fit.standardized,
-            "notes": list(fit.notes),
-            "scale": fit.scale,
-            "edges": fit.space.pattern.edges,
+            "notes": list(fit.about.notes),
+            "scale": fit.about.scale,
+            "edges": fit.pattern.edges,
             "basis": None if basis is None else {"entry": basis.row, "parameter": basis.col, "value": basis.data},
             "estimate": {field.name: getattr(fit.estimate, field.name) for field in fields(Estimate)},
-            "moments": _moment_fields(fit.moments, fit.space.pattern),
+            "moments": _moment_fields(fit.moments, fit.pattern),
             "deviance": _deviance(fit),
             "model": model_fields(fit.model, fit.names),
             "search": _recorded(fit.search),
-            "observed": asdict(fit.observed) if isinstance(fit, IncompleteFit) else None,
+            "observed": fit.evidence.observed and asdict(fit.evidence.observed),
         }
         write_archive(document, file)
 
 
-def load(path: PathLike) -> Fit:
-    """Read a fit that `Fit.save` wrote. Nothing in the file is executed.
-
-    Examples
-    --------
-    >>> import gaussgraph as gg
-    >>> path = getfixture("tmp_path") / "marks.ggfit"
-    >>> save(gg.fit(gg.gallery.example("marks"), "mechanics:vectors:algebra + algebra:analysis:statistics"), path)
-    >>> load(path)
-    <Fit by mle: 5 variables, 88 rows, 6 edges>
-    """
+def read_fit(path: PathLike) -> Fitted:
     path = existing(path)
     with reading(path, "a saved fit"):
         document = read_archive(path)
@@ -82,30 +72,25 @@ def load(path: PathLike) -> Fit:
         return _rebuilt(document)
 
 
-def _rebuilt(document: dict[str, Any]) -> Fit:
+def _rebuilt(document: dict[str, Any]) -> Fitted:
     names: tuple[Name, ...] = tuple(document["names"])
     check_distinct(names, "variable")
     theta = _floats(document["estimate"]["theta"], None, "estimate")
     space = _space(document, len(names), len(theta))
     estimate = Estimate(**document["estimate"] | {"theta": theta})
-    observed = document["observed"]
-    model = rebuilt_model(document["model"], names, space)
-    kind: Callable[..., Fit] = fit_class(model)
-    if observed is not None:
-        kind = IncompleteColoredFit if kind is ColoredFit else IncompleteFit
-        kind = partial(kind, observed=_observed(observed, len(names)))
-    fit = kind(
-        names=names,
-        mean=_floats(document["mean"], len(names), "mean"),
-        model=model,
-        method=str(document["method"]),
-        space=space,
-        estimate=estimate,
-        moments=_moments(document["moments"], space.pattern),
-        standardized=bool(document["standardized"]),
-        search=_restored(document["search"]),
-        notes=tuple(map(str, document["notes"])),
-        scale=str(document["scale"]),
+    mean, moments = _floats(document["mean"], len(names), "mean"), _moments(document["moments"], space.pattern)
+    about, observed = About(names, str(document["scale"]), tuple(map(str, document["notes"]))), document["observed"]
+    fit = Fitted(
+        about,
+        mean,
+        rebuilt_model(document["model"], names, space),
+        estimator_named(document["method"]),
+        space,
+        estimate,
+        Evidence(moments) if observed is None else ObservedEvidence(moments, _observed(observed, len(names))),
+        bool(document["standardized"]),
+        _restored(document["search"]),
+        CompleteSample(about, moments, mean) if observed is None else None,
     )
     if document["deviance"] is not None:
         vars(fit)["deviance"] = float(document["deviance"])
@@ -133,7 +118,7 @@ def _observed(saved: dict[str, Any], p: int) -> Observed:
     return Observed(float(saved["log_likelihood"]), float(saved["saturated"]), variances, gaps, counts)
 
 
-def _deviance(fit: Fit) -> float | None:
+def _deviance(fit: Fitted) -> float | None:
     """The deviance needs all of W, so it is found before W is lost, if that is quick."""
     p = len(fit.names)
     quick = p <= fit.moments.dof and fit.n * p * p < _QUICK_FLOPS and not isinstance(fit.moments, PatternMoments)
@@ -164,7 +149,7 @@ def _recorded(value: Any) -> Any:
         kind, attributes = value.kind, value.attributes
     elif isinstance(value, ResultTable):
         return {"table": dict(value)}
-    elif is_dataclass(value) and not type(value).__module__.startswith(("gaussgraph.moments", "gaussgraph.api")):
+    elif is_dataclass(value) and not type(value).__module__.startswith(("gaussgraph.moments", "gaussgraph.samples")):
         shown = [name for name, member in vars(type(value)).items() if isinstance(member, property)]
         shown += [field.name for field in fields(value)]
         kind, attributes = type(value).__name__, {name: getattr(value, name) for name in shown if name[0] != "_"}

@@ -5,11 +5,12 @@ It holds Σ whole.
 """
 
 import numpy as np
-from scipy.linalg import lapack
 
-from gaussgraph.arrays import Floats
-from gaussgraph.linalg.blocks import SINGULAR
+from gaussgraph.arrays import Floats, Ints
+from gaussgraph.linalg.blas import LEFT, LOWER, NON_UNIT, PLAIN, TRANSPOSED, dpotrf, dtrsm
+from gaussgraph.linalg.blocks import SINGULAR, invert_factor
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.memory import fits_in_memory
 from gaussgraph.runtime.progress import task
 
@@ -18,6 +19,10 @@ _LEAST_EDGES = 1000
 _USUAL_SWEEPS = 15
 _CAUGHT_UP = 0.1
 _SETTLED = 1e-11
+MOST_FOR_BRIEF_SWEEPS = 40
+"""Up to this many variables the sweeps' arithmetic takes less time than the descent's calls."""
+_BRIEF_SWEEPS = 60
+_BRIEF_FLOOR = 1e-6
 
 
 def sweeps_nanoseconds(pattern: Pattern) -> float:
@@ -54,10 +59,10 @@ class Sweeps:
         K = np.zeros(pattern.size) if self.entries is None else self.entries
         with task("Fitting the covariance") as advance:
             for _ in range(3 * horizon):
-                latest = _sweep(pattern, self.R, self.covariance, self.floor)
-                if latest is None or self.floor < SINGULAR:
+                K = K.copy()
+                change = _sweep(*pattern.neighbors, self.R, self.covariance, self.floor, K)
+                if change == np.inf or self.floor < SINGULAR:
                     return
-                change, K = _relative_change(pattern, latest, K), latest
                 if self.covariance.diagonal().max() > 1 + 1e-12:
                     self.floor /= 4 if change < _CAUGHT_UP else 1
                 else:
@@ -70,9 +75,27 @@ class Sweeps:
                 advance(1)
 
 
-def _relative_change(pattern: Pattern, K: Floats, other: Floats) -> float:
-    """The largest difference between two matrices, relative to the diagonal of the first."""
-    return float(np.abs((K - other) / pattern.outer(np.sqrt(K[: pattern.p]))).max())
+def brief_sweeps(pattern: Pattern, R: Floats, covariance: Floats, tolerance: float) -> Floats | None:
+    """K by sweeps that overwrite a `covariance` near the answer; None unless it is well conditioned and quick."""
+    K = np.zeros(pattern.size)
+    return K if _settle(*pattern.neighbors, R, covariance, tolerance, K) else None
+
+
+@kernel(steps=lambda indptr, indices, *_: 10 * len(indices) * (len(indptr) + (len(indices) / len(indptr)) ** 2))
+def _settle(
+    indptr: Ints, indices: Ints, slots: Ints, R: Floats, covariance: Floats, tolerance: float, K: Floats
+) -> bool:
+    last = np.inf
+    for done in range(_BRIEF_SWEEPS):
+        change = _sweep(indptr, indices, slots, R, covariance, _BRIEF_FLOOR, K)
+        for v in range(len(covariance)):
+            if change == np.inf or covariance[v, v] > 1 + 1e-12:
+                return False
+        # The changes shrink geometrically, so their ratio tells how much is still to come.
+        if done and change <= max(tolerance * (1 - change / last), 1e-14):
+            return True
+        last = change
+    return False
 
 
 def _sweeps_left(changes: list[float], goal: float) -> float:
@@ -83,20 +106,67 @@ def _sweeps_left(changes: list[float], goal: float) -> float:
     return float(np.log(changes[-1] / goal) / decay) if decay > 0 else np.inf
 
 
-def _sweep(pattern: Pattern, R: Floats, covariance: Floats, floor: float) -> Floats | None:
-    """Make each vertex's covariances those of its regression on its neighbors, and return the K that these imply."""
-    indptr, indices, slots = pattern.neighbors
-    K = np.zeros(pattern.size)
-    for v in range(pattern.p):
+@kernel(
+    steps=lambda indptr, indices, *_: np.inf if len(indptr) > MOST_FOR_BRIEF_SWEEPS else 100 * len(indices),
+    vectorize=True,
+)
+def _sweep(indptr: Ints, indices: Ints, slots: Ints, R: Floats, covariance: Floats, floor: float, K: Floats) -> float:
+    """Make each vertex's covariances those of its regression on its neighbors, and write the K that these imply.
+
+    Returns K's largest change relative to its diagonal; infinity if a regression is singular.
+    """
+    p, widest, change = len(covariance), 0, 0.0
+    for v in range(p):
+        widest = max(widest, indptr[v + 1] - indptr[v])
+    block, slopes, row, latest = np.empty((widest, widest)), np.empty(widest), np.empty(p), np.zeros(len(K))
+    for v in range(p):
         around, entries = indices[indptr[v] : indptr[v + 1]], slots[indptr[v] : indptr[v + 1]]
-        rows, wanted = covariance[around], R[entries]
-        slopes, failed = lapack.dposv(rows.take(around, axis=1).T, wanted, 1, 1)[1:] if len(around) else (wanted, 0)
-        if failed:
-            return None
-        explained = slopes @ wanted
+        for a in range(len(around)):
+            slopes[a], source = R[entries[a]], covariance[around[a]]
+            for b in range(len(around) if len(around) > MOST_FOR_BRIEF_SWEEPS else a + 1):
+                block[a, b] = source[around[b]]
+        if not _solve(block, len(around), slopes):
+            return np.inf
+        explained = 0.0
+        row[:] = 0.0
+        for a in range(len(around)):
+            slope, source = slopes[a], covariance[around[a]]
+            explained += slope * R[entries[a]]
+            for j in range(p):
+                row[j] += slope * source[j]
         residual = max(1 - explained, floor)
-        covariance[v] = covariance[:, v] = slopes @ rows
-        covariance[v, v] = explained + residual
-        K[v] = 1 / residual
-        K[entries] -= slopes / (2 * residual)
-    return K
+        row[v], latest[v] = explained + residual, 1 / residual
+        for j in range(p):
+            covariance[v, j] = covariance[j, v] = row[j]
+        for a in range(len(around)):
+            latest[entries[a]] -= slopes[a] / (2 * residual)
+    for v in range(p):
+        change = max(change, abs(1 - K[v] / latest[v]))
+        for at in range(indptr[v], indptr[v + 1]):
+            change = max(change, abs(latest[slots[at]] - K[slots[at]]) / np.sqrt(latest[v] * latest[indices[at]]))
+    for k in range(len(K)):
+        K[k] = latest[k]
+    return change
+
+
+@kernel(vectorize=True)
+def _solve(block: Floats, size: int, right: Floats) -> bool:
+    """Overwrite `right` with the solution for the block's leading corner. False if that is not definite."""
+    if size > MOST_FOR_BRIEF_SWEEPS:
+        matrix, vector = (block.reshape(-1), 0), (right, 0)
+        failed = dpotrf(LOWER, size, matrix, len(block))
+        dtrsm(LEFT, LOWER, PLAIN, NON_UNIT, size, 1, 1.0, matrix, len(block), vector, size)
+        dtrsm(LEFT, LOWER, TRANSPOSED, NON_UNIT, size, 1, 1.0, matrix, len(block), vector, size)
+        return failed == 0
+    if invert_factor(block, size, 1e-16) >= 0:
+        return False
+    for a in range(size - 1, -1, -1):
+        total = 0.0
+        for b in range(a + 1):
+            total += block[a, b] * right[b]
+        right[a] = total
+    for a in range(size):
+        whitened, right[a] = right[a], 0.0
+        for b in range(a + 1):
+            right[b] += block[a, b] * whitened
+    return True

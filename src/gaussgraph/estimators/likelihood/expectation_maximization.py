@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import NotEstimableError
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
+from gaussgraph.estimators.likelihood.maximum_likelihood import TOLERANCE, maximum_likelihood
+from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.incomplete import IncompleteRows
@@ -30,8 +30,8 @@ class EMFit:
     moments: MatrixMoments
 
     @property
-    def precision(self) -> sparse.csr_array:
-        return self.space.pattern.matrix(self.space.expand(self.estimate.theta))
+    def precision(self) -> tuple[Pattern, Floats]:
+        return self.space.pattern, self.space.expand(self.estimate.theta)
 
 
 def expectation_maximization(
@@ -42,13 +42,14 @@ def expectation_maximization(
     if space.basis is None:
         _check_observed_together(pattern, rows)
     deviations = np.sqrt(np.where(rows.variances > 0, rows.variances, 1))
-    precision = sparse.diags_array(deviations**-2, format="csr") if start is None else start.precision
+    precision = (Pattern.empty(pattern.p), deviations**-2) if start is None else start.precision
     mean = rows.center if start is None else start.mean
-    theta, entries, last_change, steps = None, pattern.entries(precision), np.inf, 0
+    theta, last_change, steps = None, np.inf, 0
+    entries = np.append(precision[1], 0.0)[precision[0].locate(pattern.rows, pattern.columns)]
     with task("Filling in missing values") as advance:
         while True:
-            moments, new_mean, _ = rows.expect(precision, mean)
-            estimate = maximum_likelihood(space, moments, theta)
+            moments, new_mean, _ = rows.expect(precision[0], precision[1], mean)
+            estimate = maximum_likelihood(space, moments, theta, max(tolerance / 10, TOLERANCE))
             theta, new_entries = estimate.theta, space.expand(estimate.theta)
             roots = np.sqrt(new_entries[: pattern.p])
             if (roots * deviations).max() ** 2 > _DIVERGED:
@@ -67,7 +68,7 @@ def expectation_maximization(
                 converged, residual = bool(settled and estimate.converged), float(max(change, estimate.residual))
                 estimate = replace(estimate, converged=converged, residual=residual, iterations=steps)
                 return EMFit(space, estimate, mean, moments)
-            precision = pattern.matrix(entries)
+            precision = pattern, entries
             advance(1)
 
 
@@ -85,11 +86,12 @@ def saturated_completion(rows: IncompleteRows, tolerance: float = 1e-7) -> EMFit
     return completion if completion.estimate.converged else None
 
 
-def observed_log_likelihood(
-    rows: IncompleteRows, precision: sparse.csr_array, log_determinant: float, mean: Floats
-) -> float:
-    """The log-likelihood of the observed values alone."""
-    return float(rows.n * log_determinant - rows.expect(precision, mean).misfit) / 2
+def observed_log_likelihood(rows: IncompleteRows, pattern: Pattern, entries: Floats, mean: Floats) -> float:
+    """The log-likelihood of the observed values alone; minus infinity if K is not positive definite."""
+    factor = cholesky(pattern, entries)
+    return (
+        float(rows.n * factor.log_determinant - rows.expect(pattern, entries, mean).misfit) / 2 if factor else -np.inf
+    )
 
 
 def _check_observed_together(pattern: Pattern, rows: IncompleteRows) -> None:

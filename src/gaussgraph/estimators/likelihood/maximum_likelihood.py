@@ -7,7 +7,12 @@ import numpy as np
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import GaussGraphError, renumbering
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.likelihood.covariance_sweeps import Sweeps, sweeps_nanoseconds
+from gaussgraph.estimators.likelihood.covariance_sweeps import (
+    MOST_FOR_BRIEF_SWEEPS,
+    Sweeps,
+    brief_sweeps,
+    sweeps_nanoseconds,
+)
 from gaussgraph.estimators.likelihood.curvature import SANDWICH, Curvature, Point
 from gaussgraph.estimators.likelihood.decomposable import disjoint_union, lauritzen_map, split
 from gaussgraph.estimators.likelihood.divergence import constant_columns, singular_clique, suspects, unbounded
@@ -97,6 +102,12 @@ def match_correlations(
     """
     if (tree := clique_tree(pattern)) is not None:
         return _appraise(pattern, R, lauritzen_map(pattern, R, tree.parts, tree.separator_sizes, dof), dof)
+    if (
+        moments
+        and pattern.p <= min(MOST_FOR_BRIEF_SWEEPS, dof // 2)
+        and (swept := _swept(pattern, R, start, tolerance, moments))
+    ):
+        return swept
     check_fits(pattern)
     if pattern.size < _LEAST_WORTH_SPLITTING:
         return _iterate(pattern, R, dof, start, tolerance, moments)
@@ -112,6 +123,14 @@ def match_correlations(
         rest = _iterate(union, R[origins], dof, None if start is None else start[origins], tolerance, part)
     whole = _appraise(pattern, R, K + np.bincount(origins, rest.theta, pattern.size), dof)
     return replace(whole, converged=rest.converged, iterations=rest.iterations)
+
+
+def _swept(pattern: Pattern, R: Floats, start: Floats | None, tolerance: float, moments: Moments) -> Estimate | None:
+    """The MLE on a small graph by sweeps, from the inverse of `start` or from the sample's correlations."""
+    near = None if start is None else cholesky(pattern, start)
+    covariance = moments.standardized().dense() if near is None else np.ascontiguousarray(near.inverse())
+    K = brief_sweeps(pattern, R, covariance, tolerance / 10)
+    return _measured(R, K, factor) if K is not None and (factor := cholesky(pattern, K)) else None
 
 
 def _appraise(pattern: Pattern, R: Floats, K: Floats, dof: int) -> Estimate:

@@ -22,8 +22,6 @@ def hub_edges(correlations: Moments, weakest_leaders: Ints) -> Ints:
     `weakest_leaders` holds, for each variable, the last of its few most correlated partners.
     """
     p, dof, everyone = correlations.p, correlations.dof, np.arange(correlations.p)
-    if p < FEWEST_VARIABLES:
-        return np.arange(0)
     crowded = np.flatnonzero(weakest_leaders >= 0)
     crowded = crowded[correlations.entries(crowded, weakest_leaders[crowded]) ** 2 > 0.02 + 2 * np.log(p) / dof]
     if len(crowded) < _FEWEST_LEAVES:

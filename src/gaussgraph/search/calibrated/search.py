@@ -1,19 +1,29 @@
 """The default search: add and drop edges against thresholds that are calibrated on the data."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from gaussgraph.arrays import Floats, Ints
-from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.arrays import Bools, Floats, Ints
+from gaussgraph.linalg.pattern import Pattern, adjacency
 from gaussgraph.moments.base import Moments
+from gaussgraph.moments.matrix import MatrixMoments
+from gaussgraph.runtime.compiled import kernel
+from gaussgraph.runtime.progress import task
+from gaussgraph.runtime.steering import steering
 from gaussgraph.search.calibrated.evidence import cumulant_factors, weigh
-from gaussgraph.search.calibrated.hubs import hub_edges
+from gaussgraph.search.calibrated.hubs import FEWEST_VARIABLES, hub_edges
 from gaussgraph.search.calibrated.thresholds import allowance, base_allowance, shares, thresholds
-from gaussgraph.search.climbing.climb import Climb
-from gaussgraph.search.climbing.moves import sweep
+from gaussgraph.search.climbing.candidates import screen
+from gaussgraph.search.climbing.moves import sweep, toggle
+from gaussgraph.search.climbing.regressions import IllConditionedError, refresh
+from gaussgraph.search.climbing.stages import next_stage
+from gaussgraph.search.climbing.state import Candidates, Source, Vertices, starting_at
 from gaussgraph.search.selection import Selection
+
+_MOST_FOR_ONE_KERNEL = 200  # variables; beyond, Python's share of the time is small, and threads help
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,16 @@ class CalibratedSearch:
         return f"calibrated score matching{dial} (chi-square threshold {self.threshold:.1f} for an average pair)"
 
 
+class _Rules(NamedTuple):
+    """`skewness` and `kurtosis` are as `weigh` takes them. `discounts` is p × p, or empty."""
+
+    base: float
+    pair_count: int
+    skewness: Floats
+    kurtosis: Floats
+    discounts: Floats
+
+
 def calibrated_search(
     moments: Moments,
     *,
@@ -46,61 +66,107 @@ def calibrated_search(
     shapes: tuple[Floats, Floats] | None = None,
     resolution: float = 0.0,
     start: Pattern | None = None,
-    discount: Callable[[Pattern], Floats] | None = None,
+    discounts: Floats | None = None,
 ) -> Selection:
     """Find a graph. `sparsity` is as in `thresholds`.
 
     `shapes` are the columns' skewness and excess kurtosis, if they are not Gaussian.
     A conditional variance below `resolution` raises `IllConditionedError`.
-    `discount` gives a factor for each candidate's statistic, for moments that are not those of n complete rows.
+    `discounts` is a matrix of factors for the pairs' statistics, for moments that are not those of n complete rows.
     """
-    climb = _CalibratedClimb(moments, forced, forbidden, resolution, start, max(sparsity, 1.0), shapes, discount)
-    graph = climb.run()
-    if sparsity < 1:
-        climb.sparsity = float(sparsity)
-        graph = climb.run()
-    typical = thresholds(climb.allowance, np.array([1 / climb.pair_count]), np.ones(1), climb.sparsity)[0]
-    return Selection(graph, CalibratedSearch(float(typical), float(climb.allowance), sparsity))
+    p, dof, source = moments.p, moments.dof, Source(moments.standardized(), forbidden, resolution)
+    skewness, kurtosis = shapes or (np.zeros(p), np.zeros(p))
+    rules = _Rules(
+        base_allowance(dof),
+        max(p * (p - 1) // 2 - len(forbidden.edges), 1),
+        *cumulant_factors(skewness, kurtosis, dof),
+        np.empty((0, 0)) if discounts is None else np.ascontiguousarray(discounts),
+    )
+
+    def run(whole: bool) -> tuple[Ints, float]:
+        v, c = starting_at(start or forced, forced, forbidden, dof)
+        arguments = (v, c, _seeds(source, v, c, rules), rules, float(sparsity))
+        if not whole:
+            return _search(source, *arguments)
+        return _search.compiled(MatrixMoments(source.correlations.dense(), moments.n, dof).matrix, *arguments)
+
+    found = None
+    if p <= _MOST_FOR_ONE_KERNEL and not len(forbidden.edges) and not resolution and _search.is_ready:
+        with suppress(IllConditionedError):  # Python finds the variables to blame
+            found = run(whole=True)
+    with task("Searching"):
+        edges, allowed = found or run(whole=False)
+    typical = thresholds(allowed, np.array([1 / rules.pair_count]), np.ones(1), float(sparsity))[0]
+    return Selection(Pattern(p, edges), CalibratedSearch(float(typical), float(allowed), sparsity))
 
 
-class _CalibratedClimb(Climb):
-    def __init__(
-        self,
-        moments: Moments,
-        forced: Pattern,
-        forbidden: Pattern,
-        resolution: float,
-        start: Pattern | None,
-        sparsity: float,
-        shapes: tuple[Floats, Floats] | None,
-        discount: Callable[[Pattern], Floats] | None,
-    ) -> None:
-        super().__init__(moments, forced, forbidden, resolution, start)
-        p, self.dof, self.sparsity, self.discount = moments.p, moments.dof, float(sparsity), discount
-        self.pair_count = max(p * (p - 1) // 2 - len(forbidden.edges), 1)
-        skewness, kurtosis = shapes or (np.zeros(p), np.zeros(p))
-        self.shapes = cumulant_factors(skewness, kurtosis, self.dof)
-        self.statistics = np.zeros(len(self.free))
-        self.allowance = 0.0
+def _seeds(source: Source, v: Vertices, c: Candidates, rules: _Rules) -> Ints:
+    """The pairs to put in before any move."""
+    if len(v.degrees) < FEWEST_VARIABLES or c.free.any():
+        return np.empty((0, 2), np.int64)
+    _reweigh(source, v, c, rules)
+    screen(source, v, c)
+    return Pattern.from_keys(len(v.degrees), hub_edges(source.correlations, v.leaders[:, -1])).edges
 
-    def climb(self, old_places: Ints) -> None:
-        regressions = self.regressions
-        self.statistics = np.append(self.statistics, 0)[old_places]
-        self._refresh()
-        pairs = regressions.candidates.edges
-        portions = shares(*regressions.graph.neighbors[:2], pairs, regressions.present, self.pair_count)
-        factors = self.free * (1.0 if self.discount is None else self.discount(regressions.candidates))
+
+@steering
+def _search(
+    source: Source, v: Vertices, c: Candidates, seeds: Ints, rules: _Rules, sparsity: float
+) -> tuple[Ints, float]:
+    """The edges, and the final allowance."""
+    _reweigh(source, v, c, rules)
+    allowed, dial = 0.0, max(sparsity, 1.0)
+    while True:
+        c, going = next_stage(source, v, c, seeds)
+        if not going:
+            if dial == sparsity:
+                return _edges(c.pairs, c.present), allowed
+            dial = sparsity
+            continue
+        toggle(_absent(seeds, c.pairs, c.present), c.pairs, c.present, v.degrees, v.stale)
+        seeds = seeds[:0]
+        _reweigh(source, v, c, rules)
+        indptr, indices, _ = adjacency(len(v.degrees), _edges(c.pairs, c.present), np.bool_(False))
+        portions = shares(indptr, indices, c.pairs, c.present, rules.pair_count)
+        factors = _factors(c.pairs, c.free, rules.discounts)
         # The chance edges of a lax search would pass for evidence of more, so it keeps the allowance that it is given.
-        if self.sparsity >= 1:
-            self.allowance = allowance(self.statistics, factors, portions, base_allowance(self.dof))
-        needed = np.where(self.free, thresholds(self.allowance, portions, factors, self.sparsity), -np.inf)
-        while sweep(self.statistics, needed, self.tries, *regressions.state, regressions.stale):
-            self._refresh()
+        if dial >= 1:
+            allowed = allowance(c.statistics, factors, portions, rules.base)
+        needed = thresholds(allowed, portions, factors, dial)
+        while sweep(c.statistics, needed, c.free, c.tries, c.pairs, c.present, v.degrees, v.is_hub, v.stale):
+            _reweigh(source, v, c, rules)
 
-    def seeds(self) -> Ints:
-        return hub_edges(self.correlations, self.screen.leaders[:, -1])
 
-    def _refresh(self) -> None:
-        regressions = self.regressions
-        redone = regressions.refresh()
-        weigh(regressions.candidates.edges, regressions.ends, redone, regressions.is_hub, *self.shapes, self.statistics)
+@steering
+def _reweigh(source: Source, v: Vertices, c: Candidates, rules: _Rules) -> None:
+    weigh(c.pairs, c.ends, refresh(source, v, c), v.is_hub, rules.skewness, rules.kurtosis, c.statistics)
+
+
+@kernel
+def _edges(pairs: Ints, present: Bools) -> Ints:
+    edges, count = np.empty((len(pairs), 2), np.int64), 0
+    for e in range(len(pairs)):
+        edges[count, 0], edges[count, 1] = pairs[e, 0], pairs[e, 1]
+        count += present[e]
+    return edges[:count].copy()
+
+
+@kernel(steps=lambda wanted, pairs, _: len(pairs) if len(wanted) else 0)
+def _absent(wanted: Ints, pairs: Ints, present: Bools) -> Ints:
+    """The places of the sorted `wanted` pairs that are candidates but not edges."""
+    places, count, e = np.empty(len(wanted), np.int64), 0, 0
+    for k in range(len(wanted)):
+        while e < len(pairs) and (pairs[e, 0], pairs[e, 1]) < (wanted[k, 0], wanted[k, 1]):
+            e += 1
+        if e < len(pairs) and pairs[e, 0] == wanted[k, 0] and pairs[e, 1] == wanted[k, 1] and not present[e]:
+            places[count] = e
+            count += 1
+    return places[:count]
+
+
+@kernel(steps=lambda pairs, *_: len(pairs))
+def _factors(pairs: Ints, free: Bools, discounts: Floats) -> Floats:
+    factors = np.empty(len(pairs))
+    for e in range(len(pairs)):
+        factors[e] = free[e] * (discounts[pairs[e, 0], pairs[e, 1]] if len(discounts) else 1.0)
+    return factors

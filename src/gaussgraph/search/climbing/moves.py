@@ -43,6 +43,7 @@ def toggle(moves: Ints, pairs: Ints, present: Bools, degrees: Ints, stale: Bools
 def sweep(
     statistics: Floats,
     thresholds: Floats,
+    free: Bools,
     tries: Ints,
     pairs: Ints,
     present: Bools,
@@ -50,10 +51,10 @@ def sweep(
     is_hub: Bools,
     stale: Bools,
 ) -> bool:
-    """Move some of the pairs that are on the wrong side of their thresholds. False if there are none."""
+    """Move some of the free pairs that are on the wrong side of their thresholds. False if there are none."""
     moves, gains, count = np.empty(len(pairs), np.int64), np.empty(len(pairs)), 0
     for e in range(len(pairs)):
-        if (statistics[e] > thresholds[e]) != present[e] and (present[e] or tries[e] < MOST_TRIES):
+        if free[e] and (statistics[e] > thresholds[e]) != present[e] and (present[e] or tries[e] < MOST_TRIES):
             moves[count], gains[count] = e, abs(statistics[e] - thresholds[e])
             count += 1
     chosen = compatible_moves(gains[:count], moves[:count], pairs, present, degrees, is_hub)

@@ -1,19 +1,17 @@
 """Each vertex's regression on its neighbors, and what it says about every candidate pair."""
 
-from collections.abc import Iterator
-
 import numpy as np
-from scipy import sparse
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.linalg.blocks import invert_factor
-from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.base import Moments, block_offsets
 from gaussgraph.moments.dependence import COLLINEAR, linear_dependence
 from gaussgraph.moments.leaders import offer
+from gaussgraph.moments.matrix import gather_panels
 from gaussgraph.runtime.compiled import kernel
+from gaussgraph.runtime.steering import fetching, steering
 from gaussgraph.runtime.threads import map_ranges
-from gaussgraph.search.climbing.moves import toggle
+from gaussgraph.search.climbing.state import Candidates, Source, Vertices
 
 DEVIATE, OTHER, OWN, SLOPE = range(4)
 """What vertex i's regression knows about a pair (i, j), with N its other neighbors.
@@ -30,118 +28,112 @@ class IllConditionedError(Exception):
     """Some variable is too nearly a function of others for the precision of the moments."""
 
 
-class Regressions:
-    """A graph, the candidate pairs around it, and the regressions of standardized variables that it implies.
-
-    A *hub* has too many neighbors to regress on. Its pairs are judged from their other ends, and a pair of two hubs by
-    regressions on their best-connected neighbors.
-
-    Attributes
-    ----------
-    candidates, present
-        The pairs under consideration, and which of them are edges.
-    ends
-        Shape (pairs, 2, 4): each end's `DEVIATE`, `OTHER`, `OWN` and `SLOPE`.
-    variances
-        The residual variance of each vertex.
-    stale
-        The vertices whose regression `refresh` must redo.
-    """
-
-    def __init__(self, correlations: Moments, graph: Pattern, resolution: float = 0.0) -> None:
-        self.moments, self.resolution, self.p = correlations, resolution, correlations.p
-        self.candidates, self.present = graph, np.ones(len(graph.edges), bool)
-        self.ends = np.zeros((len(graph.edges), 2, 4))
-        self.degrees, self.variances = graph.degrees.copy(), np.ones(self.p)
-        self.stale, self.is_hub = graph.degrees > 0, np.zeros(self.p, bool)
-
-    @property
-    def graph(self) -> Pattern:
-        return Pattern(self.p, self.candidates.edges[self.present])
-
-    def consider(self, candidates: Pattern) -> Ints:
-        """Change the candidates to ones that include the edges. Returns each one's old place, or -1 if it is new."""
-        old = self.candidates.locate(*candidates.edges.T)
-        old = np.where(old >= 0, old - self.p, -1)
-        self.present = np.append(self.present, False)[old]
-        self.ends = np.concatenate((self.ends, np.zeros((1, 2, 4))))[old]
-        self.stale[candidates.edges[old < 0]] = True
-        self.candidates = candidates
-        return old
-
-    def toggle(self, pairs: Ints) -> None:
-        """Add the candidates that are absent and drop those that are present."""
-        toggle(pairs, self.candidates.edges, self.present, self.degrees, self.stale)
-
-    @property
-    def state(self) -> tuple[Ints, Bools, Ints, Bools]:
-        """What the kernels that choose moves need to know."""
-        return self.candidates.edges, self.present, self.degrees, self.is_hub
-
-    def refresh(self) -> Bools:
-        """Redo the stale regressions. Returns the vertices that were redone."""
-        self._find_hubs()
-        redone, self.stale = self.stale, np.zeros(self.p, bool)
-        if self.is_hub.any():
-            self.ends[self.is_hub[self.candidates.edges] & redone[self.candidates.edges]] = 0
-        most = min(HUB_DEGREE, self.moments.dof // 2)
-        for vertices in self._batches(np.flatnonzero(redone), most):
-            arguments = (*self.candidates.neighbors, self.present, self.degrees, self.is_hub, self.variances)
-            self._regress(vertices, *list_members(vertices, *arguments, most))
-        return redone
-
-    def residuals(self, vertices: Ints) -> sparse.csr_array:
-        """The coefficients of these vertices' residuals, scaled to unit variance: row i of K over √K_ii."""
-        pairs, side = np.nonzero(self.ends[:, :, SLOPE] * self.present[:, None])
-        owners = np.concatenate((np.arange(self.p), self.candidates.edges[pairs, side]))
-        members = np.concatenate((np.arange(self.p), self.candidates.edges[pairs, 1 - side]))
-        values = np.concatenate((np.ones(self.p), -self.ends[pairs, side, SLOPE])) / np.sqrt(self.variances[owners])
-        return sparse.csr_array((values, (owners, members)), shape=(self.p, self.p))[vertices]
-
-    def _find_hubs(self) -> None:
-        is_hub = self.degrees > self.moments.dof // 2
-        if self.degrees.max() > HUB_DEGREE:
-            edges = self.candidates.edges[self.present]
-            around = np.bincount(edges.ravel(), self.degrees[edges[:, ::-1]].ravel(), self.p)
-            # In a uniformly dense graph no end is cheaper than the other, so its vertices are not hubs.
-            is_hub |= (self.degrees > HUB_DEGREE) & (self.degrees**2 > 4 * around)
-        if (is_hub != self.is_hub).any():
-            self.stale |= is_hub | self.is_hub
-            self.is_hub = is_hub
-
-    def _batches(self, vertices: Ints, most: int) -> Iterator[Ints]:
-        heights = 1 + np.where(self.is_hub[vertices], most, self.degrees[vertices])
-        batch = np.cumsum(heights * (1 + self.candidates.degrees[vertices])) // _PANEL_ENTRIES
-        if len(vertices):
-            yield from np.split(vertices, 1 + np.flatnonzero(np.diff(batch))) if batch[-1] else [vertices]
-
-    def _regress(self, vertices: Ints, indptr: Ints, members: Ints, heights: Ints, places: Ints) -> None:
-        panels, offsets = self.moments.panels(indptr, members, heights), block_offsets(indptr, heights)
-        least = np.empty(len(vertices))
-        arguments = (indptr, members, heights, places, offsets, panels, self.moments.dof, self.ends.reshape(-1, 4))
-        map_ranges(
-            lambda start, stop: regress(*arguments, self.variances, least, start, stop),
-            len(vertices),
-            20 * len(panels),
-        )
-        worst = least.argmin()
-        if least[worst] < self.resolution > 0:
-            raise IllConditionedError
-        if least[worst] <= COLLINEAR:
-            group = members[indptr[worst] : indptr[worst + 1]]
-            self._refuse(group[: heights[worst]], group[heights[worst] :])
-
-    def _refuse(self, regression: Ints, others: Ints) -> None:
-        for members in (regression, *(np.append(regression[:-1], other) for other in others)):
-            if len(dependent := linear_dependence(self.moments, members)):
-                raise CollinearError(dependent)
-
-
 class CollinearError(Exception):
     """The search met variables that satisfy a linear equation."""
 
     def __init__(self, variables: Ints) -> None:
         self.variables = variables
+
+
+@steering
+def refresh(source: Source, v: Vertices, c: Candidates) -> Bools:
+    """Redo the stale regressions. Returns the vertices that were redone."""
+    redone, vertices = _due(v.dof, v.degrees, v.is_hub, v.stale, c.pairs, c.present, c.ends)
+    if len(vertices):
+        _redo(source, v, c, vertices, min(HUB_DEGREE, v.dof // 2))
+    return redone
+
+
+@kernel
+def _redo_on_matrix(R: Floats, v: Vertices, c: Candidates, vertices: Ints, most: int) -> None:
+    indptr, members, heights, places = list_members(
+        vertices, c.indptr, c.indices, c.slots, c.present, v.degrees, v.is_hub, v.variances, most
+    )
+    count, offsets = len(vertices), np.zeros(len(indptr), np.int64)
+    for k in range(count):
+        offsets[k + 1] = offsets[k] + heights[k] * (indptr[k + 1] - indptr[k])
+    panels, least, ends = np.empty(offsets[-1]), np.empty(count), c.ends.reshape(-1, 4)
+    gather_panels(R, indptr, members, np.ones(len(members)), heights, offsets, panels, offsets[0], count)
+    regress(indptr, members, heights, places, offsets, panels, v.dof, ends, v.variances, least, offsets[0], count)
+    for variance in least:
+        if variance <= COLLINEAR:
+            raise IllConditionedError
+
+
+@fetching(_redo_on_matrix)
+def _redo(source: Source, v: Vertices, c: Candidates, vertices: Ints, most: int) -> None:
+    heights = 1 + np.where(v.is_hub[vertices], most, v.degrees[vertices])
+    batch = np.cumsum(heights * (1 + c.indptr[vertices + 1] - c.indptr[vertices])) // _PANEL_ENTRIES
+    for some in np.split(vertices, 1 + np.flatnonzero(np.diff(batch))) if batch[-1] else [vertices]:
+        lists = list_members(some, c.indptr, c.indices, c.slots, c.present, v.degrees, v.is_hub, v.variances, most)
+        _redo_batch(source, v, c, *lists)
+
+
+def _redo_batch(
+    source: Source, v: Vertices, c: Candidates, indptr: Ints, members: Ints, heights: Ints, places: Ints
+) -> None:
+    panels, least = source.correlations.panels(indptr, members, heights), np.empty(len(heights))
+    arguments = (indptr, members, heights, places, block_offsets(indptr, heights), panels, v.dof, c.ends.reshape(-1, 4))
+    map_ranges(lambda start, stop: regress(*arguments, v.variances, least, start, stop), len(least), 20 * len(panels))
+    worst = least.argmin()
+    if least[worst] < source.resolution > 0:
+        raise IllConditionedError
+    if least[worst] <= COLLINEAR:
+        group = members[indptr[worst] : indptr[worst + 1]]
+        _refuse(source.correlations, group[: heights[worst]], group[heights[worst] :])
+
+
+def _refuse(correlations: Moments, regression: Ints, others: Ints) -> None:
+    for members in (regression, *(np.append(regression[:-1], other) for other in others)):
+        if len(dependent := linear_dependence(correlations, members)):
+            raise CollinearError(dependent)
+
+
+@kernel(steps=lambda dof, degrees, *_: 4 * len(degrees))
+def _due(
+    dof: int, degrees: Ints, is_hub: Bools, stale: Bools, pairs: Ints, present: Bools, ends: Floats
+) -> tuple[Bools, Ints]:
+    """Renew the hubs, and take the stale vertices, as a mask and as a list."""
+    p, busiest, changed, hubs = len(degrees), 0, False, 0
+    for i in range(p):
+        busiest = max(busiest, degrees[i])
+    around, redone, vertices, count = np.zeros(p, np.int64), stale.copy(), np.empty(p, np.int64), 0
+    for e in range(len(pairs) if busiest > HUB_DEGREE else 0):
+        around[pairs[e, 0]] += present[e] * degrees[pairs[e, 1]]
+        around[pairs[e, 1]] += present[e] * degrees[pairs[e, 0]]
+    for i in range(p):
+        # In a uniformly dense graph no end is cheaper than the other, so its vertices are not hubs.
+        hub = degrees[i] > dof // 2 or (degrees[i] > HUB_DEGREE and degrees[i] ** 2 > 4 * around[i])
+        changed, stale[i], is_hub[i] = changed or hub != is_hub[i], hub or is_hub[i], hub
+        hubs += hub
+    for i in range(p):
+        redone[i], stale[i], vertices[count] = redone[i] or (changed and stale[i]), False, i
+        count += redone[i]
+    for e in range(len(pairs) if hubs else 0):
+        for side in range(2):
+            if is_hub[pairs[e, side]] and redone[pairs[e, side]]:
+                ends[e, side] = 0.0
+    return redone, vertices[:count]
+
+
+@kernel(steps=lambda vertices, indptr, indices, *_: 2 * len(indices) * len(vertices) / len(indptr))
+def residuals(
+    vertices: Ints, indptr: Ints, indices: Ints, slots: Ints, present: Bools, ends: Floats, variances: Floats
+) -> tuple[Ints, Ints, Floats]:
+    """The compressed rows of these vertices' residuals, scaled to unit variance: row i of K over √K_ii."""
+    p, count, starts = len(variances), 0, np.zeros(len(vertices) + 1, np.int64)
+    terms, coefficients = np.empty(p + len(indices), np.int64), np.empty(p + len(indices))
+    for k in range(len(vertices)):
+        i = vertices[k]
+        terms[count], coefficients[count] = i, 1 / np.sqrt(variances[i])
+        count += 1
+        for at in range(indptr[i], indptr[i + 1]):
+            slope = ends[slots[at] - p, 1 if indices[at] < i else 0, SLOPE]
+            if present[slots[at] - p] and slope != 0:
+                terms[count], coefficients[count] = indices[at], -slope / np.sqrt(variances[i])
+                count += 1
+        starts[k + 1] = count
+    return starts, terms[:count], coefficients[:count]
 
 
 @kernel(steps=lambda vertices, indptr, indices, *_: 4 * len(indices) * len(vertices) / len(indptr))

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import gaussgraph as gg
+from gaussgraph import load
 from gaussgraph.storage import document as storage
-from gaussgraph.storage.document import load, save
 from tests.output import fits
 
 MARKS = gg.gallery.example("marks")
@@ -53,7 +53,7 @@ def rewrite(path, name, content):
 def test_a_loaded_fit_is_whole(path, monkeypatch, kind, whole_up_to):
     monkeypatch.setattr(storage, "WHOLE_UP_TO", whole_up_to)
     fit = FITS[kind]()
-    save(fit, path)
+    fit.save(path)
     loaded = pickle.loads(pickle.dumps(load(path)))
     assert (loaded.names, loaded.notes, loaded.summary()) == (fit.names, fit.notes, fit.summary())
     assert type(loaded.model) is type(fit.model) and loaded.model == fit.model
@@ -63,13 +63,13 @@ def test_a_loaded_fit_is_whole(path, monkeypatch, kind, whole_up_to):
     assert (loaded.bic, loaded.deviance) == pytest.approx((fit.bic, fit.deviance))
     assert repr(loaded.edge_table()) == repr(fit.edge_table())
     first = path.read_bytes()
-    save(loaded, path)
+    loaded.save(path)
     assert path.read_bytes() == first
 
 
 def test_search_records_keep_their_attributes(path):
     fit = gg.learn(MARKS, method="glasso")
-    save(fit, path)
+    fit.save(path)
     np.testing.assert_array_equal(load(path).search.penalties, fit.search.penalties)
     with pytest.raises(gg.InputError, match="chosen from the same data"):
         _ = load(path).standard_errors
@@ -77,10 +77,10 @@ def test_search_records_keep_their_attributes(path):
 
 def test_tests_after_loading(path, monkeypatch):
     fit, smaller = fits.marks(), gg.fit(MARKS, gg.Graph([("algebra", "vectors")]))
-    save(fit, path)
+    fit.save(path)
     assert repr(load(path).add_tests()) == repr(fit.add_tests())
     monkeypatch.setattr(storage, "WHOLE_UP_TO", 0)
-    save(fit, path)
+    fit.save(path)
     assert load(path).test(smaller).p_value == pytest.approx(fit.test(smaller).p_value)
     with pytest.raises(gg.InputError, match="to the data again"):
         load(path).add_tests()
@@ -88,7 +88,7 @@ def test_tests_after_loading(path, monkeypatch):
 
 def test_a_large_fit_saves_neither_rows_nor_a_square_matrix(path):
     fit = fits.lattice(1600)
-    save(fit, path)
+    fit.save(path)
     with np.load(path) as archive:
         assert max(archive[name].size for name in archive if name != "fit.json") == 2 * len(fit.edges)
     assert load(path).summary() == fit.summary()
@@ -108,7 +108,7 @@ def test_a_large_fit_saves_neither_rows_nor_a_square_matrix(path):
     ],
 )
 def test_altered_files_are_refused(path, name, content, message):
-    save(fits.marks(), path)
+    fits.marks().save(path)
     rewrite(path, name, content)
     with pytest.raises(gg.InputError, match=message):
         load(path)
@@ -116,7 +116,7 @@ def test_altered_files_are_refused(path, name, content, message):
 
 def test_damaged_files_are_refused_or_unharmed(path):
     fit = fits.marks()
-    save(fit, path)
+    fit.save(path)
     content, rng = path.read_bytes(), np.random.default_rng(0)
     for at in rng.integers(len(content), size=100):
         path.write_bytes(content[:at] + bytes([content[at] ^ 0x55]) + content[at + 1 :] * bool(at % 4))
@@ -128,7 +128,7 @@ def test_damaged_files_are_refused_or_unharmed(path):
 
 def test_a_name_that_cannot_be_saved(path):
     with pytest.raises(gg.InputError, match="Cannot save"):
-        save(gg.fit({frozenset("a"): ROWS[:, 0]}, gg.Graph([])), path)
+        gg.fit({frozenset("a"): ROWS[:, 0]}, gg.Graph([])).save(path)
     assert not path.exists()
 
 
@@ -147,7 +147,7 @@ CLASSES = [[3, 0], [1], [2]], [[(0, 1), (3, 2)], [(1, 2)]]
 )
 def test_models_with_a_basis(path, model):
     fit = gg.fit(ROWS, model)
-    save(fit, path)
+    fit.save(path)
     loaded = load(path)
     assert type(loaded) is type(fit)
     assert type(loaded.model) is type(fit.model) and loaded.summary() == fit.summary()

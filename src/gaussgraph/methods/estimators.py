@@ -1,0 +1,39 @@
+"""The estimators of a given model."""
+
+from dataclasses import replace
+
+from gaussgraph.methods.records import Estimator
+
+_LIKELIHOOD = "gaussgraph.estimators.likelihood"
+
+MLE = Estimator(
+    "mle",
+    "maximum likelihood",
+    f"{_LIKELIHOOD}.maximum_likelihood:maximum_likelihood",
+    has_errors=True,
+    efficient=True,
+    keeps_variances=True,
+)
+SME = Estimator(
+    "sme",
+    "score matching",
+    "gaussgraph.estimators.score.score_matching:score_matching",
+    has_errors=True,
+    standardizes=True,
+    keeps_variances=True,
+)
+_ONE_STEP = Estimator(
+    "one-step",
+    "score matching and one Newton step",
+    f"{_LIKELIHOOD}.one_step:one_step",
+    has_errors=True,
+    efficient=True,
+    standardizes=True,
+)
+_IPS = replace(
+    MLE,
+    name="ips",
+    title="maximum likelihood (iterative proportional scaling)",
+    function=f"{_LIKELIHOOD}.proportional_scaling:proportional_scaling",
+)
+ESTIMATORS = {estimator.name: estimator for estimator in (MLE, SME, _ONE_STEP, _IPS)}

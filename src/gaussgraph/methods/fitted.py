@@ -1,0 +1,146 @@
+"""The machinery behind a `Fit`: an estimate, the model that it is in, and the evidence for it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gaussgraph.arrays import Floats, Name
+from gaussgraph.errors import GaussGraphError, InputError, NotEstimableError, naming
+from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.estimators.fitted_covariance import definite_factor
+from gaussgraph.inference.evidence import Evidence
+from gaussgraph.inference.sampling_error import SamplingError, StandardErrors
+from gaussgraph.linalg.cholesky import Cholesky, cholesky
+from gaussgraph.linalg.definiteness import is_positive_definite
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.methods.records import Estimator
+from gaussgraph.models.space import Space
+from gaussgraph.moments.base import Moments
+from gaussgraph.samples.sample import About, Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """`Fit` explains the names that it shares with this. `sample` is kept if a colored model can be edited."""
+
+    about: About
+    mean: Floats
+    model: Any
+    estimator: Estimator
+    space: Space
+    estimate: Estimate
+    evidence: Evidence
+    standardized: bool = False
+    search: Any = None
+    sample: Sample | None = None
+
+    @property
+    def names(self) -> tuple[Name, ...]:
+        return self.about.names
+
+    @property
+    def pattern(self) -> Pattern:
+        return self.space.pattern
+
+    @property
+    def moments(self) -> Moments:
+        return self.evidence.moments
+
+    @property
+    def n(self) -> int:
+        return self.moments.n
+
+    @property
+    def df(self) -> int:
+        return self.pattern.p * (self.pattern.p + 1) // 2 - self.space.dimension
+
+    @cached_property
+    def entries(self) -> Floats:
+        return self.space.expand(self.estimate.theta)
+
+    @cached_property
+    def precision(self) -> sparse.csr_array:
+        return self.pattern.matrix(self.entries)
+
+    @cached_property
+    def partial_correlations(self) -> Floats:
+        return partial_correlations(self.pattern, self.entries)
+
+    @cached_property
+    def positive_definite(self) -> bool:
+        return self.estimate.log_determinant is not None or is_positive_definite(self.pattern, self.entries)
+
+    @cached_property
+    def log_likelihood(self) -> float:
+        log_determinant = self.estimate.log_determinant
+        if log_determinant is None:
+            if self._factor is None:
+                return -np.inf
+            log_determinant = self._factor.log_determinant
+        return self.evidence.log_likelihood(self.pattern, self.entries, log_determinant)
+
+    @cached_property
+    def deviance(self) -> float:
+        return 2 * (self.evidence.saturated - self.log_likelihood)
+
+    def criterion(self, cost: float) -> float:
+        """-2 log-likelihood, plus a cost for each parameter of K."""
+        return -2 * self.log_likelihood + float(cost) * self.space.dimension
+
+    @property
+    def factor(self) -> Cholesky:
+        """The sparse Cholesky factor of K. Refused if K is not positive definite."""
+        return self._factor or definite_factor(self.pattern, self.entries)
+
+    @cached_property
+    def sampling_error(self) -> SamplingError:
+        """It does not check that the errors are valid."""
+        efficient = self.estimator.efficient
+        deviations = self.moments.deviations if self.standardized and not efficient else None
+        return self.evidence.sampling_error(SamplingError(self.space, self.entries, self.n, efficient, deviations))
+
+    @property
+    def standard_errors(self) -> StandardErrors:
+        self.check_valid()
+        with naming(self.names):
+            return self.sampling_error.standard_errors
+
+    def obstacle(self, *, likelihood: bool = False, selected: bool = False) -> GaussGraphError | None:
+        """Why there are no valid errors, if there are none.
+
+        `likelihood` asks for an efficient estimate, and `selected` lets a learned model pass.
+        """
+        if self.search is not None and not selected:
+            return InputError(
+                "This model was chosen from the same data, so ordinary errors, intervals and p-values would overstate "
+                "the evidence for it. Fit it to rows that the search did not see: fit(new_rows, learned.model)."
+            )
+        if not self.estimator.has_errors:
+            return InputError(
+                f"A penalized estimate ({self.estimator.name}) is biased and has no standard errors. Refit the graph."
+            )
+        if likelihood and not self.estimator.efficient:
+            return InputError("Likelihood-ratio and score tests need the maximum of the likelihood. Use method='mle'.")
+        if not self.estimate.converged:
+            return NotEstimableError("This fit did not converge, so its errors and tests would be wrong.")
+        if not self.positive_definite:
+            return NotEstimableError("This estimate is not positive definite, so it has no errors. Use method='mle'.")
+        return None
+
+    def check_valid(self, *, likelihood: bool = False, selected: bool = False) -> None:
+        """Raise the `obstacle`, if there is one."""
+        if error := self.obstacle(likelihood=likelihood, selected=selected):
+            raise error
+
+    @cached_property
+    def _factor(self) -> Cholesky | None:
+        return cholesky(self.pattern, self.entries)
+
+
+def partial_correlations(pattern: Pattern, entries: Floats) -> Floats:
+    """-K_ij / √(K_ii K_jj) for each edge; NaN where a diagonal entry is below zero."""
+    diagonal = np.where(entries[: pattern.p] > 0, entries[: pattern.p], np.nan)
+    return -(entries / pattern.outer(np.sqrt(diagonal)))[pattern.p :]

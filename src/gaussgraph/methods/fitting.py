@@ -1,0 +1,94 @@
+"""Fitting a model to a sample."""
+
+from dataclasses import replace
+from functools import cache, partial
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from gaussgraph.errors import InputError, naming
+from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.estimators.likelihood.colored import TOLERANCE, constrained_maximum
+from gaussgraph.estimators.likelihood.rcor import rcor
+from gaussgraph.estimators.likelihood.starting_points import definite_member
+from gaussgraph.methods.estimators import MLE
+from gaussgraph.methods.fitted import Fitted
+from gaussgraph.methods.records import Estimator
+from gaussgraph.models.class_space import classes_of
+from gaussgraph.models.colored import ColoredGraph
+from gaussgraph.models.graph import Graph
+from gaussgraph.models.model_sources import is_rcor
+from gaussgraph.models.space import Space
+from gaussgraph.moments.base import Moments
+from gaussgraph.runtime.blas_threads import serial_blas
+from gaussgraph.samples.sample import Fitting, Sample, Solver
+
+_resolved = cache(resolve_name)
+
+
+def fit_model(
+    sample: Sample, model: Any, estimator: Estimator = MLE, *, standardize: bool = False, search: Any = None
+) -> Fitted:
+    """Fit a graph, a colored graph or a linear model. `search` says how it was chosen, if it was."""
+    space = model.space(sample.names)
+    with naming(sample.names), serial_blas(sample.has_light_fit(space)):
+        if isinstance(model, Graph):
+            fitting = sample.estimate(space, solver(estimator, standardize), estimator == MLE)
+        else:
+            space, fitting = _constrained(sample, model, space, estimator, standardize)
+        return as_fitted(sample, model, space, estimator, fitting, standardize, search)
+
+
+def solver(estimator: Estimator, standardize: bool = False) -> Solver:
+    """The estimator's function."""
+    function = _resolved(str(estimator.function))
+    return partial(function, standardize=True) if standardize and estimator.standardizes else function
+
+
+def as_fitted(
+    sample: Sample, model: Any, space: Space, estimator: Estimator, fitting: Fitting, standardize: bool, search: Any
+) -> Fitted:
+    return Fitted(
+        replace(sample.about, notes=fitting.notes),
+        fitting.mean,
+        model,
+        estimator,
+        space,
+        fitting.estimate,
+        fitting.evidence(search is None),
+        standardize and estimator.standardizes,
+        search,
+        sample.reduced if isinstance(model, ColoredGraph) else None,
+    )
+
+
+def _constrained(
+    sample: Sample, model: Any, space: Space, estimator: Estimator, standardize: bool
+) -> tuple[Space, Fitting]:
+    """The fit of a colored or linear model, and the space that it is given in: for RCOR, the tangent at the MLE."""
+    if standardize:
+        raise InputError(
+            "Colors and linear constraints compare variables in their own units, so standardizing would fit another "
+            "model. If you mean them for standardized variables, pass standardized columns or a correlation matrix."
+        )
+    colored = isinstance(model, ColoredGraph)
+    if is_rcor(model):
+        if estimator != MLE:
+            raise InputError(
+                f"An RCOR model is not linear in K, so it is fitted only by method='mle', not {estimator.name!r}."
+            )
+        space, estimate = rcor(space.pattern, classes_of(space), sample.complete.moments, TOLERANCE)
+        return space, sample.complete.fitting(estimate)
+    solve = partial(constrained_maximum, colored=colored) if estimator == MLE else solver(estimator)
+    if colored and space.dimension == space.pattern.size:
+        solve = partial(_as_graph, solve)
+    elif not colored and estimator != MLE:  # the MLE begins by seeking one
+        definite_member(space, np.ones(space.pattern.p))
+    return space, sample.estimate(space, solve, estimator == MLE)
+
+
+def _as_graph(solve: Solver, space: Space, moments: Moments) -> Estimate:
+    """A coloring that ties nothing goes as a graph, which has closed forms and better starts."""
+    estimate = solve(Space(space.pattern), moments)
+    return replace(estimate, theta=estimate.theta[np.argsort(classes_of(space))])

@@ -1,0 +1,72 @@
+"""The default search of a sample. Everything that needs a graph calls it."""
+
+from functools import partial
+from math import lgamma
+
+import numpy as np
+
+from gaussgraph.errors import InputError, listing, naming
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.moments.dependence import dependence_error, linear_dependence
+from gaussgraph.moments.normal_scores import normal_scores
+from gaussgraph.runtime.blas_threads import serial_blas
+from gaussgraph.samples.normality import troublesome_columns
+from gaussgraph.samples.sample import Proxy, Sample
+from gaussgraph.search.calibrated.search import calibrated_search
+from gaussgraph.search.selection import Selection
+
+
+def default_search(
+    sample: Sample, forced: Pattern | None = None, forbidden: Pattern | None = None, sparsity: float = 1.0
+) -> Selection:
+    """Check the sample, and run the calibrated search on its proxy."""
+    with naming(sample.names), serial_blas(sample.is_small):
+        none = Pattern.empty(len(sample.names))
+        return _search(sample, forced or none, forbidden or none, sparsity)
+
+
+def _search(sample: Sample, forced: Pattern, forbidden: Pattern, sparsity: float) -> Selection:
+    sample.check()
+    searched, unusual, notes = sample.proxy = sample.proxy or _ranked(sample)
+    shapes = searched.shapes() if len(unusual) else None
+    search = partial(
+        calibrated_search, forced=forced, forbidden=forbidden, sparsity=sparsity, shapes=shapes and shapes[:2]
+    )
+    try:
+        selection = searched.search(search, forced)
+    except InputError as error:
+        if searched is sample or len(error.variables) < 2:
+            raise
+        raise _collinear_ranks(sample, error) from None
+    sample.check_neighborhoods(selection.pattern, unusual)
+    return selection.noting(*notes)
+
+
+def _ranked(sample: Sample) -> Proxy:
+    """The sample itself, or with normal scores for the columns that are far from Gaussian."""
+    shapes, rows = sample.shapes(), sample.rows
+    if shapes is None or rows is None or not len(unusual := troublesome_columns(*shapes)):
+        return Proxy(sample, np.arange(0), ())
+    if lgamma(rows.n + 1) < np.log(25.0 * rows.p**2):
+        raise InputError(
+            f"{rows.n} rows are too few to tell dependence from chance among {rows.p:,} columns that are not "
+            "Gaussian: some two would have the same order by luck. Add rows, or select fewer columns."
+        )
+    ranks = sample.about.may_rank
+    note = (
+        f"Skewed or heavy-tailed: {listing([sample.names[k] for k in unusual], 5)}. The search "
+        f"{'used their normal scores' if ranks else 'asked more evidence of their edges'}; "
+        "the fit is to the values themselves."
+    )
+    return Proxy(sample.like(normal_scores(rows, unusual)) if ranks else sample, unusual, (note,))
+
+
+def _collinear_ranks(sample: Sample, error: InputError) -> InputError:
+    moments = sample.complete.moments
+    if len(dependent := linear_dependence(moments, np.array(error.variables))):
+        return dependence_error(dependent, moments)
+    return InputError(
+        "The ranks of one of the columns {variables} follow from the rest, as with x and log x. "
+        'Leave one out, or search the values as they are with transform="none".',
+        error.variables,
+    )
