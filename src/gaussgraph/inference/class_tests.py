@@ -8,6 +8,7 @@ from gaussgraph.errors import InputError
 from gaussgraph.estimators.fitted_covariance import definite_factor
 from gaussgraph.estimators.likelihood.information import information
 from gaussgraph.graphs.decomposition import offsets
+from gaussgraph.linalg import dense
 from gaussgraph.models.class_space import class_space
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
@@ -39,7 +40,7 @@ def split_statistics(free: Space, colors: Ints, entries: Floats, moments: Moment
     score = free.traces(pattern.entries(covariance) - moments.on(pattern))
     H, collect = information(free, covariance), class_space(pattern, colors).collect
     across = collect(H)
-    whitened = linalg.solve_triangular(linalg.cholesky(collect(across.T), lower=True), across, lower=True)
+    whitened = linalg.solve_triangular(dense.factor_definite(collect(across.T).T), across, lower=True)
     # The fit stops just short of a zero score for the classes, and a one-step fit further.
     score -= whitened.T @ linalg.lstsq(collect(whitened.T), collect(score))[0]
     whole, single = np.zeros(len(across)), np.zeros(pattern.size)

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.errors import InputError, NotEstimableError
 from gaussgraph.estimators.likelihood.information import information
 from gaussgraph.inference.inverse_information import local_covariances
 from gaussgraph.inference.sampling_error import SamplingError
+from gaussgraph.linalg import dense
 
 _MOST_WORK = 2e12
 
@@ -47,7 +47,6 @@ class IncompleteSamplingError(SamplingError):
             seen = covariance.copy()
             seen[np.ix_(gap, gap)] -= np.linalg.inv(precision[np.ix_(gap, gap)])
             total += count / 2 * information(self.space, seen)
-        try:
-            return linalg.cho_solve(linalg.cho_factor(total), np.eye(len(total)))
-        except linalg.LinAlgError:
-            raise NotEstimableError("The observed values do not determine every parameter of this model.") from None
+        if (lower := dense.factor(total, 0.0)) is None:
+            raise NotEstimableError("The observed values do not determine every parameter of this model.")
+        return dense.inverse(lower)

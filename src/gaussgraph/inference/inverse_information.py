@@ -17,8 +17,9 @@ from gaussgraph.estimators.fitted_covariance import covariance_at, definite_fact
 from gaussgraph.estimators.likelihood.information import information, information_root
 from gaussgraph.graphs.decomposition import Groups
 from gaussgraph.graphs.prime import prime_components
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.blocks import block_places
-from gaussgraph.linalg.cholesky import factor_cost, inverse_from_factor
+from gaussgraph.linalg.cholesky import factor_cost
 from gaussgraph.linalg.elimination import per_pattern
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
@@ -36,6 +37,7 @@ FLOPS_PER_LOOKUP = 1e4
 """The arithmetic that takes as long as sorting, finding and inverting for one entry of Σ."""
 
 _DENSE_VARIABLES = 1000
+_SPOILED = 1e-8  # a pivot with this share of its diagonal entry has lost half its digits
 _QR_WORK = 2e10
 _VALUES_PER_STRIP = 1 << 20
 
@@ -55,7 +57,7 @@ class DensePiece:
 
     @cached_property
     def inverse(self) -> Floats:
-        return inverse_from_factor(self.lower)
+        return dense.inverse(self.lower)
 
     def traces(self, left: Floats, right: Floats) -> Floats:
         """h_u = tr(e_u (left rightᵀ + right leftᵀ)), for each pair of columns."""
@@ -108,8 +110,7 @@ class CompletePieces:
 
 def dense_factor(matrix: Floats) -> Floats:
     """The lower Cholesky factor of the Hessian of an estimator's loss, which is overwritten."""
-    lower, failed = lapack.dpotrf(matrix.T, lower=1, overwrite_a=1)
-    if failed:
+    if (lower := dense.factor(matrix, 0.0, overwrite=True)) is None:
         raise NotEstimableError("Some variables are so nearly collinear that rounding would swamp the errors.")
     return lower
 
@@ -119,9 +120,8 @@ def information_factor(space: Space, covariance: Floats) -> Floats:
     matrix = information(space, covariance)
     if not root_is_affordable(space.pattern.p, space.pattern.size):
         return dense_factor(matrix)
-    lower, failed = lapack.dpotrf(matrix.T, lower=1)
-    spoiled = failed or (lower.diagonal() ** 2 < 1e-8 * matrix.diagonal()).any()
-    return information_root(space, covariance) if spoiled else lower
+    lower = dense.factor(matrix, _SPOILED)
+    return information_root(space, covariance) if lower is None else lower
 
 
 def root_is_affordable(p: int, entries: int) -> bool:
@@ -186,9 +186,9 @@ def inversion_cost(space: Space) -> tuple[int, float]:
         small = pattern.p <= _DENSE_VARIABLES
         return d, d**3 + (min(4 * d * pattern.p**3, 300 * pattern.size**2) if small else 2 * d * factoring)
     layout = _layout(pattern)
-    dense, sizes = layout.dimensions[~layout.complete].astype(float), layout.groups.sizes.astype(float)
-    work = (dense**3 + 300 * dense**2 + FLOPS_PER_CALL).sum() + (3 * sizes**3 + FLOPS_PER_LOOKUP * sizes**2).sum()
-    return int(dense.max(initial=0)), float(work + factoring)
+    widths, sizes = layout.dimensions[~layout.complete].astype(float), layout.groups.sizes.astype(float)
+    work = (widths**3 + 300 * widths**2 + FLOPS_PER_CALL).sum() + (3 * sizes**3 + FLOPS_PER_LOOKUP * sizes**2).sum()
+    return int(widths.max(initial=0)), float(work + factoring)
 
 
 def quadratic_cost(space: Space) -> float:
@@ -196,8 +196,8 @@ def quadratic_cost(space: Space) -> float:
     if space.basis is not None:
         return space.dimension**2 + 200.0 * space.pattern.size
     layout = _layout(space.pattern)
-    dense, sizes = layout.dimensions[~layout.complete].astype(float), layout.groups.sizes[layout.complete]
-    return float((dense**2 + 200 * dense).sum() + (4.0 * sizes**2 + 400 * sizes).sum())
+    widths, sizes = layout.dimensions[~layout.complete].astype(float), layout.groups.sizes[layout.complete]
+    return float((widths**2 + 200 * widths).sum() + (4.0 * sizes**2 + 400 * sizes).sum())
 
 
 def check_affordable(largest: int, work: float) -> None:

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.estimators.fitted_covariance import covariance_at
 from gaussgraph.inference.inverse_information import FLOPS_PER_CALL, check_affordable, dense_factor
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.cholesky import factor_cost
 from gaussgraph.linalg.elimination import per_pattern
 from gaussgraph.linalg.pattern import Pattern
@@ -72,8 +72,8 @@ def _sandwich(space: Space, entries: Floats) -> Floats:
     basis = sparse.eye_array(pattern.size, format="csr") if space.basis is None else space.basis
     V += basis.T @ sparse.diags_array(pattern.multiplicity) @ basis
     lower = dense_factor(M)
-    half = lapack.dpotrs(lower, V.T, lower=1, overwrite_b=1)[0]
-    return lapack.dpotrs(lower, half.T, lower=1, overwrite_b=1)[0]
+    half = dense.solve(lower, V.T, overwrite=True)
+    return dense.solve(lower, half.T, overwrite=True)
 
 
 def _traces(space: Space, entries: Floats, middle: Floats) -> Floats:

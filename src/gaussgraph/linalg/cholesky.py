@@ -6,10 +6,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.blocks import block_places
 from gaussgraph.linalg.elimination import per_pattern
 from gaussgraph.linalg.panels import factor_panels, invert_panels, substitute, sum_of_logs, workspace_size
@@ -131,12 +132,7 @@ def check_fits(pattern: Pattern) -> None:
         )
 
 
-def inverse_from_factor(lower: Floats) -> Floats:
-    """All of (LLᵀ)⁻¹, from a dense L with zeros above its diagonal."""
-    inverse = lapack.dpotri(lower, lower=1)[0].T
-    for start in range(0, len(inverse), 256):
-        inverse[start:, start : start + 256] += np.triu(inverse[start : start + 256, start:], 1).T
-    return inverse
+inverse_from_factor = dense.inverse
 
 
 def _flops(widths: Ints, heights: Ints) -> Floats:
@@ -148,20 +144,22 @@ class _Dense(Cholesky):
     lower: Floats
 
     def solve(self, right: Floats) -> Floats:
-        return lapack.dpotrs(self.lower, right, lower=1)[0] if np.size(right) else np.zeros(np.shape(right))
+        return dense.solve(self.lower, right) if np.size(right) else np.zeros(np.shape(right))
 
     def color(self, noise: Floats) -> Floats:
         return blas.dtrsm(1.0, self.lower, noise.T, lower=1, trans_a=1).T if noise.size else np.zeros(noise.shape)
 
     def filled_inverse(self) -> Floats:
-        return lapack.dpotri(self.lower, lower=1)[0].ravel("F")
+        return dense.inverse_triangle(self.lower).ravel("F")
 
 
 def _factor_dense(pattern: Pattern, entries: Floats) -> Cholesky | None:
     matrix = np.zeros(pattern.p**2)
     matrix[entry_places(pattern)] = entries
-    lower, failed = lapack.dpotrf(matrix.reshape(pattern.p, pattern.p).T, lower=1, clean=0, overwrite_a=1)
-    log_determinant = np.nan if failed else 2 * float(np.log(lower.diagonal()).sum())
+    lower = dense.factor(matrix.reshape(pattern.p, pattern.p), 0.0, overwrite=True, clean=False)
+    if lower is None:
+        return None
+    log_determinant = dense.log_determinant(lower)
     return _Dense(pattern, log_determinant, lower) if abs(log_determinant) < np.inf else None
 
 

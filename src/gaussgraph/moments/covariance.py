@@ -6,10 +6,10 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Name, column_labels
 from gaussgraph.errors import InputError, check_distinct, check_flags, listing, naming
+from gaussgraph.linalg import dense
 from gaussgraph.moments.base import check_scales
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.runtime.compiled import kernel
@@ -171,7 +171,7 @@ def _check_semidefinite(moments: MatrixMoments, values_are_single: bool) -> None
     correlations = moments.standardized().dense()
     rounding = (1e-6 if values_are_single else 1e-10) * len(correlations)
     correlations[np.diag_indices_from(correlations)] += rounding
-    if lapack.dpotrf(correlations.T, lower=1, overwrite_a=1, clean=0)[1]:
+    if dense.factor(correlations, 0.0, overwrite=True, clean=False) is None:
         eigenvalues, vectors = np.linalg.eigh(moments.standardized().dense())
         weights = np.abs(vectors[:, 0])
         raise InputError(

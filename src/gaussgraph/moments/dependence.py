@@ -5,6 +5,7 @@ from scipy.linalg import lapack, solve_triangular
 
 from gaussgraph.arrays import Ints
 from gaussgraph.errors import InputError
+from gaussgraph.linalg import dense
 from gaussgraph.moments.base import Moments
 
 COLLINEAR = 1e-13
@@ -16,8 +17,7 @@ _CLEARLY_INDEPENDENT = 1e-6
 def linear_dependence(moments: Moments, members: Ints, tolerance: float = 10 * COLLINEAR) -> Ints:
     """Some of `members` that satisfy a linear equation, none of them spare; empty if there are none."""
     block = moments.standardized().block(members)
-    lower, failed = lapack.dpotrf(block.T, lower=1, clean=0)
-    if not failed and lower.diagonal().min() ** 2 > _CLEARLY_INDEPENDENT:
+    if dense.factor(block, _CLEARLY_INDEPENDENT, clean=False) is not None:
         return members[:0]
     factor, pivots, rank, _ = lapack.dpstrf(block, lower=1, tol=tolerance)
     if rank == len(members):

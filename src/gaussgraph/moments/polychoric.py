@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
 import numpy as np
-from scipy.linalg import lapack
 from scipy.special import ndtri
 
 from gaussgraph.arrays import Bools, Floats, Ints, Name
 from gaussgraph.errors import InputError, listing
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.nearest_correlation import nearest_correlation
 from gaussgraph.moments.latent_pairs import FAR, polychoric, polyserial
 from gaussgraph.moments.latent_precision import effective_rows, pair_rows
@@ -23,7 +23,7 @@ MOST_CATEGORIES = 11
 MOST_VARIABLES = 3_000
 FEWEST_SHARED_ROWS = 4
 
-_SINGULAR = 1e-8
+_ZERO_EIGENVALUE = 1e-8
 _LEAST_EIGENVALUE = 0.01  # of a projected matrix; nearer to singular, noise would turn into strong partial correlations
 _TILE = 48
 _LEAST_KEPT_BY_TIES = 0.97  # of the variance of the scores; below this, pooling answers loses less than the ties do
@@ -79,7 +79,7 @@ def polychoric_correlations(values: Floats, names: Sequence[Name] | None = None)
     columns = _Columns(values)
     matrix, perfect = _pairwise(columns, overlaps)
     projection = 0.0
-    if lapack.dpotrf(matrix - _SINGULAR * np.eye(len(matrix)), lower=1, overwrite_a=1)[1]:
+    if dense.factor(matrix - _ZERO_EIGENVALUE * np.eye(len(matrix)), 0.0, overwrite=True) is None:
         nearest = nearest_correlation(matrix, _LEAST_EIGENVALUE)
         matrix, projection = nearest, float(np.abs(nearest - matrix).max())
     by_pair = pair_rows(matrix, overlaps, columns.reliabilities)

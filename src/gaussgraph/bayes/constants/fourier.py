@@ -16,6 +16,7 @@ from gaussgraph.bayes.prime import Prime
 from gaussgraph.bayes.wishart import LOG_2PI, log_constants
 from gaussgraph.errors import InputError
 from gaussgraph.graphs.chordal import clique_tree
+from gaussgraph.linalg import dense
 
 MOST_FILL_EDGES = 5
 
@@ -61,7 +62,7 @@ class _Block:
             for b in range(a + 1, len(matrix)):
                 matrix[b, a + 1 : b + 1] -= matrix[b, a] * multipliers[: b - a]
         pivots = matrix[np.arange(1, len(matrix)), np.arange(1, len(matrix))]
-        pivots /= np.linalg.cholesky(self.reduced).diagonal()[1:, None] ** 2
+        pivots /= dense.factor_definite(self.reduced).diagonal()[1:, None] ** 2
         real, imaginary = pivots.real.copy(), pivots.imag.copy()
         return np.log((real**2 + imaginary**2).prod(axis=0)) / 2 + 1j * np.arctan(imaginary / real).sum(axis=0)
 
@@ -182,7 +183,7 @@ def _blocks(prime: Prime, D: Floats) -> Iterator[_Block]:
             position[members] = np.arange(len(members))
             edges = np.flatnonzero((position[prime.fill] >= 0).all(axis=1))
             touched, ends = np.unique(position[prime.fill[edges]], return_inverse=True)
-            factor = np.linalg.cholesky(D[members[:, None], members])
+            factor = dense.factor_definite(D[members[:, None], members])
             yield _Block(
                 members, sign, (prime.delta + len(members) - 1) / 2, factor, edges, touched, ends.reshape(-1, 2)
             )

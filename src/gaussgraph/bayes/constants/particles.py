@@ -17,6 +17,7 @@ from gaussgraph.bayes.constants.populations import MOST_STEPS_PER_PARTICLE, mean
 from gaussgraph.bayes.prime import Prime
 from gaussgraph.bayes.wishart import log_row_constant
 from gaussgraph.graphs.chordal import perfect_order
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.pattern import Pattern, pair_keys
 
 _SPREAD_BEFORE_RESAMPLING = 1.0
@@ -198,7 +199,7 @@ def _plan(prime: Prime, order: Ints, families: list[Ints]) -> list[_Row]:
         ]
         if len(handed_on):
             waiting[rank[later[0]]].append((number, handed_on))
-        factor = np.linalg.cholesky(D[family[:, None], family])
+        factor = dense.factor_definite(D[family[:, None], family])
         root = lapack.dtrtri(factor[:free, :free], lower=1)[0].T if free else np.empty((0, 0))
         regression = np.hstack((root, -root @ factor[free:, :free].T))
         rows.append(_Row(family, free, prime.delta + free, factor, regression, pairs, children))

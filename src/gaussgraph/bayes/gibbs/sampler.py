@@ -1,17 +1,21 @@
 """The Gibbs sampler for K, on a fixed graph or together with the graph."""
 
 import numpy as np
-from scipy.linalg import lapack
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.bayes.gibbs.clique_move import move_cliques
 from gaussgraph.bayes.gibbs.column_move import State, Work, make_work, move_column
 from gaussgraph.bayes.gibbs.prior_ratio import FIXED, MOVING, NO_PRIOR, EdgePrior
 from gaussgraph.errors import NotEstimableError
+from gaussgraph.linalg import dense
 from gaussgraph.runtime.compiled import kernel, never_small
 
 _SWEEPS_BETWEEN_INVERSIONS = 32
 _STEPS_BETWEEN_INVERSIONS = 2e5
+_LOST_PRECISION = (
+    "The Markov chain lost its precision, because some variables are almost exact functions of others. "
+    "Remove one of them, or give D a larger diagonal."
+)
 
 
 class Gibbs:
@@ -63,17 +67,19 @@ def clique_rates(D: Floats) -> Floats:
 
 def inverse_triangle(K: Floats) -> Floats:
     """The lower triangle of K⁻¹."""
-    factor, failed = lapack.dpotrf(K.T)
-    check_finite(np.nan if failed else 0.0)
-    return lapack.dpotri(factor, overwrite_c=1)[0].T
+    return dense.inverse_triangle(checked_factor(K.T), overwrite=True)
 
 
-def check_finite(values: Floats | float) -> None:
+def checked_factor(K: Floats) -> Floats:
+    """The Cholesky factor of a block of the chain's K, which only rounding can have left indefinite."""
+    if (lower := dense.factor(K, 0.0)) is None:
+        raise NotEstimableError(_LOST_PRECISION)
+    return lower
+
+
+def check_finite(values: Floats) -> None:
     if not np.isfinite(values).all():
-        raise NotEstimableError(
-            "The Markov chain lost its precision, because some variables are almost exact functions of others. "
-            "Remove one of them, or give D a larger diagonal."
-        )
+        raise NotEstimableError(_LOST_PRECISION)
 
 
 @kernel(steps=never_small, borrows=True)

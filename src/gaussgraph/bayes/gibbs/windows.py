@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.bayes.gibbs.column_move import State, make_work
 from gaussgraph.bayes.gibbs.prior_ratio import FIXED, NO_PRIOR
-from gaussgraph.bayes.gibbs.sampler import check_finite, clique_rates, inverse_triangle, sweep
+from gaussgraph.bayes.gibbs.sampler import check_finite, checked_factor, clique_rates, inverse_triangle, sweep
 from gaussgraph.linalg.pattern import Pattern
 
 _LEAST_INTERIOR = 48
@@ -96,7 +96,6 @@ def _message(block: Floats, kept: slice) -> Floats:
     others = np.delete(np.arange(len(block)), kept)
     if not len(others):
         return np.zeros_like(block)
-    factor, failed = lapack.dpotrf(block[others][:, others].T, lower=1)
-    check_finite(np.nan if failed else 0.0)
+    factor = checked_factor(block[others][:, others])
     half = lapack.dtrtrs(factor, block[others, kept], lower=1)[0]
     return half.T @ half

@@ -14,6 +14,7 @@ from gaussgraph.bayes import wishart
 from gaussgraph.bayes.constants.fourier import FourierIntegral
 from gaussgraph.bayes.laws.g_wishart import TOLERANCE
 from gaussgraph.bayes.prime import Prime
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.progress import task
 
@@ -70,7 +71,7 @@ def _integrate(members: Ints, graph: Pattern, delta: float, D: Floats, with_mean
     whole, block = Pattern.complete(len(D)), D[members[:, None], members]
     row = np.zeros(2 + with_mean * whole.size)
     if graph.size == graph.p * (graph.p + 1) // 2:
-        factor = np.linalg.cholesky(block)
+        factor = dense.factor_definite(block)
         row[VALUE], mean = wishart.log_constants(delta, factor), graph.entries(wishart.mean_blocks(delta, factor))
     else:
         integral = FourierIntegral(Prime(graph, delta, graph.entries(block)), TOLERANCE)

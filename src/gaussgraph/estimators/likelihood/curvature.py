@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
 from gaussgraph.arrays import Floats
 from gaussgraph.estimators.likelihood.information import information, information_root
 from gaussgraph.estimators.likelihood.local_information import LocalInformation
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.cholesky import Cholesky, cholesky, entry_places, factor_cost
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.linalg.sandwich import sandwich, sandwich_nanoseconds
@@ -108,13 +109,13 @@ class Curvature:
         covariance = factor.inverse()
         hessian = information(self.space, covariance)
         diagonal = hessian.diagonal().copy()
-        root, failed = lapack.dpotrf(hessian.T, lower=1, clean=0, overwrite_a=1)
-        if failed or not (root.diagonal() ** 2 > 1e-11 * diagonal).all():
+        root = dense.factor(hessian, 0.0, overwrite=True, clean=False)
+        if root is None or dense.first_dependent(root, diagonal) is not None:
             if self.pattern.size * self.pattern.p**2 <= _MOST_IN_ROOT:
                 root = information_root(self.space, covariance)
-            elif failed:
+            elif root is None:
                 return None
-        return lambda g: lapack.dpotrs(root, g, lower=1)[0]
+        return lambda g: dense.solve(root, g)
 
     def _restricted(self, on_entries: Operator, point: Point) -> Operator:
         """Carry an inverse Hessian for the whole pattern over to the space, by a weighted projection."""

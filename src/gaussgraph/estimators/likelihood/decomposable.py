@@ -6,12 +6,13 @@ Everything here works with the correlations on the pattern, so that it serves ma
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.estimators.likelihood.divergence import singular_clique
 from gaussgraph.graphs.decomposition import Decomposition, Groups, offsets
 from gaussgraph.graphs.prime import are_complete, merge_across_gaps
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.blocks import SINGULAR, invert_factor, spans
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.linalg.submatrices import block_entries
@@ -38,13 +39,12 @@ def lauritzen_map(pattern: Pattern, correlations: Floats, cliques: Groups, given
             raise singular_clique(some.group(k), correlations[_block(pattern, some.group(k))], dof)
     for k in np.flatnonzero(~small).tolist():
         slots = _block(pattern, cliques.group(k))
-        lower, failed = lapack.dpotrf(correlations[slots].T, lower=1, overwrite_a=1)
-        if failed or lower.diagonal().min() ** 2 <= SINGULAR:
+        if (lower := dense.factor(correlations[slots], overwrite=True)) is None:
             raise singular_clique(cliques.group(k), correlations[slots], dof)
         if given[k]:
             term = blas.dsyrk(1.0, blas.dtrsm(1.0, lower, np.eye(sizes[k])[:, given[k] :], lower=1, trans_a=1), lower=1)
         else:
-            term = lapack.dpotri(lower, lower=1, overwrite_c=1)[0]
+            term = dense.inverse_triangle(lower, overwrite=True)
         triangle = np.tri(sizes[k], dtype=bool).T
         out[slots[triangle]] += term.T[triangle]
     return out

@@ -7,7 +7,7 @@ from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError, NotEstimableError
-from gaussgraph.linalg.blocks import SINGULAR
+from gaussgraph.linalg import dense
 from gaussgraph.moments.base import Moments
 
 MOST_VARIABLES = 15_000
@@ -67,6 +67,4 @@ def _factor(moments: Moments, members: Ints) -> tuple[Floats, int | None]:
             f"This needs the whole covariance of {len(members):,} variables, and the limit is {MOST_VARIABLES:,}. "
             "Compare two nested models instead, or condition on fewer variables."
         )
-    lower, failed = lapack.dpotrf(moments.standardized().block(members).T, lower=1, overwrite_a=1)
-    small = np.flatnonzero(lower.diagonal()[: failed - 1 if failed else None] ** 2 <= SINGULAR)
-    return lower, int(small[0]) if len(small) else failed - 1 if failed else None
+    return dense.partial_factor(moments.standardized().block(members), overwrite=True)

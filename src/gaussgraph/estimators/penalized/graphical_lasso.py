@@ -7,13 +7,13 @@ The problem splits over the connected components of the pairs with |R_ij| > ρ_i
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import NotEstimableError, renumbering
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.estimators.penalized.lasso_sweep import sweep
 from gaussgraph.estimators.penalized.penalty import Solution, Weights, log_determinant, log_determinant_if_definite
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel
 
@@ -75,7 +75,9 @@ class GraphicalLasso:
 
     def _error(self, solution: Solution, penalty: float) -> float:
         K = solution.pattern.dense(solution.estimate.theta)
-        gap = lapack.dpotri(lapack.dpotrf(K)[0], overwrite_c=1)[0].T - self.R  # right in the lower triangle
+        lower, _ = dense.partial_factor(K, 0.0)
+        # The gap is right in the lower triangle only.
+        gap = np.subtract(dense.inverse_triangle(lower, overwrite=True), self.R, order="C")
         return float(_optimality_error(gap, K, self.weights.times(penalty), penalty * self.weights.diagonal))
 
     def _precision(self, diagonal: Floats) -> Floats:

@@ -1,19 +1,19 @@
 """What the penalized estimators share: the penalty, and a point on its path."""
 
 from dataclasses import dataclass
-from math import log
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError
 from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel
 
+_ROUNDING = 1e-12
 _FACTORED_DENSE = 600  # a pattern is used once, and up to here its analysis costs more than a dense factor
 
 
@@ -69,8 +69,8 @@ def _trace(edges: Ints, entries: Floats, W: Floats) -> float:
 
 def log_determinant(matrix: Floats) -> float:
     """Of a correlation matrix; minus infinity if it is singular to rounding error."""
-    factor, failed = lapack.dpotrf(matrix, lower=1)
-    return -np.inf if failed or factor.diagonal().min() < 1e-6 else 2 * float(np.log(factor.diagonal()).sum())
+    lower = dense.factor(matrix, _ROUNDING, clean=False)
+    return -np.inf if lower is None else dense.log_determinant(lower)
 
 
 def log_determinant_if_definite(pattern: Pattern, entries: Floats, upper: Floats | None = None) -> float | None:
@@ -78,10 +78,8 @@ def log_determinant_if_definite(pattern: Pattern, entries: Floats, upper: Floats
     if pattern.p > _FACTORED_DENSE:
         sparse = cholesky(pattern, entries)
         return None if sparse is None else sparse.log_determinant
-    factor, failed = lapack.dpotrf(
-        (pattern.dense(entries) if upper is None else upper).T, lower=1, clean=0, overwrite_a=1
-    )
-    return None if failed else 2 * sum(map(log, factor.diagonal().tolist()))
+    lower = dense.factor(pattern.dense(entries) if upper is None else upper, 0.0, overwrite=True, clean=False)
+    return None if lower is None else dense.log_determinant(lower)
 
 
 def default_tolerance(p: int) -> float:

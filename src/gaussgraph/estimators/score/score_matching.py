@@ -11,6 +11,7 @@ from gaussgraph.arrays import Floats
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.estimators.score.score_system import ScoreSystem
 from gaussgraph.estimators.score.uniqueness import check_unique
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.cholesky import cholesky, factor_cost
 from gaussgraph.linalg.conjugate_gradients import conjugate_gradients
 from gaussgraph.linalg.pattern import Pattern
@@ -85,11 +86,10 @@ def _dense_inverse(matrix: Floats) -> tuple[Callable[[Floats], Floats] | None, b
     scale = matrix.diagonal() ** -0.5
     matrix *= np.outer(scale, scale)
     norm = np.abs(matrix).sum(axis=0).max()
-    factor, failed = lapack.dpotrf(matrix.T, overwrite_a=True)
-    if failed:
+    if (lower := dense.factor(matrix, 0.0, overwrite=True)) is None:
         return None, False
-    regular = lapack.dpocon(factor, norm)[0] > _CLEARLY_REGULAR
-    return lambda right: scale * lapack.dpotrs(factor, scale * right)[0], regular
+    regular = lapack.dpocon(lower, norm, uplo="L")[0] > _CLEARLY_REGULAR
+    return lambda right: scale * dense.solve(lower, scale * right), regular
 
 
 def _sparse_inverse(system: ScoreSystem) -> Callable[[Floats], Floats] | None:

@@ -8,6 +8,7 @@ from scipy import linalg, sparse
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.errors import InputError
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.blocks import add_blocks, block_places, invert_blocks, multiply_blocks, spans
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments, block_offsets
@@ -173,7 +174,7 @@ class ScoreSystem:
         directions[np.arange(len(between)), between] = 1
         for hub, central in wide:
             root, resistance = self._roots[hub.start], shift[hub][~central]
-            offsets = root[~central] @ _solve(_woodbury_factor(root[~central], resistance), root[central].T)
+            offsets = root[~central] @ dense.solve(_woodbury_factor(root[~central], resistance), root[central].T)
             directions[np.ix_(np.searchsorted(between, slots[hub][central]), slots[hub][~central])] = (
                 -offsets.T / resistance
             )
@@ -188,29 +189,23 @@ class ScoreSystem:
         if hub.start in self._roots:
             root = self._roots[hub.start]
             factor = _woodbury_factor(root, shift)
-            return lambda r: (r - root @ _solve(factor, root.T @ (r / shift))) / shift
+            return lambda r: (r - root @ dense.solve(factor, root.T @ (r / shift))) / shift
         diagonal = self.moments.variances[members] + shift
         if len(members) > _LARGEST_ROOT:
             return lambda r: r / diagonal
         block = self.moments.block(members)
         np.fill_diagonal(block, diagonal * (1 + 1e-12))
-        try:
-            factor = linalg.cho_factor(block, check_finite=False)
-        except linalg.LinAlgError:
-            raise InputError("The covariance matrix is not positive semidefinite on {variables}.", members) from None
-        return lambda r: _solve(factor, r)
+        if (lower := dense.factor(block, 0.0, overwrite=True)) is None:
+            raise InputError("The covariance matrix is not positive semidefinite on {variables}.", members)
+        return lambda r: dense.solve(lower, r)
 
 
-def _woodbury_factor(root: Floats, shift: Floats) -> tuple[Floats, bool]:
+def _woodbury_factor(root: Floats, shift: Floats) -> Floats:
     """I + Fᵀ diag(shift)⁻¹ F, factored. The margin keeps Woodbury's difference positive in spite of rounding."""
     scaled = root / np.sqrt(shift)[:, None]
     core = scaled.T @ scaled
     core[np.diag_indices_from(core)] += 1 + 1e-15 * core.trace()
-    return linalg.cho_factor(core, check_finite=False)
-
-
-def _solve(factor: tuple[Floats, bool], right: Floats) -> Floats:
-    return linalg.cho_solve(factor, right, check_finite=False)
+    return dense.factor_definite(core)
 
 
 def _opposite(slots: Ints, p: int) -> Ints:

@@ -7,6 +7,7 @@ from scipy.linalg import lapack
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.inference.inverse_information import DensePiece
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.search.stepwise.problem import Objective
 
@@ -29,7 +30,7 @@ def likelihood_bounds(problem: Objective, pattern: Pattern, covariance: Floats) 
             row /= variances[i] * variances
             continue
         rows = covariance[around]
-        root = lapack.dtrtri(lapack.dpotrf(rows[:, around], lower=1)[0], lower=1)[0]
+        root = lapack.dtrtri(dense.partial_factor(rows[:, around].T, 0.0)[0], lower=1)[0]
         whitened = root @ rows
         left = np.maximum(variances - np.einsum("kj,kj->j", whitened, whitened), 1 - _NEARLY_ALL)
         row /= left * left[i]
