@@ -9,7 +9,7 @@ SINGULAR = 1e-11
 """A variable is taken to depend linearly on others if they leave no more than this share of its variance."""
 
 
-@kernel(vectorize=True)
+@kernel(vectorize=True, borrows=True)
 def invert_factor(block: Floats, size: int, floor: float) -> int:
     """Overwrite the lower triangle of a block with L⁻¹, where L Lᵀ is the block.
 
@@ -37,6 +37,40 @@ def invert_factor(block: Floats, size: int, floor: float) -> int:
                 row[c] += factor * above[c]
         block[a, a] = reciprocal
     return deficient
+
+
+@kernel(borrows=True)
+def invert_factor_on(matrix: Floats, members: Ints, size: int, floor: float, block: Floats) -> int:
+    """Copy the block of a symmetric matrix on the first `size` members, and apply `invert_factor` to it."""
+    for a in range(size):
+        for b in range(a + 1):
+            block[a, b] = matrix[members[a], members[b]]
+    return invert_factor(block, size, floor)
+
+
+@kernel(vectorize=True, borrows=True)
+def solve_factored(root: Floats, size: int, right: Floats, out: Floats) -> float:
+    """Write A⁻¹ times `right`, given the L⁻¹ that `invert_factor` made of A. Returns rightᵀ A⁻¹ right."""
+    form = 0.0
+    for a in range(size):
+        whitened, out[a] = 0.0, 0.0
+        for b in range(a + 1):
+            whitened += root[a, b] * right[b]
+        for b in range(a + 1):
+            out[b] += root[a, b] * whitened
+        form += whitened * whitened
+    return form
+
+
+@kernel(borrows=True)
+def triangle_gram(lower: Floats, size: int, out: Floats) -> None:
+    """Write all of MᵀM, for a lower triangle M. After `invert_factor`, that is the inverse of the block."""
+    for a in range(size):
+        for b in range(a + 1):
+            value = 0.0
+            for c in range(a, size):
+                value += lower[c, a] * lower[c, b]
+            out[a, b] = out[b, a] = value
 
 
 @kernel(steps=lambda indptr, *_: (np.diff(indptr) ** 3).sum(), vectorize=True)

@@ -3,9 +3,11 @@
 import numpy as np
 
 from gaussgraph.arrays import Floats
+from gaussgraph.linalg.blocks import invert_factor, solve_factored
 from gaussgraph.runtime.compiled import kernel
 
 _MOST_ROUNDS = 30
+_LEAST_PIVOT = 1e-13  # turns a singular block into a long step along its null space
 
 
 @kernel(vectorize=True)
@@ -44,25 +46,17 @@ def _exact_step(G: Floats, size: int, residual: Floats, rho: Floats, beta: Float
         if beta[a] != 0.0:
             free[m] = a
             m += 1
-    L, direction = np.empty((m, m)), np.empty(m)
+    root, gradient, direction = np.empty((m, m)), np.empty(m), np.empty(m)
     for a in range(m):
         k = free[a]
+        gradient[a] = residual[k] - (rho[k] if beta[k] > 0 else -rho[k])
         for b in range(a + 1):
-            total = G[k * size + free[b]]
-            for c in range(b):
-                total -= L[a, c] * L[b, c]
-            # A floor on the pivot turns a singular block into a long step along its null space.
-            L[a, b] = total / L[b, b] if b < a else np.sqrt(max(total, 1e-13))
-        total = residual[k] - (rho[k] if beta[k] > 0 else -rho[k])
-        for c in range(a):
-            total -= L[a, c] * direction[c]
-        direction[a] = total / L[a, a]
+            root[a, b] = G[k * size + free[b]]
+    invert_factor(root, m, _LEAST_PIVOT)
+    solve_factored(root, m, gradient, direction)
     length, blocking = 1.0, -1
     for a in range(m - 1, -1, -1):
-        move = direction[a] = direction[a] / L[a, a]
-        for c in range(a):
-            direction[c] -= L[a, c] * move
-        k = free[a]
+        k, move = free[a], direction[a]
         if rho[k] > 0 and beta[k] * (beta[k] + length * move) < 0:
             length, blocking = -beta[k] / move, a
     for a in range(m):

@@ -12,7 +12,7 @@ import numpy as np
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.bayes.gibbs.column_move import LARGEST_BLOCK, State, Work, add_two_products, read_row
 from gaussgraph.bayes.gibbs.prior_ratio import ROOT_2PI, EdgePrior, exchange_accepts, exchange_accepts_swap, ratio_of
-from gaussgraph.bayes.small import factor_corner, invert_corner, invert_triangle, triangle_gram
+from gaussgraph.linalg.blocks import invert_factor, invert_factor_on, triangle_gram
 from gaussgraph.runtime.compiled import kernel
 
 
@@ -87,13 +87,20 @@ def _fill_block(joined: Bools, i: int, j: int, third: int, members: Ints, rng: n
 
 @kernel(borrows=True)
 def _read_block(Sigma: Floats, D: Floats, members: Ints, k: int, blocks: Floats) -> None:
-    """Write A in ``blocks[0]`` and the Cholesky factor of D in ``blocks[1]``."""
+    """Write A in ``blocks[0]`` and L⁻¹ in ``blocks[1]``, where L Lᵀ is the block of D."""
     for a in range(k):
         for b in range(a + 1):
             blocks[2, a, b] = Sigma[max(members[a], members[b]), min(members[a], members[b])]
-            blocks[1, a, b] = D[members[a], members[b]]
-    invert_corner(blocks[2], k, blocks[0])
-    factor_corner(blocks[1], k)
+    _invert(blocks[2], k, blocks[0])
+    invert_factor_on(D, members, k, 0.0, blocks[1])
+
+
+@kernel(borrows=True)
+def _invert(block: Floats, k: int, out: Floats) -> None:
+    """Write the inverse of a block, which is destroyed. If rounding has left it indefinite, a NaN stops the chain."""
+    if invert_factor(block, k, 0.0) >= 0:
+        block[k - 1, k - 1] = np.nan
+    triangle_gram(block, k, out)
 
 
 @kernel(borrows=True)
@@ -101,12 +108,13 @@ def _pinned_normal(K: Floats, members: Ints, k: int, blocks: Floats) -> float:
     """The value of the standard normal behind A_ij that makes K_ij zero."""
     i, j = k - 1, k - 2
     root = np.sqrt(blocks[0, i, i])
-    return blocks[1, j, j] * (blocks[0, i, j] - K[members[i], members[j]]) / root + blocks[1, i, j] * root
+    pinned = blocks[0, i, j] - K[members[i], members[j]]
+    return (pinned / root - blocks[1, i, j] / blocks[1, i, i] * root) / blocks[1, j, j]
 
 
 @kernel(borrows=True)
 def _log_against(K: Floats, members: Ints, k: int, blocks: Floats) -> float:
-    scale = blocks[1, k - 2, k - 2] / (ROOT_2PI * np.sqrt(blocks[0, k - 1, k - 1]))
+    scale = 1 / (blocks[1, k - 2, k - 2] * ROOT_2PI * np.sqrt(blocks[0, k - 1, k - 1]))
     return np.log(scale) - 0.5 * _pinned_normal(K, members, k, blocks) ** 2
 
 
@@ -157,21 +165,20 @@ def _redraw(state: State, k: int, held: bool, work: Work, rng: np.random.Generat
     K, Sigma, joined, _, delta = state
     members, blocks = work.members, work.blocks
     i, j = members[k - 1], members[k - 2]
-    old, L, rows, new = blocks[0], blocks[1], blocks[2], blocks[3]
+    old, inverse_root, rows, new = blocks[0], blocks[1], blocks[2], blocks[3]
     for a in range(k):
         for b in range(a):
             rows[a, b] = rng.standard_normal()
         rows[a, a] = np.sqrt(2 * rng.standard_gamma((delta + a) / 2))
     if held:
-        rows[k - 1, k - 1] = L[k - 1, k - 1] * np.sqrt(old[k - 1, k - 1])
+        rows[k - 1, k - 1] = np.sqrt(old[k - 1, k - 1]) / inverse_root[k - 1, k - 1]
     if not joined[i, j]:
         rows[k - 1, k - 2] = _pinned_normal(K, members, k, blocks)
-    invert_triangle(L, k)
     for a in range(k):
         for b in range(a + 1):
             value = 0.0
             for c in range(b, a + 1):
-                value += rows[a, c] * L[c, b]
+                value += rows[a, c] * inverse_root[c, b]
             rows[a, b] = value
     triangle_gram(rows, k, new)
     for a in range(k):
@@ -179,7 +186,7 @@ def _redraw(state: State, k: int, held: bool, work: Work, rng: np.random.Generat
             K[members[a], members[b]] += new[a, b] - old[a, b]
     if not joined[i, j]:
         K[i, j] = K[j, i] = 0.0
-    invert_corner(new, k, rows)
+    _invert(new, k, rows)
     _follow(Sigma, members, k, old, rows, work.Z, work.L, work.column)
 
 

@@ -21,7 +21,6 @@ from gaussgraph.bayes.gibbs.prior_ratio import (
     exchange_accepts_swap,
     tabulated_ratio,
 )
-from gaussgraph.bayes.small import invert_triangle
 from gaussgraph.runtime.compiled import kernel
 
 LARGEST_BLOCK = 12
@@ -121,8 +120,20 @@ def _regress(state: State, j: int, work: Work) -> int:
         y[a] *= scale
         for i in range(p):
             row[i] *= scale
-    invert_triangle(L, k)
+    _invert_triangle(L, k)
     return k
+
+
+@kernel(borrows=True)
+def _invert_triangle(lower: Floats, k: int) -> None:
+    """Overwrite a lower triangle with its inverse."""
+    for a in range(k):
+        lower[a, a] = 1 / lower[a, a]
+        for b in range(a):
+            value = 0.0
+            for c in range(b, a):
+                value -= lower[a, c] * lower[c, b]
+            lower[a, b] = value * lower[a, a]
 
 
 @kernel(vectorize=True, borrows=True)

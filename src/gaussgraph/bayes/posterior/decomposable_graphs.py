@@ -12,7 +12,7 @@ from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.bayes.constants.laplace import log_edge_ratio
 from gaussgraph.bayes.gibbs.sampler import graph_hash
 from gaussgraph.bayes.posterior.problem import GraphPrior
-from gaussgraph.bayes.small import factor_corner
+from gaussgraph.linalg.blocks import invert_factor_on
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel, never_small
 
@@ -144,12 +144,10 @@ def _log_odds(weights: _Weights, i: int, j: int, members: Ints, s: int, block: F
 @kernel(borrows=True)
 def _log_gain(D: Floats, delta: float, members: Ints, s: int, block: Floats) -> float:
     """What D contributes to the ratio of constants: the variances and correlation of the last two given the rest."""
-    for a in range(s + 2):
-        for b in range(a + 1):
-            block[a, b] = D[members[a], members[b]]
-    factor_corner(block, s + 2)
-    slope = block[s + 1, s] / block[s + 1, s + 1]
-    return (delta + s) / 2 * np.log1p(slope**2) - np.log(block[s, s] * block[s + 1, s + 1])
+    if invert_factor_on(D, members, s + 2, 0.0, block) >= 0:
+        return np.nan
+    slope = block[s + 1, s] / block[s, s]
+    return (delta + s) / 2 * np.log1p(slope**2) + np.log(block[s, s] * block[s + 1, s + 1])
 
 
 @kernel(borrows=True)

@@ -7,7 +7,7 @@ For RCON it only supplies a start, and the general solver has the last word.
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.linalg.blocks import SINGULAR, invert_factor
+from gaussgraph.linalg.blocks import SINGULAR, invert_factor, solve_factored, triangle_gram
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel
 
@@ -74,11 +74,7 @@ def _evaluate(
         return np.inf, np.inf
     for i in range(p):
         loss += 2 * np.log(K[i, i])
-        for j in range(i + 1):
-            total = 0.0
-            for c in range(i, p):
-                total += K[c, i] * K[c, j]
-            covariance[i, j] = covariance[j, i] = total
+    triangle_gram(K, p, covariance)
     return loss, inflation
 
 
@@ -87,7 +83,7 @@ def _step(
     rows: Ints, columns: Ints, colors: Ints, W: Floats, d: int, curved: bool, S: Floats, slopes: Floats
 ) -> tuple[Floats, float]:
     """Newton's step and decrement at K⁻¹ = S. Where the likelihood is not concave, the information stands in."""
-    p, gradient, information, hessian = len(S), np.zeros(d), np.zeros((d, d)), np.zeros((d, d))
+    p, downhill, information, hessian = len(S), np.zeros(d), np.zeros((d, d)), np.zeros((d, d))
     for k in range(len(W)):
         i, j, times = rows[k], columns[k], 1.0 if k < p else 2.0
         row, owners = np.zeros(d), (colors[i], colors[j], colors[k])
@@ -99,7 +95,7 @@ def _step(
             row[colors[m]] += value * slopes[m, 2]
         misfit = times * (W[k] - S[i, j])
         for s in range(3):
-            gradient[owners[s]] += misfit * slopes[k, s]
+            downhill[owners[s]] -= misfit * slopes[k, s]
             for u in range(d):
                 information[owners[s], u] += slopes[k, s] * row[u]
                 hessian[owners[s], u] += slopes[k, s] * row[u]
@@ -110,12 +106,6 @@ def _step(
     if invert_factor(hessian, d, 1e-15) >= 0:
         root = information
         invert_factor(information, d, 1e-15)
-    step, square = np.zeros(d), 0.0
-    for u in range(d):
-        whitened = 0.0
-        for v in range(u + 1):
-            whitened += root[u, v] * gradient[v]
-        for v in range(u + 1):
-            step[v] -= root[u, v] * whitened
-        square += whitened * whitened
+    step = np.empty(d)
+    square = solve_factored(root, d, downhill, step)
     return step, np.sqrt(square)

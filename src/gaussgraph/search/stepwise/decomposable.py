@@ -8,7 +8,7 @@ import numpy as np
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.graphs.chordal import clique_tree
-from gaussgraph.linalg.blocks import SINGULAR, invert_factor
+from gaussgraph.linalg.blocks import SINGULAR, invert_factor_on
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.progress import task
@@ -154,10 +154,7 @@ def _chordal_loss(R: Floats, dof: int, indptr: Ints, members: Ints, separator_si
 @kernel
 def _inverse_root(R: Floats, dof: int, members: Ints, block: Floats) -> bool:
     """Put L⁻¹ for these variables in `block`, and say whether they can be a clique."""
-    for a in range(len(members)):
-        for b in range(a + 1):
-            block[a, b] = R[members[a], members[b]]
-    return len(members) <= dof and invert_factor(block, len(members), SINGULAR) < 0
+    return len(members) <= dof and invert_factor_on(R, members, len(members), SINGULAR, block) < 0
 
 
 @kernel
