@@ -1,28 +1,21 @@
 """The Gibbs sampler over decomposable graphs, with K integrated out.
 
-Flipping (i, j) keeps a graph decomposable exactly when the common neighbors S are complete, for a removal, or separate
-i from j, for an addition. The Bayes factor then depends only on the block of i, j and S.
+An edge (i, j) is flipped only if that keeps the graph decomposable. The Bayes factor then depends only on the block of
+i, j and their common neighbors S.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from gaussgraph.arrays import Bools, Floats, Ints
+from gaussgraph.arrays import Floats, Ints
 from gaussgraph.bayes.constants.laplace import log_edge_ratio
 from gaussgraph.bayes.gibbs.sampler import graph_hash
 from gaussgraph.bayes.posterior.problem import GraphPrior
+from gaussgraph.graphs.chordal_moves import ChordalGraph, can_add, can_drop, common_neighbors, flip_edge
 from gaussgraph.linalg.blocks import invert_factor_on
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel, never_small
-
-
-class _Graph(NamedTuple):
-    """Vertex v has the neighbors ``lists[v, :degrees[v]]``."""
-
-    joined: Bools
-    lists: Ints
-    degrees: Ints
 
 
 class _Weights(NamedTuple):
@@ -42,16 +35,16 @@ class DecomposableChain:
 
     def __init__(self, problem: GraphPrior, start: Pattern, rng: np.random.Generator) -> None:
         p, sizes, D = problem.p, np.arange(problem.p), problem.posterior_D
-        self.rng, self.joined = rng, np.zeros((p, p), dtype=bool)
-        self.graph = _Graph(self.joined, np.zeros((p, p), np.int64), np.zeros(p, np.int64))
+        self.graph = ChordalGraph.of(Pattern.from_pairs(p, []))
+        self.rng, self.joined = rng, self.graph.joined
         ratios = log_edge_ratio(problem.posterior_delta, sizes) - log_edge_ratio(problem.delta, sizes)
         self.weights = _Weights(
             problem.D, problem.delta, D, problem.posterior_delta, np.log(problem.odds), ratios, np.full((p, p), np.nan)
         )
-        self.work = np.empty(p, np.int64), np.empty(p, np.int64), np.zeros(p, dtype=bool), np.empty((p, p))
+        self.work = np.empty(p, np.int64), np.empty((p, p))
         strengths = np.abs(start.entries(D) / start.outer(np.sqrt(D.diagonal())))[p:]
         order = np.argsort(-strengths * rng.uniform(0.7, 1, len(strengths)))
-        _add_if_possible(self.graph, np.tile(start.edges[order], (2, 1)), self.work)
+        _add_if_possible(self.graph, np.tile(start.edges[order], (2, 1)), self.work[0])
 
     def run(self, sweeps: int, tally: Floats) -> Ints:
         hashes = np.empty(sweeps, np.int64)
@@ -60,26 +53,25 @@ class DecomposableChain:
 
 
 @kernel(steps=never_small, borrows=True)
-def _add_if_possible(graph: _Graph, edges: Ints, work: tuple) -> None:
-    members, queue, seen, _ = work
+def _add_if_possible(graph: ChordalGraph, edges: Ints, members: Ints) -> None:
     for e in range(len(edges)):
         i, j = edges[e, 0], edges[e, 1]
-        s = _common_neighbors(graph.joined, graph.lists, graph.degrees, i, j, members)
-        if not graph.joined[i, j] and _separates(graph, i, j, members, s, queue, seen):
-            _flip(graph, i, j)
+        s = common_neighbors(graph.joined, graph.lists, graph.degrees, i, j, members)
+        if not graph.joined[i, j] and can_add(graph, i, j, s):
+            flip_edge(graph, i, j)
 
 
 @kernel(steps=never_small, borrows=True)
 def _sweep(
-    graph: _Graph, weights: _Weights, tally: Floats, hashes: Ints, work: tuple, rng: np.random.Generator
+    graph: ChordalGraph, weights: _Weights, tally: Floats, hashes: Ints, work: tuple, rng: np.random.Generator
 ) -> None:
-    joined, lists, degrees = graph
+    joined, lists, degrees = graph[:3]
     p, alone = len(joined), weights.alone
-    members, queue, seen, block = work
+    members, block = work
     for turn in range(len(hashes)):
         for i in range(p):
             for j in range(i):
-                s = _common_neighbors(joined, lists, degrees, i, j, members)
+                s = common_neighbors(joined, lists, degrees, i, j, members)
                 if s:
                     chance = 1 / (1 + np.exp(-_log_odds(weights, i, j, members, s, block)))
                 else:
@@ -87,11 +79,9 @@ def _sweep(
                         alone[i, j] = 1 / (1 + np.exp(-_log_odds(weights, i, j, members, s, block)))
                     chance = alone[i, j]
                 if (rng.random() < chance) != joined[i, j] and (
-                    _is_complete(joined, members, s)
-                    if joined[i, j]
-                    else _separates(graph, i, j, members, s, queue, seen)
+                    can_drop(joined, members, s) if joined[i, j] else can_add(graph, i, j, s)
                 ):
-                    _flip(graph, i, j)
+                    flip_edge(graph, i, j)
         for i in range(p):
             for _ in range(degrees[i]):
                 _swap_edge(graph, weights, i, work, rng)
@@ -102,35 +92,26 @@ def _sweep(
 
 
 @kernel(borrows=True)
-def _swap_edge(graph: _Graph, weights: _Weights, j: int, work: tuple, rng: np.random.Generator) -> None:
+def _swap_edge(graph: ChordalGraph, weights: _Weights, j: int, work: tuple, rng: np.random.Generator) -> None:
     """Propose to move the far end of an edge at j, one step along the graph or anywhere."""
-    joined, lists, degrees = graph
-    members, queue, seen, block = work
+    joined, lists, degrees = graph[:3]
+    members, block = work
     old = lists[j, int(rng.random() * degrees[j])]
-    s = _common_neighbors(joined, lists, degrees, j, old, members)
-    if not _is_complete(joined, members, s):
+    s = common_neighbors(joined, lists, degrees, j, old, members)
+    if not can_drop(joined, members, s):
         return
     gain = -_log_odds(weights, j, old, members, s, block)
-    _flip(graph, j, old)
+    flip_edge(graph, j, old)
     new = int(rng.random() * len(joined))
     if rng.random() < 0.5:
         new = lists[old, int(rng.random() * degrees[old])] if degrees[old] else old
         gain += np.log(max(degrees[old], 1) / max(degrees[new], 1))
     accepted = False
     if new != j and not joined[j, new]:
-        s = _common_neighbors(joined, lists, degrees, j, new, members)
+        s = common_neighbors(joined, lists, degrees, j, new, members)
         gain += _log_odds(weights, j, new, members, s, block)
-        accepted = -rng.standard_exponential() < gain and _separates(graph, j, new, members, s, queue, seen)
-    _flip(graph, j, new if accepted else old)
-
-
-@kernel(inline=True)
-def _common_neighbors(joined: Bools, lists: Ints, degrees: Ints, i: int, j: int, members: Ints) -> int:
-    s = 0
-    for a in range(degrees[i]):
-        members[s] = lists[i, a]
-        s += joined[lists[i, a], j]
-    return s
+        accepted = -rng.standard_exponential() < gain and can_add(graph, j, new, s)
+    flip_edge(graph, j, new if accepted else old)
 
 
 @kernel(borrows=True)
@@ -148,45 +129,3 @@ def _log_gain(D: Floats, delta: float, members: Ints, s: int, block: Floats) -> 
         return np.nan
     slope = block[s + 1, s] / block[s, s]
     return (delta + s) / 2 * np.log1p(slope**2) + np.log(block[s, s] * block[s + 1, s + 1])
-
-
-@kernel(borrows=True)
-def _is_complete(joined: Bools, members: Ints, s: int) -> bool:
-    for a in range(s):
-        for b in range(a):
-            if not joined[members[a], members[b]]:
-                return False
-    return True
-
-
-@kernel(borrows=True)
-def _separates(graph: _Graph, i: int, j: int, members: Ints, s: int, queue: Ints, seen: Bools) -> bool:
-    _, lists, degrees = graph
-    for v in range(len(seen)):
-        seen[v] = False
-    for a in range(s):
-        seen[members[a]] = True
-    queue[0], seen[i], head, tail = i, True, 0, 1
-    while head < tail and not seen[j]:
-        for a in range(degrees[queue[head]]):
-            w = lists[queue[head], a]
-            if not seen[w]:
-                queue[tail], seen[w] = w, True
-                tail += 1
-        head += 1
-    return not seen[j]
-
-
-@kernel(borrows=True)
-def _flip(graph: _Graph, i: int, j: int) -> None:
-    joined, lists, degrees = graph
-    for v, w in ((i, j), (j, i)):
-        if joined[v, w]:
-            degrees[v] -= 1
-            for a in range(degrees[v]):
-                if lists[v, a] == w:
-                    lists[v, a] = lists[v, degrees[v]]
-        else:
-            lists[v, degrees[v]] = w
-            degrees[v] += 1
-        joined[v, w] = not joined[v, w]

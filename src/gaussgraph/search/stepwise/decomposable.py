@@ -1,25 +1,25 @@
 """Stepwise search over chordal graphs, where every move's likelihood ratio is a partial correlation.
 
 With S the common neighbors of i and j, toggling their edge changes twice the log-likelihood by n log(1 - r²_ij·S).
-The graph stays chordal if S is complete (to drop), or separates i from j (to add).
 """
 
 import numpy as np
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.graphs.chordal import clique_tree
+from gaussgraph.graphs.chordal_moves import ChordalGraph, bar_additions, can_drop, common_neighbors, flip_edge
 from gaussgraph.linalg.blocks import SINGULAR, invert_factor_on
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.progress import task
-from gaussgraph.search.stepwise.problem import NEGLIGIBLE, Objective, Optimum, mask, pattern_of
+from gaussgraph.search.stepwise.problem import NEGLIGIBLE, Objective, Optimum, pattern_of
 
 _PATIENCE = 300
 
 
 def search_chordal_graphs(problem: Objective, start: Pattern) -> Optimum:
     """Descend by the best legal move; where moves are reversible, then go on by tabu search and keep the best."""
-    walk = _Walk(problem, start)
+    walk = _ChordalWalk(problem, start)
     with task("Stepwise search") as advance:
         while walk.descend():
             advance(1)
@@ -30,7 +30,7 @@ def search_chordal_graphs(problem: Objective, start: Pattern) -> Optimum:
                 best, lowest, waited = walk.joined.copy(), walk.total, 0
             advance(1)
     if problem.reversible:
-        walk = _Walk(problem, pattern_of(best))
+        walk = _ChordalWalk(problem, pattern_of(best))
         while walk.descend():
             pass
     pattern = pattern_of(walk.joined)
@@ -50,7 +50,7 @@ def _tenure(step: int, pairs: int) -> int:
     return 2 + min(pairs // 8, 4) + 7 * step % (2 + min(pairs // 4, 15))
 
 
-class _Walk:
+class _ChordalWalk:
     """A chordal graph, and the change in the criterion from toggling each pair (i < j).
 
     Legality is checked only for the move about to be made. A pair that fails is `barred` until its common neighbors
@@ -59,9 +59,8 @@ class _Walk:
 
     def __init__(self, problem: Objective, start: Pattern) -> None:
         p = start.p
-        self.problem, self.joined, self.total, self.steps = problem, mask(start), 0.0, 0
-        self.degrees, self.neighbors = start.degrees.copy(), np.empty((p, p), np.int64)
-        self.neighbors[np.arange(p) < self.degrees[:, None]] = start.neighbors.indices
+        self.problem, self.graph, self.total, self.steps = problem, ChordalGraph.of(start), 0.0, 0
+        self.joined, self.neighbors, self.degrees = self.graph[:3]
         self.changes, self.barred = np.full((p, p), np.inf), np.zeros((p, p), bool)
         self.free_at = np.zeros((p, p), np.int64)
         self.unbarred = True
@@ -80,25 +79,14 @@ class _Walk:
 
     def move(self, worst: float, aspiration: float) -> bool:
         """Make the best legal move whose change is below `worst`. A tabu pair must also be below `aspiration`."""
-        i, j = _best_move(
-            self.changes,
-            self.barred,
-            self.free_at,
-            self.steps,
-            worst,
-            aspiration,
-            self.joined,
-            self.neighbors,
-            self.degrees,
-        )
+        i, j = _best_move(self.changes, self.barred, self.free_at, self.steps, worst, aspiration, self.graph)
         if i < 0:
             return False
         self.total, self.steps, self.unbarred = self.total + self.changes[i, j], self.steps + 1, False
         self.free_at[i, j] = self.steps + _tenure(self.steps, len(self.joined) ** 2 // 2)
-        self.joined[i, j] = self.joined[j, i] = not self.joined[i, j]
-        for v in i, j:
-            around = np.flatnonzero(self.joined[v])
-            self.degrees[v], self.neighbors[v, : len(around)] = len(around), around
+        flip_edge(self.graph, i, j)
+        for v in i, j:  # so that rounding, which settles ties, depends on the graph and not on the way to it
+            self.neighbors[v, : self.degrees[v]].sort()
         self._rescore(i, np.append(self.neighbors[j, : self.degrees[j]], j))
         self._rescore(j, self.neighbors[i, : self.degrees[i]].copy())
         if self.problem.reversible:
@@ -110,28 +98,25 @@ class _Walk:
         problem, others = self.problem, others[others != i]
         present = self.joined[i, others]
         allowed = np.where(present, problem.may_drop[i, others], problem.may_add[i, others])
-        around = self.neighbors[i, : self.degrees[i]]
-        ratios = problem.moments.n * _log_shares(
-            problem.R, problem.moments.dof, self.joined, i, around, others, allowed
-        )
+        ratios = problem.moments.n * _log_shares(problem.R, problem.moments.dof, *self.graph[:3], i, others, allowed)
         changes = np.where(present, -1, 1) * (ratios + problem.penalty)
         place = np.minimum(i, others), np.maximum(i, others)
         self.changes[place], self.barred[place] = np.where(np.isnan(changes), np.inf, changes), False
 
 
-@kernel(steps=lambda R, dof, joined, i, around, others, allowed: len(others) * (10 + len(around) ** 3))
-def _log_shares(R: Floats, dof: int, joined: Bools, i: int, around: Ints, others: Ints, allowed: Bools) -> Floats:
+@kernel(steps=lambda R, dof, joined, lists, degrees, i, others, allowed: len(others) * (10 + degrees[i] ** 3))
+def _log_shares(
+    R: Floats, dof: int, joined: Bools, lists: Ints, degrees: Ints, i: int, others: Ints, allowed: Bools
+) -> Floats:
     """log(1 - r²) between i and each of the others given their common neighbors; NaN if singular or not allowed."""
     result = np.full(len(others), np.nan)
-    members, block = np.empty(len(around) + 2, np.int64), np.empty((len(around) + 2, len(around) + 2))
+    members, block = np.empty(degrees[i] + 2, np.int64), np.empty((degrees[i] + 2, degrees[i] + 2))
     for k in range(len(others)):
-        size = 0
-        for v in around[: len(around) * allowed[k]]:
-            if joined[others[k], v]:
-                members[size] = v
-                size += 1
+        if not allowed[k]:
+            continue
+        size = common_neighbors(joined, lists, degrees, i, others[k], members)
         members[size], members[size + 1] = i, others[k]
-        if allowed[k] and _inverse_root(R, dof, members[: size + 2], block):
+        if _inverse_root(R, dof, members[: size + 2], block):
             # The last row of L⁻¹ holds the regression on i, and with it r²/(1 - r²).
             result[k] = -np.log1p((block[size + 1, size] / block[size, size]) ** 2)
     return result
@@ -159,65 +144,21 @@ def _inverse_root(R: Floats, dof: int, members: Ints, block: Floats) -> bool:
 
 @kernel
 def _best_move(
-    changes: Floats,
-    barred: Bools,
-    free_at: Ints,
-    step: int,
-    worst: float,
-    aspiration: float,
-    joined: Bools,
-    neighbors: Ints,
-    degrees: Ints,
+    changes: Floats, barred: Bools, free_at: Ints, step: int, worst: float, aspiration: float, graph: ChordalGraph
 ) -> tuple[int, int]:
     """The legal pair of least change, or (-1, -1). Each pair that would lead so far is checked, and maybe barred."""
-    best_i, best_j = -1, -1
+    joined, lists, degrees = graph[:3]
+    best_i, best_j, members = -1, -1, np.empty(len(changes), np.int64)
     for i in range(len(changes)):
         labeled = False
         for j in range(i + 1, len(changes)):
             if changes[i, j] < worst and not barred[i, j] and (free_at[i, j] <= step or changes[i, j] < aspiration):
                 if joined[i, j]:
-                    barred[i, j] = not _share_a_clique(joined, neighbors[i, : degrees[i]], j)
+                    s = common_neighbors(joined, lists, degrees, i, j, members)
+                    barred[i, j] = not can_drop(joined, members, s)
                 elif not labeled:
-                    _bar_additions(joined, neighbors, degrees, i, barred)
+                    bar_additions(graph, i, barred)
                     labeled = True
                 if not barred[i, j]:
                     best_i, best_j, worst = i, j, changes[i, j]
     return best_i, best_j
-
-
-@kernel
-def _share_a_clique(joined: Bools, around: Ints, j: int) -> bool:
-    """Whether those of `around` that are joined to j are all joined to each other."""
-    for a in range(len(around)):
-        for b in range(a if joined[j, around[a]] else 0):
-            if joined[j, around[b]] and not joined[around[a], around[b]]:
-                return False
-    return True
-
-
-@kernel
-def _bar_additions(joined: Bools, neighbors: Ints, degrees: Ints, i: int, barred: Bools) -> None:
-    """Bar the edges to i that would leave a cycle without a chord.
-
-    Remove i and its neighbors. A vertex may join i if it meets every one of those that its component meets.
-    """
-    p = len(degrees)
-    seen, queue, meets = np.full(p, -1), np.empty(p, np.int64), np.zeros(p, np.int64)
-    for root in range(p):
-        if root == i or joined[i, root] or seen[root] >= 0:
-            continue
-        queue[0], seen[root], done, size, border = root, root, 0, 1, 0
-        while done < size:
-            v = queue[done]
-            done += 1
-            for w in neighbors[v, : degrees[v]]:
-                meets[v] += joined[i, w]
-                if seen[w] != root:
-                    seen[w] = root
-                    if joined[i, w]:
-                        border += 1
-                    else:
-                        queue[size] = w
-                        size += 1
-        for v in queue[:size]:
-            barred[min(i, v), max(i, v)] = meets[v] < border
