@@ -11,7 +11,7 @@ from scipy import sparse
 from gaussgraph.arrays import Floats, Name, column_labels
 from gaussgraph.errors import GaussGraphError, InputError, NotEstimableError, check_distinct, naming
 from gaussgraph.estimators.likelihood.maximum_likelihood import TOLERANCE, correlations_on, match_correlations, rescaled
-from gaussgraph.linalg.cholesky import cholesky
+from gaussgraph.linalg.cholesky import completed_matrix
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.edge_list import plain_names
 from gaussgraph.models.graph import Graph
@@ -46,12 +46,7 @@ class Completion:
         pattern = self.graph.pattern
         if not fits_in_memory(size := 32 * pattern.p**2):
             raise InputError(f"The whole matrix needs {format_bytes(size)}, more than is free. Use .precision.")
-        factor = cholesky(pattern, pattern.entries(self.precision))
-        assert factor is not None
-        whole = factor.inverse()
-        whole = (whole + whole.T) / 2
-        whole[pattern.rows, pattern.columns] = whole[pattern.columns, pattern.rows] = self._given
-        return whole
+        return completed_matrix(pattern, pattern.entries(self.precision), self._given)
 
     def __repr__(self) -> str:
         p, state = len(self.names), "" if self.converged else ", not converged"

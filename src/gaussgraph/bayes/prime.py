@@ -9,7 +9,7 @@ from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import GaussGraphError, InputError
 from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
 from gaussgraph.graphs.triangulation import triangulate
-from gaussgraph.linalg.cholesky import cholesky
+from gaussgraph.linalg.cholesky import completed_matrix
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.matrix import MatrixMoments
@@ -62,12 +62,7 @@ class Prime:
     def completion(self) -> Floats:
         """D, with the free choices off the pattern made to maximize its determinant. This centers the integrands."""
         check_size(self.pattern)
-        factor = cholesky(self.pattern, self.inverse)
-        assert factor is not None
-        matrix = factor.solve(np.eye(self.pattern.p))
-        matrix = (matrix + matrix.T) / 2
-        matrix[self.pattern.rows, self.pattern.columns] = matrix[self.pattern.columns, self.pattern.rows] = self.D
-        return matrix
+        return completed_matrix(self.pattern, self.inverse, self.D)
 
 
 def matched_precision(pattern: Pattern, D: Floats) -> Floats:

@@ -132,6 +132,16 @@ def check_fits(pattern: Pattern) -> None:
         )
 
 
+def completed_matrix(pattern: Pattern, precision: Floats, given: Floats) -> Floats:
+    """All of K⁻¹, for the entries of a definite K whose inverse has the `given` entries. Those are kept exactly."""
+    factor = cholesky(pattern, precision)
+    assert factor is not None
+    whole = factor.inverse()
+    whole = (whole + whole.T) / 2
+    whole[pattern.rows, pattern.columns] = whole[pattern.columns, pattern.rows] = given
+    return whole
+
+
 inverse_from_factor = dense.inverse
 
 

@@ -30,7 +30,7 @@ _LARGEST_DENSE_SOLVE = 60
 
 
 @dataclass(frozen=True, eq=False)
-class _Part:
+class _PrimePart:
     """A prime component that is not complete. Its separator is its first vertices, and `slots` are its entries."""
 
     members: Ints
@@ -56,13 +56,13 @@ class Law:
             self._part(tree.parts.group(k), tree.separator_sizes[k]) for k in np.flatnonzero(~complete).tolist()
         ]
 
-    def _part(self, members: Ints, given: int) -> _Part:
+    def _part(self, members: Ints, given: int) -> _PrimePart:
         local = self.pattern.induced(members)
         slots = self.pattern.locate(members[local.rows], members[local.columns])
         Stack(self.pattern, members[local.edges], 0).factors(self.D, "D")
         separator = Stack(self.pattern, members[None, :given], 0)
         sampler = PrimeSampler(Prime(local, self.delta, self.D[slots]))
-        return _Part(members, slots, sampler, separator, separator.factors(self.D, "D"))
+        return _PrimePart(members, slots, sampler, separator, separator.factors(self.D, "D"))
 
     def log_constant(self, method: str, tolerance: float, draws: int | None, rng: np.random.Generator) -> LogIntegral:
         exact = sum(wishart.log_constants(self.delta, L, stack.given).sum() for stack, L in self.cliques)

@@ -30,7 +30,7 @@ class GraphicalLasso:
 
     def __init__(self, R: Floats, weights: Weights) -> None:
         self.R, self.weights = R, weights
-        self.parts: dict[bytes, _Part] = {}
+        self.parts: dict[bytes, _SweptPart] = {}
 
     def solve(self, penalty: float, tolerance: float) -> Solution:
         """The estimate, whose residual is the largest error in the optimality conditions.
@@ -52,7 +52,7 @@ class GraphicalLasso:
         """The estimate, proved positive definite by factoring it. Its residual is the last sweep's change."""
         rho, diagonal = self.weights.times(penalty), penalty * self.weights.diagonal
         groups = _groups(self.R, rho)
-        self.parts = {g.tobytes(): self.parts.get(g.tobytes()) or _Part(self.R, g) for g in groups}
+        self.parts = {g.tobytes(): self.parts.get(g.tobytes()) or _SweptPart(self.R, g) for g in groups}
         while True:
             for part in self.parts.values():
                 with renumbering(part.variables):
@@ -90,7 +90,7 @@ class GraphicalLasso:
         return K
 
 
-class _Part:
+class _SweptPart:
     """The state of the sweeps on some whole components."""
 
     def __init__(self, R: Floats, variables: Ints) -> None:
