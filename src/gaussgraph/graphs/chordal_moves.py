@@ -56,7 +56,8 @@ def can_drop(joined: Bools, members: Ints, s: int) -> bool:
 @kernel(borrows=True)
 def can_add(graph: ChordalGraph, i: int, j: int, s: int) -> bool:
     """Whether an absent edge whose ends have s `common_neighbors` can be added."""
-    graph.seen[:] = -1
+    for v in range(len(graph.seen)):
+        graph.seen[v] = -1
     return _explore(graph, i, j, s)[1] == s
 
 

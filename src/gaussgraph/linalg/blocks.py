@@ -39,7 +39,7 @@ def invert_factor(block: Floats, size: int, floor: float) -> int:
     return deficient
 
 
-@kernel(borrows=True)
+@kernel(inline=True)
 def invert_factor_on(matrix: Floats, members: Ints, size: int, floor: float, block: Floats) -> int:
     """Copy the block of a symmetric matrix on the first `size` members, and apply `invert_factor` to it."""
     for a in range(size):

@@ -26,6 +26,7 @@ class _Weights(NamedTuple):
     log_odds: Floats
     log_ratios: Floats  # the part of the log Bayes factor that depends only on |S|
     alone: Floats  # each edge's conditional probability if S is empty; NaN until it is needed
+    diagonal: bool  # whether D is, so that its blocks need no factors
 
 
 class DecomposableChain:
@@ -38,8 +39,9 @@ class DecomposableChain:
         self.graph = ChordalGraph.of(Pattern.from_pairs(p, []))
         self.rng, self.joined = rng, self.graph.joined
         ratios = log_edge_ratio(problem.posterior_delta, sizes) - log_edge_ratio(problem.delta, sizes)
+        alone, diagonal = np.full((p, p), np.nan), bool(np.count_nonzero(problem.D) == p)
         self.weights = _Weights(
-            problem.D, problem.delta, D, problem.posterior_delta, np.log(problem.odds), ratios, np.full((p, p), np.nan)
+            problem.D, problem.delta, D, problem.posterior_delta, np.log(problem.odds), ratios, alone, diagonal
         )
         self.work = np.empty(p, np.int64), np.empty((p, p))
         strengths = np.abs(start.entries(D) / start.outer(np.sqrt(D.diagonal())))[p:]
@@ -119,6 +121,8 @@ def _log_odds(weights: _Weights, i: int, j: int, members: Ints, s: int, block: F
     members[s], members[s + 1] = i, j
     log_odds = weights.log_odds[i, j] + weights.log_ratios[s]
     log_odds += _log_gain(weights.posterior_D, weights.posterior_delta, members, s, block)
+    if weights.diagonal:
+        return log_odds + np.log(np.sqrt(weights.D[i, i]) * np.sqrt(weights.D[j, j]))
     return log_odds - _log_gain(weights.D, weights.delta, members, s, block)
 
 
