@@ -7,13 +7,13 @@ The problem splits over the connected components of the pairs with |R_ij| > ρ_i
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import NotEstimableError, renumbering
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.estimators.penalized.lasso_sweep import sweep
 from gaussgraph.estimators.penalized.penalty import Solution, Weights, log_determinant, log_determinant_if_definite
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel
 
@@ -30,7 +30,7 @@ class GraphicalLasso:
 
     def __init__(self, R: Floats, weights: Weights) -> None:
         self.R, self.weights = R, weights
-        self.parts: dict[bytes, _Part] = {}
+        self.parts: dict[bytes, _SweptPart] = {}
 
     def solve(self, penalty: float, tolerance: float) -> Solution:
         """The estimate, whose residual is the largest error in the optimality conditions.
@@ -52,7 +52,7 @@ class GraphicalLasso:
         """The estimate, proved positive definite by factoring it. Its residual is the last sweep's change."""
         rho, diagonal = self.weights.times(penalty), penalty * self.weights.diagonal
         groups = _groups(self.R, rho)
-        self.parts = {g.tobytes(): self.parts.get(g.tobytes()) or _Part(self.R, g) for g in groups}
+        self.parts = {g.tobytes(): self.parts.get(g.tobytes()) or _SweptPart(self.R, g) for g in groups}
         while True:
             for part in self.parts.values():
                 with renumbering(part.variables):
@@ -75,7 +75,9 @@ class GraphicalLasso:
 
     def _error(self, solution: Solution, penalty: float) -> float:
         K = solution.pattern.dense(solution.estimate.theta)
-        gap = lapack.dpotri(lapack.dpotrf(K)[0], overwrite_c=1)[0].T - self.R  # right in the lower triangle
+        lower, _ = dense.partial_factor(K, 0.0)
+        # The gap is right in the lower triangle only.
+        gap = np.subtract(dense.inverse_triangle(lower, overwrite=True), self.R, order="C")
         return float(_optimality_error(gap, K, self.weights.times(penalty), penalty * self.weights.diagonal))
 
     def _precision(self, diagonal: Floats) -> Floats:
@@ -88,7 +90,7 @@ class GraphicalLasso:
         return K
 
 
-class _Part:
+class _SweptPart:
     """The state of the sweeps on some whole components."""
 
     def __init__(self, R: Floats, variables: Ints) -> None:
