@@ -85,7 +85,7 @@ def test_sme_is_mle_on_jordan_models(seed):
     p = rng.integers(3, 8)
     symmetry = Symmetry([dict(enumerate(rng.permutation(p).tolist())) for _ in range(1 + seed % 2)])
     x = rng.standard_normal((20, p)) @ rng.standard_normal((p, p))
-    space = gg.fit(x, symmetry).space
+    space = gg.fit(x, symmetry)._fitted.space
     basis = np.array([space.pattern.dense(space.expand(unit)) for unit in np.eye(space.dimension)])
     rotation = np.linalg.qr(rng.standard_normal((p, p)))[0]
     mixed = np.einsum("uv,vij->uij", rng.standard_normal((len(basis),) * 2), rotation @ basis @ rotation.T)

@@ -93,7 +93,7 @@ def test_all_distinct():
 
 def test_one_row_of_a_stationary_field():
     graph = gg.Graph.from_adjacency(gg.gallery.classic_lattice(900))
-    assert learn_colors(gg.gallery.sample_classic_lattice(900, 1, rng=0), graph, mean=0).space.dimension == 2
+    assert learn_colors(gg.gallery.sample_classic_lattice(900, 1, rng=0), graph, mean=0)._fitted.space.dimension == 2
 
 
 def test_two_rows_tell_very_different_variances_apart():
@@ -103,8 +103,8 @@ def test_two_rows_tell_very_different_variances_apart():
 
 def test_plain_bic_splits_a_large_class():
     graph, x = gg.Graph.from_adjacency(K := gg.gallery.classic_lattice(225)), gg.gallery.sample(K, 1000, rng=0)
-    assert learn_colors(x).space.dimension <= 3
-    assert learn_colors(x, graph, criterion="bic").space.dimension > 4
+    assert learn_colors(x)._fitted.space.dimension <= 3
+    assert learn_colors(x, graph, criterion="bic")._fitted.space.dimension > 4
 
 
 def test_common_units_and_column_order_do_not_matter():

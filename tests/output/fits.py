@@ -27,7 +27,7 @@ def hostile():
     """A chain whose names are markup, formulas and TeX, and whose edges have both signs."""
     rows = np.random.default_rng(0).normal(size=(60, 5)).cumsum(axis=1) * [1, 1, -1, 1, 1]
     fit = gg.fit(dict(zip(HOSTILE, rows.T, strict=True)), gg.Graph(pairwise(HOSTILE)))
-    return replace(fit, notes=(f"Set aside {HOSTILE[0]}.",))
+    return gg.Fit(replace(fit._fitted, about=fit._fitted.about.noting(f"Set aside {HOSTILE[0]}.")))
 
 
 def colored():
@@ -35,7 +35,7 @@ def colored():
         vertex_classes=[["algebra"], ["mechanics", "statistics"], ["vectors", "analysis"]],
         edge_classes=[[("vectors", "mechanics"), ("analysis", "statistics")], [("algebra", "vectors")]],
     )
-    return replace(marks(), model=classes)
+    return gg.Fit(replace(marks()._fitted, model=classes))
 
 
 def lattice(p, n=40):

@@ -10,6 +10,7 @@ from gaussgraph.estimators import fitted_covariance
 from gaussgraph.inference import inverse_information, sandwich
 from gaussgraph.inference.sampling_error import SamplingError
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.methods.registry import estimator_named
 from gaussgraph.models.space import Space
 from tests import reference
 from tests.graphs.samples import random_patterns
@@ -165,7 +166,7 @@ def test_a_summary_does_not_start_a_large_factorization():
 
 def test_a_learned_graph_shows_no_p_values():
     given = gg.fit(MARKS, BUTTERFLY)
-    learned = replace(given, search="a search")
+    learned = gg.Fit(replace(given._fitted, search="a search"))
     assert "p_value" in given.edge_table() and "p = 0.925" in given.summary()
     for table in learned.edge_table(), learned.drop_tests(), learned.add_tests():
         assert not {"p_value", "lower", "upper", "standard_error"} & set(table)
@@ -187,7 +188,7 @@ def test_other_invalid_requests():
     indefinite = gg.fit(W, [(0, 2), (1, 2)], method="sme")
     for flawed, message in (
         (indefinite, "not positive definite"),
-        (replace(fit, method="glasso"), "penalized"),
+        (gg.Fit(replace(fit._fitted, estimator=estimator_named("glasso"))), "penalized"),
         (gg.Fit(replace(fit._fitted, estimate=replace(fit._fitted.estimate, converged=False))), "did not converge"),
     ):
         assert "p_value" not in flawed.edge_table() and "p_value" not in flawed.summary()

@@ -27,7 +27,6 @@ def answers_of(fit):
         "n": fit.n,
         "method": fit.method,
         "scale": fit.scale,
-        "notes": list(fit.notes),
         "search": None if fit.search is None else str(fit.search),
         "edges": len(fit.edges),
         "precision_sum": fit.precision.sum(),
@@ -44,5 +43,7 @@ def test_it_loads_whole_and_saves_again(path, answers, tmp_path):
     fit = gg.load(path)
     fit.save(tmp_path / "again.ggfit")
     for loaded in (fit, gg.load(tmp_path / "again.ggfit")):
-        assert answers_of(loaded) == pytest.approx(answers, rel=1e-9)
+        assert list(loaded.notes) == answers["notes"]
+        for name, value in answers_of(loaded).items():
+            assert value == (pytest.approx(answers[name], rel=1e-9) if isinstance(value, float) else answers[name])
         assert loaded.summary() and loaded.node_table().row_count == len(loaded.names)

@@ -9,6 +9,7 @@ from gaussgraph.api.law_inputs import checked_delta, matrix_entries
 from gaussgraph.arrays import Floats
 from gaussgraph.bayes.posterior.problem import residual_variances
 from gaussgraph.errors import GaussGraphError, InputError, check_flags, naming
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.samples.default_search import default_search
 from gaussgraph.samples.sample import Sample
@@ -60,10 +61,8 @@ class Setting:
         """All of D, which must be positive definite."""
         pairs = Pattern.complete(len(self.names))
         D = pairs.dense(self.D(pairs))
-        try:
-            np.linalg.cholesky(D)
-        except np.linalg.LinAlgError:
-            raise InputError("D must be positive definite. Leave it out for a prior scaled to the data.") from None
+        if dense.factor(D, 0.0) is None:
+            raise InputError("D must be positive definite. Leave it out for a prior scaled to the data.")
         return D
 
     def dense_U(self) -> Floats:

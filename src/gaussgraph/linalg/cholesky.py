@@ -142,9 +142,6 @@ def completed_matrix(pattern: Pattern, precision: Floats, given: Floats) -> Floa
     return whole
 
 
-inverse_from_factor = dense.inverse
-
-
 def _flops(widths: Ints, heights: Ints) -> Floats:
     return (heights**3.0 - (heights - widths) ** 3.0) / 3
 

@@ -55,7 +55,7 @@ class IncompleteRows:
 
     @property
     def missing_share(self) -> float:
-        return float(1 - self.counts.sum() / self.values.size)
+        return float((self.n - self.counts).sum() / self.values.size)
 
     def shape(self) -> tuple[Floats, Floats]:
         """The skewness and excess kurtosis of each column's observed values."""

@@ -76,7 +76,7 @@ def sample(fit: Fitted, n: int, rng: Seed) -> Floats:
 
 
 def log_density(fit: Fitted, rows: Any) -> Floats:
-    _check_new_rows(fit)
+    fit.about.check_new_rows()
     p = len(fit.names)
     known, values = known_values(rows, fit.names)
     if len(known) < p:
@@ -102,7 +102,7 @@ def distances(fit: Fitted, values: Floats) -> tuple[Floats, Floats]:
 
 
 def predict(fit: Fitted, rows: Any, targets: Any) -> Prediction:
-    _check_new_rows(fit)
+    fit.about.check_new_rows()
     fit.factor  # noqa: B018 - refuses an indefinite estimate, whose blocks may still be definite
     wanted = None if targets is None else name_list(targets)
     known, values = known_values(rows, fit.names, set(wanted or ()))
@@ -116,20 +116,6 @@ def predict(fit: Fitted, rows: Any, targets: Any) -> Prediction:
     places = np.searchsorted(hidden, chosen)
     mean = fit.mean[chosen] - definite_factor(pattern, entries).solve(pull)[places].T
     return Prediction(tuple(fit.names[k] for k in chosen), mean, pattern, entries, places)
-
-
-def _check_new_rows(fit: Fitted) -> None:
-    """Refuse to meet new rows if the fit does not describe rows as they come."""
-    if fit.about.scale == "centered":
-        raise InputError(
-            "This fit came from a Covariance, so the variables' means are unknown. Fit again with mean=, which is "
-            "0 if the new rows are centered (and standardized, for a correlation matrix)."
-        )
-    if fit.about.scale != "data":
-        raise InputError(
-            f"This fit is on the scale of transform={fit.about.scale!r}, and new rows are not. "
-            "Fit its graph to the values themselves: fit(data, this.graph)."
-        )
 
 
 def name_list(names: Any) -> list[Name]:

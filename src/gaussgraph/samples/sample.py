@@ -34,6 +34,19 @@ class About:
     def noting(self, *notes: str) -> "About":
         return replace(self, notes=self.notes + notes)
 
+    def check_new_rows(self) -> None:
+        """Refuse to meet new rows if the fit does not describe rows as they come."""
+        if self.scale == "centered":
+            raise InputError(
+                "This fit came from a Covariance, so the variables' means are unknown. Fit again with mean=, which is "
+                "0 if the new rows are centered (and standardized, for a correlation matrix)."
+            )
+        if self.scale != "data":
+            raise InputError(
+                f"This fit is on the scale of transform={self.scale!r}, and new rows are not. "
+                "Fit its graph to the values themselves: fit(data, this.graph)."
+            )
+
 
 class Fitting(NamedTuple):
     """An estimate from a sample. `evidence` makes what its errors need, given whether it may be tested."""

@@ -38,8 +38,8 @@ class ScoringRule(ABC):
 
     def score(self, x: Any, quote: Any) -> Any:
         """S(x, Q) for each outcome."""
-        if hasattr(quote, "check_new_rows"):
-            quote.check_new_rows()
+        if hasattr(quote, "_fitted"):
+            quote._fitted.about.check_new_rows()
         forecast = _forecast(quote)
         outcomes = forecast.outcomes(x)
         with np.errstate(all="ignore"):

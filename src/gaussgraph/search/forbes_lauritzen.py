@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import NotEstimableError
 from gaussgraph.estimators.score.score_matching import MOST_STEPS, score_matching
 from gaussgraph.estimators.score.score_system import ScoreSystem
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.blocks import SINGULAR, spans
-from gaussgraph.linalg.cholesky import inverse_from_factor
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
@@ -124,5 +123,4 @@ class _PenalizedClimb:
 
 def _inverse(matrix: Floats) -> Floats:
     """By Cholesky's factor, in a third of the arithmetic, unless rounding has left the matrix indefinite."""
-    factor, failed = lapack.dpotrf(matrix.T, lower=1)
-    return np.linalg.inv(matrix) if failed else inverse_from_factor(factor)
+    return np.linalg.inv(matrix) if (lower := dense.factor(matrix, 0.0)) is None else dense.inverse(lower)

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.linalg.blas import LEFT, LOWER, NON_UNIT, PLAIN, TRANSPOSED, dpotrf, dtrsm
-from gaussgraph.linalg.blocks import SINGULAR, invert_factor
+from gaussgraph.linalg.blocks import SINGULAR, invert_factor, solve_factored
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.memory import fits_in_memory
@@ -122,10 +122,11 @@ def _sweep(indptr: Ints, indices: Ints, slots: Ints, R: Floats, covariance: Floa
     for v in range(p):
         around, entries = indices[indptr[v] : indptr[v + 1]], slots[indptr[v] : indptr[v + 1]]
         for a in range(len(around)):
-            slopes[a], source = R[entries[a]], covariance[around[a]]
+            row[a] = slopes[a] = R[entries[a]]
+            source = covariance[around[a]]
             for b in range(len(around) if len(around) > MOST_FOR_BRIEF_SWEEPS else a + 1):
                 block[a, b] = source[around[b]]
-        if not _solve(block, len(around), slopes):
+        if not _solve(block, len(around), row, slopes):
             return np.inf
         explained = 0.0
         row[:] = 0.0
@@ -150,23 +151,14 @@ def _sweep(indptr: Ints, indices: Ints, slots: Ints, R: Floats, covariance: Floa
 
 
 @kernel(vectorize=True)
-def _solve(block: Floats, size: int, right: Floats) -> bool:
-    """Overwrite `right` with the solution for the block's leading corner. False if that is not definite."""
+def _solve(block: Floats, size: int, right: Floats, out: Floats) -> bool:
+    """Solve with the block's leading corner, into `out`, which starts as a copy of `right`. False if singular."""
     if size > MOST_FOR_BRIEF_SWEEPS:
-        matrix, vector = (block.reshape(-1), 0), (right, 0)
+        matrix, vector = (block.reshape(-1), 0), (out, 0)
         failed = dpotrf(LOWER, size, matrix, len(block))
         dtrsm(LEFT, LOWER, PLAIN, NON_UNIT, size, 1, 1.0, matrix, len(block), vector, size)
         dtrsm(LEFT, LOWER, TRANSPOSED, NON_UNIT, size, 1, 1.0, matrix, len(block), vector, size)
         return failed == 0
-    if invert_factor(block, size, 1e-16) >= 0:
-        return False
-    for a in range(size - 1, -1, -1):
-        total = 0.0
-        for b in range(a + 1):
-            total += block[a, b] * right[b]
-        right[a] = total
-    for a in range(size):
-        whitened, right[a] = right[a], 0.0
-        for b in range(a + 1):
-            right[b] += block[a, b] * whitened
-    return True
+    definite = invert_factor(block, size, 1e-16) < 0
+    solve_factored(block, size, right, out)
+    return definite

@@ -129,7 +129,8 @@ def _swept(pattern: Pattern, R: Floats, start: Floats | None, tolerance: float, 
     """The MLE on a small graph by sweeps, from the inverse of `start` or from the sample's correlations."""
     near = None if start is None else cholesky(pattern, start)
     covariance = moments.standardized().dense() if near is None else np.ascontiguousarray(near.inverse())
-    K = brief_sweeps(pattern, R, covariance, tolerance / 10)
+    # They are cheap, so they go well past the usual tolerance, as the last step of a descent does.
+    K = brief_sweeps(pattern, R, covariance, tolerance * (1e-4 if tolerance <= TOLERANCE else 1))
     return _measured(R, K, factor) if K is not None and (factor := cholesky(pattern, K)) else None
 
 
