@@ -5,7 +5,6 @@ interpreting its kernels, and switches for good when one call is large or the sm
 Until then, a kernel that is already in the cache is loaded as soon as that is quicker.
 """
 
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, update_wrapper
@@ -15,6 +14,8 @@ from types import FunctionType
 from typing import Any, overload
 
 import numpy as np
+
+from gaussgraph.runtime.fingerprint import digest, names_read
 
 _SECONDS_TO_COMPILE = 2.0
 _SECONDS_TO_LOAD = 0.1
@@ -40,8 +41,18 @@ class Native:
     """Something that a kernel may call. Subclasses give the form that numba understands."""
 
     @cached_property
+    def interpreted(self) -> Any:
+        return self
+
+    @cached_property
     def compiled(self) -> Any:
         raise NotImplementedError
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever `compiled` would, and with it the cache key of every kernel that calls this."""
+        state = {name: value for name, value in vars(self).items() if not hasattr(Native, name)}
+        return digest((state, [member for member in vars(type(self)).values() if not isinstance(member, str)]))
 
 
 class Kernel(Native):
@@ -71,42 +82,43 @@ class Kernel(Native):
 
     @cached_property
     def interpreted(self) -> Any:
-        return self._linked({name: k.interpreted for name, k in self._callees.items() if isinstance(k, Kernel)})
+        return self._linked("interpreted")
 
     @cached_property
     def compiled(self) -> Any:
         import numba
 
-        function = self._linked({name: callee.compiled for name, callee in self._callees.items()})
-        # numba's cache notices edits to this kernel's file only, so the name carries those of its callees.
-        function.__qualname__ += f"_{self._fingerprint:x}"
+        function = self._linked("compiled")
+        function.__qualname__ += f"_{self.fingerprint}"  # numba names files and symbols after it
         # numba does not promise to keep `_nrt`, and kernels are right without it.
         options = {name: value for name, value in self.options.items() if name != "_nrt" or _can_borrow()}
-        dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        dispatcher = numba.njit(**options)(function)
         with suppress(RuntimeError):  # raised when no folder is writable; each process then compiles for itself
             dispatcher.enable_caching()
         return dispatcher
 
     @cached_property
+    def fingerprint(self) -> str:
+        """Covers the code, its options, and the value of every global that it or its callees read."""
+        return digest((self.function, self.options, self._globals), names_read(self.function.__code__))
+
+    @cached_property
     def _is_cached(self) -> bool:
         file = Path(self.function.__code__.co_filename)
-        name = f"{file.stem}.{self.function.__qualname__}_{self._fingerprint:x}-*.nbi"
+        name = f"{file.stem}.{self.function.__qualname__}_{self.fingerprint}-*.nbi"
         return any(file.with_name("__pycache__").glob(name))
 
     @cached_property
-    def _callees(self) -> dict[str, Native]:
+    def _globals(self) -> dict[str, Any]:
+        """Read once, so that the values that are compiled are those in the fingerprint."""
         scope = self.function.__globals__
-        return {name: scope[name] for name in self.function.__code__.co_names if isinstance(scope.get(name), Native)}
+        return {name: scope[name] for name in names_read(self.function.__code__) if name in scope}
 
-    @cached_property
-    def _fingerprint(self) -> int:
-        code = self.function.__code__
-        callees = [callee._fingerprint for callee in self._callees.values() if isinstance(callee, Kernel)]
-        return zlib.crc32(repr((code.co_code, code.co_names, _plain(code.co_consts), self.options, callees)).encode())
-
-    def _linked(self, callees: dict[str, Any]) -> Any:
-        original = self.function
-        return FunctionType(original.__code__, original.__globals__ | callees, argdefs=original.__defaults__)
+    def _linked(self, form: str) -> Any:
+        """A copy of the function that calls the given form of each callee."""
+        callees = {name: getattr(value, form) for name, value in self._globals.items() if isinstance(value, Native)}
+        scope = self.function.__globals__ | self._globals | callees
+        return FunctionType(self.function.__code__, scope, argdefs=self.function.__defaults__)
 
 
 @overload
@@ -141,6 +153,7 @@ def kernel(
     """
     fastmath = dict.fromkeys(("reassoc", "contract", "nsz"), vectorize)
     options = {"fastmath": fastmath, "inline": "always" if inline else "never", "_nrt": not borrows}
+    options |= {"nogil": True, "error_model": "numpy"}
     return Kernel(function, steps, options) if function else lambda f: Kernel(f, steps, options)
 
 
@@ -153,8 +166,3 @@ def _can_borrow() -> bool:
     from numba.core.registry import cpu_target
 
     return hasattr(cpu_target.options, "_nrt")
-
-
-def _plain(constants: tuple) -> list:
-    """The constants whose text is the same in every process."""
-    return [c for c in constants if isinstance(c, int | float | tuple)]
