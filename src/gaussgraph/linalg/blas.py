@@ -4,12 +4,16 @@ The arguments are Fortran's, in its order and with its column-major matrices, bu
 ``(vector, offset)``, a flag is one of the constants here, and LAPACK's `info` is returned.
 """
 
+import ctypes
+import sys
 from functools import cached_property
 from typing import Any
 
 from gaussgraph.runtime.compiled import Native
 
 LOWER, LEFT, RIGHT, PLAIN, TRANSPOSED, NON_UNIT = b"LLRNTN"
+# SciPy may be built for integers of 32 or 64 bits. Where the low bytes come first, a pointer to 64 bits suits both.
+_BITS = 64 if sys.byteorder == "little" else 32
 
 
 class Routine(Native):
@@ -19,15 +23,26 @@ class Routine(Native):
         self.library, self.name, self.flags = library, name, flags
 
     def __call__(self, *args: Any) -> int:
-        raise TypeError(f"Only a compiled kernel can call {self.name}.")
+        """The slow way, for when numba's compiler is turned off."""
+        integer = getattr(ctypes, f"c_int{_BITS}")
+        info, pointers = integer(), list[Any]()
+        for k, a in enumerate(args):
+            kind = ctypes.c_char if k < self.flags else ctypes.c_double if isinstance(a, float) else integer
+            pointers.append(a[0][a[1] :].ctypes if isinstance(a, tuple) else ctypes.byref(kind(a)))
+        ctypes.CFUNCTYPE(None)(self._address())(*pointers, *[ctypes.byref(info)] * (self.library == "lapack"))
+        return ctypes.c_int32(info.value).value
+
+    def _address(self) -> int:
+        from numba.extending import get_cython_function_address
+
+        return get_cython_function_address(f"scipy.linalg.cython_{self.library}", self.name)
 
     @cached_property
     def compiled(self) -> Any:
         from llvmlite import binding
         from numba import extending, types
 
-        address = extending.get_cython_function_address(f"scipy.linalg.cython_{self.library}", self.name)
-        binding.add_symbol(f"gaussgraph_{self.name}", address)
+        binding.add_symbol(f"gaussgraph_{self.name}", self._address())
 
         def call(typing: Any, *args: Any) -> Any:
             return types.int32(types.StarArgTuple.from_types([types.unliteral(a) for a in args])), self._emit
@@ -47,14 +62,14 @@ class Routine(Native):
                 pointers.append(builder.gep(context.make_array(kind[0])(context, builder, vector).data, [offset]))
                 continue
             if isinstance(kind, types.Integer):
-                value = context.cast(builder, value, kind, types.int8 if k < self.flags else types.int32)
+                value = context.cast(builder, value, kind, types.Integer.from_bitwidth(8 if k < self.flags else _BITS))
             pointers.append(cgutils.alloca_once_value(builder, value))
-        info = cgutils.alloca_once_value(builder, ir.IntType(32)(0))
+        info = cgutils.alloca_once_value(builder, ir.IntType(_BITS)(0))
         pointers += [info] * (self.library == "lapack")
         prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] * len(pointers))
         function = cgutils.get_or_insert_function(builder.module, prototype, f"gaussgraph_{self.name}")
         builder.call(function, [builder.bitcast(pointer, cgutils.voidptr_t) for pointer in pointers])
-        return builder.load(info)
+        return builder.trunc(builder.load(info), ir.IntType(32))
 
 
 dgemm = Routine("blas", "dgemm", flags=2)
