@@ -6,15 +6,14 @@ Until then, a kernel that is already in the cache is loaded as soon as that is q
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property, update_wrapper
-from pathlib import Path
 from time import perf_counter
 from types import FunctionType
 from typing import Any, overload
 
 import numpy as np
 
+from gaussgraph.runtime.cache import KernelCache
 from gaussgraph.runtime.fingerprint import digest, names_read
 
 _SECONDS_TO_COMPILE = 2.0
@@ -88,13 +87,14 @@ class Kernel(Native):
     def compiled(self) -> Any:
         import numba
 
+        if getattr(numba.config, "DISABLE_JIT", False):
+            return np.errstate(all="ignore")(self.interpreted)
         function = self._linked("compiled")
-        function.__qualname__ += f"_{self.fingerprint}"  # numba names files and symbols after it
+        function.__qualname__ += f"_{self.fingerprint}"  # so that no two kernels share a symbol
         # numba does not promise to keep `_nrt`, and kernels are right without it.
         options = {name: value for name, value in self.options.items() if name != "_nrt" or _can_borrow()}
         dispatcher = numba.njit(**options)(function)
-        with suppress(RuntimeError):  # raised when no folder is writable; each process then compiles for itself
-            dispatcher.enable_caching()
+        dispatcher._cache = self._cache
         return dispatcher
 
     @cached_property
@@ -104,9 +104,11 @@ class Kernel(Native):
 
     @cached_property
     def _is_cached(self) -> bool:
-        file = Path(self.function.__code__.co_filename)
-        name = f"{file.stem}.{self.function.__qualname__}_{self.fingerprint}-*.nbi"
-        return any(file.with_name("__pycache__").glob(name))
+        return self._cache.exists()
+
+    @cached_property
+    def _cache(self) -> KernelCache:
+        return KernelCache(self.function.__code__.co_filename, f"{self.function.__name__}-{self.fingerprint}")
 
     @cached_property
     def _globals(self) -> dict[str, Any]:
@@ -142,7 +144,7 @@ def kernel(
     ----------
     steps
         Estimates the number of scalar operations from the call's arguments. The default, a few for each array
-        element, suits a linear pass. Use `never_small` for a kernel that cannot be interpreted.
+        element, suits a linear pass. Use `never_small` for a kernel that is never worth interpreting.
     vectorize
         Let the compiler reorder sums and fuse products, which it must do to use SIMD on a reduction.
     inline
@@ -158,7 +160,7 @@ def kernel(
 
 
 def never_small(*_: Any) -> float:
-    """The `steps` of a kernel that always runs compiled."""
+    """The `steps` of a kernel that runs compiled, unless ``NUMBA_DISABLE_JIT`` forbids it."""
     return np.inf
 
 
