@@ -3,6 +3,7 @@
 import multiprocessing
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import joblib
 import numpy as np
@@ -65,10 +66,38 @@ def test_interpreted_and_compiled_kernels_agree(monkeypatch):
     np.testing.assert_allclose(found.entries, expected.entries, atol=1e-8)
 
 
-def test_blas_gets_its_threads_back():
-    def counts():
-        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+def counts():
+    return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
 
+
+def test_blas_gets_its_threads_back_when_the_first_to_come_is_the_first_to_leave():
+    def hold(entered, leave):
+        with serial_blas():
+            entered.set()
+            leave.wait(60)
+
+    before = max(counts())
+    with ThreadPoolExecutor(1) as other:  # it ends, so that no living thread controls the limit
+        other.submit(threadpool_limits, 2, "blas").result()
+    try:
+        with ThreadPoolExecutor(2) as pool:
+            jobs = []
+            for _ in range(2):
+                entered, leave = Event(), Event()
+                jobs.append((pool.submit(hold, entered, leave), leave))
+                entered.wait(60)
+            for job, leave in jobs:
+                leave.set()
+                job.result()
+            assert counts() == {2}
+            with threadpool_limits(1):
+                assert counts() == {1}
+    finally:
+        with ThreadPoolExecutor(1) as other:
+            other.submit(threadpool_limits, before, "blas").result()
+
+
+def test_blas_gets_its_threads_back():
     with threadpool_limits(2):
         with serial_blas():
             with ThreadPoolExecutor(2) as pool:

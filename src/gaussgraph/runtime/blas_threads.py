@@ -13,30 +13,25 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-
-class _Shared:
-    lock = Lock()
-    holders = 0
-    limiter: Any = None
+_owner = Lock()
 
 
 @contextmanager
 def serial_blas(small: bool = True) -> Iterator[None]:
-    """Limit BLAS to one thread if `small`. The limit is the process's, so the last thread to leave lifts it."""
-    if not small:
+    """Limit BLAS to one thread if `small`.
+
+    The limit is the process's, and threadpoolctl lets only the thread that set it lift it. So one thread owns it at a
+    time, and the others neither set nor lift anything.
+    """
+    owner = _owner
+    if not (small and owner.acquire(blocking=False)):
         yield
         return
-    with _Shared.lock:
-        if not _Shared.holders:
-            _Shared.limiter = _libraries().limit(limits=1)
-        _Shared.holders += 1
     try:
-        yield
+        with _libraries().limit(limits=1):
+            yield
     finally:
-        with _Shared.lock:
-            _Shared.holders -= 1
-            if not _Shared.holders:
-                _Shared.limiter.restore_original_limits()
+        owner.release()
 
 
 @cache
@@ -47,4 +42,4 @@ def _libraries() -> Any:
 
 
 if hasattr(os, "register_at_fork"):  # another thread may hold the lock at the moment of a fork
-    os.register_at_fork(after_in_child=lambda: setattr(_Shared, "lock", Lock()))
+    os.register_at_fork(after_in_child=lambda: globals().update(_owner=Lock()))
