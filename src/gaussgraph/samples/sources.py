@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Sequence
 from numbers import Real
 from pathlib import Path
@@ -20,6 +19,7 @@ from gaussgraph.files.read import read_table
 from gaussgraph.files.table import Table
 from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.runtime.progress import task
+from gaussgraph.runtime.scratch import scratch_file
 
 _LEAST_MEMORY = 1_000_000
 _SIZE = re.compile(r"\s*(\d+\.?\d*(?:e\d+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
@@ -97,20 +97,14 @@ def _spooled(path: Path, memory: int, options: dict[str, Any]) -> Table:
     chunks = read_chunks(path, chunk_bytes=min(8 << 20, memory // 32), **options)
     count = 0
     dtype: np.dtype = np.dtype(np.float64)
-    try:
-        with tempfile.TemporaryFile() as spool, task("Reading") as advance:
-            for chunk in chunks:
-                dtype = dtype if count else chunk.dtype
-                spool.write(np.ascontiguousarray(chunk, dtype).data)
-                count += len(chunk)
-                advance(len(chunk))
-            spool.flush()
-            return Table(chunks.names, np.memmap(spool, dtype, "r", shape=(count, len(chunks.names))), chunks.notes)
-    except OSError as error:
-        raise InputError(
-            f"{path.name} is read through a temporary file in {tempfile.gettempdir()}, which failed: {error.strerror}. "
-            "Point TMPDIR at a folder with more room."
-        ) from None
+    with scratch_file(f"Reading {path.name}") as spool, task("Reading") as advance:
+        for chunk in chunks:
+            dtype = dtype if count else chunk.dtype
+            spool.write(np.ascontiguousarray(chunk, dtype).data)
+            count += len(chunk)
+            advance(len(chunk))
+        spool.flush()
+        return Table(chunks.names, np.memmap(spool, dtype, "r", shape=(count, len(chunks.names))), chunks.notes)
 
 
 def _unnamed(data: Any) -> Table:
