@@ -100,7 +100,7 @@ def test_a_planted_graph_is_recovered_from_no_edges(family, decomposable):
     K = family(100, rng=0)
     found = run(gg.gallery.sample(K, 10_000, rng=1), criterion="ebic", gamma=1, decomposable=decomposable)
     assert len(np.setxor1d(found.pattern.keys, Pattern.from_matrix(K).keys)) <= (15 if decomposable else 0)
-    assert found.details.added == len(found.pattern.edges) and "EBIC (γ = 1)" in str(found.details)
+    assert found.details.added == len(found.pattern.edges) and "EBIC (gamma = 1)" in str(found.details)
 
 
 @pytest.mark.parametrize("decomposable", [False, True])

@@ -29,7 +29,7 @@ class HypothesisTest:
     notes: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __repr__(self) -> str:
-        law = f"F({self.df[0]:,}, {self.df[1]:,.6g})" if isinstance(self.df, tuple) else f"χ²({self.df:,})"
+        law = f"F({self.df[0]:,}, {self.df[1]:,.6g})" if isinstance(self.df, tuple) else f"chi2({self.df:,})"
         outcome = f"{law} = {self.statistic:.6g}, p = {self.p_value:.4g}"
         return "\n".join((self.method, f"Null: {self.null}", outcome, *(f"Note: {note}" for note in self.notes)))
 

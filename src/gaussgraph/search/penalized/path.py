@@ -65,7 +65,7 @@ class PenaltyPath:
             return f"{name}, " + (
                 "a penalty for each pair" if np.isnan(self.penalty) else f"penalty {self.penalty:.4g}"
             )
-        rule = f"EBIC (γ = {self.gamma:g})"
+        rule = f"EBIC (gamma = {self.gamma:g})"
         if self.held_out is not None:
             rule = f"{self.held_out.shape[1]}-fold cross-validation"
         line = f"{name}, penalty {self.penalty:.4g}, the best of {len(self.penalties)} by {rule}"
