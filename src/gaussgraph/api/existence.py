@@ -24,7 +24,7 @@ from gaussgraph.models.permutations import Symmetry
 from gaussgraph.models.space import Space
 from gaussgraph.results.estimability import DefiniteChance, Estimability
 from gaussgraph.results.fit import Fit
-from gaussgraph.runtime.memory import fits_in_memory, format_bytes
+from gaussgraph.runtime.memory import require_memory
 from gaussgraph.runtime.progress import task
 from gaussgraph.runtime.randomness import generator
 from gaussgraph.samples.sample import Dataset, IncompleteDataset
@@ -103,8 +103,7 @@ def chance_definite(precision: Any, n: int, model: Any = None, *, draws: int = 1
             raise InputError(f"{option} is a whole number of at least 1, not {value!r}.")
     matrix, space = _truth(precision, model)
     stream, p = generator(rng), space.pattern.p
-    if not fits_in_memory(size := 24.0 * n * p):
-        raise InputError(f"One sample of {n:,} rows needs {format_bytes(size)}, more than is free. Use a smaller n.")
+    require_memory(24.0 * n * p, f"One sample of {n:,} rows", "Use a smaller n.")
     existed = definite = 0
     batch = max(1, _VALUES_PER_BATCH // (n * p))
     with task("Simulating", draws) as advance:

@@ -6,6 +6,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from gaussgraph.errors import InputError
+
 _ASSUMED = 4 << 30
 _ALWAYS_FREE = 64 << 20
 # For each version of control groups: its folder, and the names of the limit, the use and the reclaimable part of that.
@@ -16,16 +18,23 @@ _GROUPS = (
 
 
 def free_memory() -> int:
-    """The bytes available without swapping, within the limits of any container or batch job.
+    """The bytes available without swapping, within the limits of any container, batch job or ``ulimit``.
 
     Where the system tells only its total memory, as macOS does, the answer is half of that.
     """
-    return min([_system_memory(), *_group_allowances(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup"))])
+    groups = _group_allowances(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup"))
+    return min([_system_memory(), *groups, *_process_allowances()])
 
 
 def fits_in_memory(size: float) -> bool:
     """Whether `size` more bytes are available. Small sizes are granted without asking the system."""
     return size <= _ALWAYS_FREE or size <= free_memory()
+
+
+def require_memory(size: float, job: str, advice: str) -> None:
+    """Refuse a `job` that needs more than is free."""
+    if not fits_in_memory(size):
+        raise InputError(f"{job} needs {format_bytes(size)} of memory, more than is free. {advice}")
 
 
 def format_bytes(size: float) -> str:
@@ -46,6 +55,17 @@ def _system_memory() -> int:
     with suppress(OSError, ValueError):
         return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
     return _ASSUMED
+
+
+def _process_allowances() -> list[int]:
+    """What is left under ``ulimit -v`` and ``ulimit -d``, where Linux tells what is used."""
+    with suppress(ImportError, OSError):
+        import resource
+
+        pages = Path("/proc/self/statm").read_text().split()
+        limits = {0: resource.getrlimit(resource.RLIMIT_AS)[0], 5: resource.getrlimit(resource.RLIMIT_DATA)[0]}
+        return [max(0, most - int(pages[k]) * resource.getpagesize()) for k, most in limits.items() if most >= 0]
+    return []
 
 
 def _group_allowances(membership: Path, mount: Path) -> list[int]:

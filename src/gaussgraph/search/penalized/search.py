@@ -23,6 +23,7 @@ from gaussgraph.estimators.penalized.penalty import (
 )
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.base import Moments
+from gaussgraph.runtime.memory import require_memory
 from gaussgraph.runtime.progress import task
 from gaussgraph.runtime.randomness import generator
 from gaussgraph.runtime.threads import map_threads
@@ -42,6 +43,18 @@ class _Solver(Protocol):
 
     def step(self, penalty: float, tolerance: float) -> Solution:
         """The same on a path, where the residual need not be checked."""
+
+
+def check_size(p: int, folds: int = 0, *, path: bool = True) -> None:
+    """Refuse more variables than the limit or the free memory allows. `path` is false for a single penalty."""
+    if p > MOST_VARIABLES:
+        raise InputError(
+            f"The penalized methods hold several p × p matrices, and take up to {MOST_VARIABLES:,} variables, not "
+            f"{p:,}. The default method of learn has no such limit."
+        )
+    matrices = (10 if path else 7) + 5 * folds  # the peaks that tracemalloc finds on a lattice, W included
+    advice = "criterion='ebic'" if folds else "the default method of learn"
+    require_memory(8 * p * p * matrices, f"A penalized method on {p:,} variables", f"Use fewer variables, or {advice}.")
 
 
 def select_penalized(
@@ -245,11 +258,7 @@ def _folds(rows: Floats | None, moments: Moments, count: int, rng: Seed) -> list
 
 
 def _correlations(moments: Moments) -> Floats:
-    if moments.p > MOST_VARIABLES:
-        raise InputError(
-            f"The penalized methods hold several p × p matrices, and take up to {MOST_VARIABLES:,} variables, not "
-            f"{moments.p:,}. The default method of learn has no such limit."
-        )
+    check_size(moments.p, path=False)
     if (constant := np.flatnonzero(moments.variances <= 0)).size:
         raise NotEstimableError("A constant column has no correlations: {variables}. Leave it out.", constant)
     R = np.ascontiguousarray(moments.standardized().dense())

@@ -13,6 +13,7 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.moments.matrix import MatrixMoments
+from gaussgraph.runtime.memory import require_memory
 from gaussgraph.search.selection import Selection
 from gaussgraph.search.stepwise.decomposable import chordal_value, search_chordal_graphs
 from gaussgraph.search.stepwise.problem import Objective, Optimum, mask, pattern_of
@@ -47,10 +48,20 @@ class StepwiseSearch:
     proved: bool
 
     def __str__(self) -> str:
-        criterion = self.criterion.upper() + ("" if self.gamma is None else f" (γ = {self.gamma:g})")
+        criterion = self.criterion.upper() + ("" if self.gamma is None else f" (gamma = {self.gamma:g})")
         direction = "both directions" if self.direction == "both" else self.direction
         graphs = "decomposable graphs" if self.decomposable else "all graphs"
         return f"stepwise by {criterion}, {direction}, over {graphs}; added {self.added:,}, dropped {self.dropped:,}"
+
+
+def check_size(p: int, *, decomposable: bool = False) -> None:
+    """Refuse more variables than the limit or the free memory allows."""
+    if p > MOST_VARIABLES:
+        raise InputError(
+            f"Stepwise search handles {MOST_VARIABLES:,} variables, not {p:,}. The default search has no limit."
+        )
+    matrices = 10 if decomposable else 25  # the peaks that tracemalloc finds on a lattice, W included
+    require_memory(8 * p * p * matrices, f"Stepwise search on {p:,} variables", "Use fewer, or the default search.")
 
 
 def stepwise(
@@ -111,10 +122,7 @@ def stepwise(
 def _check(moments: Moments, direction: str, decomposable: bool) -> None:
     check_choice("direction", direction, ("both", "forward", "backward"))
     check_flags(decomposable=decomposable)
-    if moments.p > MOST_VARIABLES:
-        raise InputError(
-            f"Stepwise search handles {MOST_VARIABLES:,} variables, not {moments.p:,}. The default search has no limit."
-        )
+    check_size(moments.p, decomposable=decomposable)
     if not (moments.variances > 0).all():
         raise NotEstimableError(
             "Stepwise search compares likelihoods, and there is none while {variables} is constant. Leave it out.",
