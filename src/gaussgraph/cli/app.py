@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -47,11 +48,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _leave("gaussgraph: the machine ran out of memory. Try a smaller --memory, or fewer variables.", REFUSED)
     except KeyboardInterrupt:
         _leave("gaussgraph: interrupted.", INTERRUPTED)
-    except BrokenPipeError:
-        # The reader, such as head, has what it wants. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # the reader, such as head, has what it wants
+        pass
+    except OSError as error:
+        _leave(f"gaussgraph: cannot use {error.filename or 'the output'}: {error.strerror or error}.", REFUSED)
+    finally:
+        for stream in sys.stdout, sys.stderr:
+            try:
+                stream.flush()
+            except OSError:  # Python would complain again when it flushes at exit
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _leave(message: str, status: int) -> None:
-    print(message, file=sys.stderr)
+    with suppress(OSError):
+        print(message, file=sys.stderr)
     raise SystemExit(status)
