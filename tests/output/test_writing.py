@@ -54,8 +54,26 @@ def test_csv_keeps_numbers_and_disarms_formulas(tmp_path):
     numbers = np.random.default_rng(0).normal(size=10)
     numbers[0] = np.nan
     write_csv({"=name": np.array(texts + plain, object), "x": numbers, "k": [-1] * 9 + [None]}, tmp_path / "out.csv")
-    with open(tmp_path / "out.csv", newline="", encoding="utf-8") as file:
+    with open(tmp_path / "out.csv", newline="", encoding="utf-8-sig") as file:
         names, values, counts = zip(*csv.reader(file), strict=True)
     assert list(names) == ["'" + text for text in ["=name", *texts]] + plain
     assert values[1] == counts[-1] == "" and counts[1] == "-1"
     assert list(map(float, values[2:])) == numbers[1:].tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [("a", "a,"), ("a,b", '"a,b",'), ("x;=1", '"x;=1",""'), ("x\t=1", '"x\t=1",""'), ("x\r=1", '"x\r=1",""')],
+)
+def test_csv_quotes_what_a_spreadsheet_could_split(tmp_path, name, line):
+    write_csv({"name": [name], "x": np.array([np.nan])}, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_bytes().decode().split("\n")[1] == line
+
+
+def test_csv_marks_its_encoding_only_if_that_matters(tmp_path):
+    for name, start in ("a", b"a,"), ("é;", b"\xef\xbb\xbf"):
+        write_csv({name: np.array([1.5, np.nan, 3]), "b": np.array([2, 7, 1])}, tmp_path / f"{len(name)}.csv")
+        assert (tmp_path / f"{len(name)}.csv").read_bytes().startswith(start)
+        table = read_table(tmp_path / f"{len(name)}.csv")
+        assert table.names == (name, "b")
+        np.testing.assert_array_equal(table.values, [[1.5, 2], [np.nan, 7], [3, 1]])

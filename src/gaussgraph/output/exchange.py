@@ -3,9 +3,11 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
+from io import BytesIO
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from gaussgraph.arrays import Floats, Name
 from gaussgraph.errors import InputError, check_distinct
@@ -47,11 +49,12 @@ def networkx_graph(network: Network) -> Any:
 
 def matrix_market_pieces(pattern: Pattern, entries: Floats, names: Sequence[Name]) -> Iterator[str]:
     """The text of a symmetric matrix in coordinate form. Comments give the name of each row."""
-    yield "%%MatrixMarket matrix coordinate real symmetric\n% Precision matrix. Its rows and columns are:\n"
-    for k, name in enumerate(names, 1):
-        yield f"% {k} {json.dumps(str(name))}\n"
-    yield f"{pattern.p} {pattern.p} {pattern.size}\n"
-    yield from map("{} {} {!r}\n".format, (pattern.columns + 1).tolist(), (pattern.rows + 1).tolist(), entries.tolist())
+    from scipy.io import mmwrite
+
+    rows = "".join(f"\n {k} {json.dumps(str(name))}" for k, name in enumerate(names, 1))
+    lower = sparse.coo_array((entries, (pattern.columns, pattern.rows)), shape=(pattern.p, pattern.p))
+    mmwrite(text := BytesIO(), lower, f" Precision matrix. Its rows and columns are:{rows}", symmetry="symmetric")
+    yield text.getvalue().decode()
 
 
 def _edge_data(network: Network) -> dict[str, Any]:
