@@ -138,7 +138,7 @@ def _tried_numerically(space: Space, n: int, rng: np.random.Generator) -> Bound 
     pattern = space.pattern
     assert space.basis is not None
     scaled = abs(space.basis) / abs(space.basis).max(axis=0).toarray().ravel()
-    units = scaled[: pattern.p].max(axis=1).toarray().ravel() ** -0.5
+    units = scaled.tocsr()[: pattern.p].max(axis=1).toarray().ravel() ** -0.5
     for _ in range(_TRIALS + 1):
         with suppress(NotEstimableError):
             moments = zero_mean_moments(rng.standard_normal((n, pattern.p)) * units)
