@@ -4,7 +4,7 @@ import pytest
 import gaussgraph as gg
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.matrix import MatrixMoments
-from gaussgraph.runtime.steering import Steering
+from gaussgraph.runtime.compiled import Steering
 from gaussgraph.search.climbing.candidates import renewed
 from gaussgraph.search.climbing.regressions import DEVIATE, OTHER, OWN, refresh
 from gaussgraph.search.climbing.state import Source, starting_at

@@ -21,7 +21,7 @@ from gaussgraph.results.fit import Fit
 from gaussgraph.results.hypothesis import normal_multiple
 from gaussgraph.runtime.blas_threads import serial_blas
 from gaussgraph.runtime.compiled import compile_always
-from gaussgraph.runtime.memory import fits_in_memory, format_bytes
+from gaussgraph.runtime.memory import require_memory
 from gaussgraph.runtime.progress import displaying
 from gaussgraph.runtime.randomness import generator
 from gaussgraph.runtime.threads import map_threads, thread_count
@@ -31,6 +31,7 @@ from gaussgraph.samples.sample import Sample
 MOST_RESAMPLES = 1_000_000
 
 _FEW_VALUES = 2
+_FEWEST_FOR_THREADS = 14  # variables; with fewer, threads would only queue for the GIL
 
 
 def bootstrap(
@@ -38,7 +39,7 @@ def bootstrap(
 ) -> Bootstrap:
     """Learn a graph, and learn it again on resamples of the rows to see how sure each edge is.
 
-    Every step of `learn` is repeated on each resample, the transform and the treatment of missing values included.
+    Ranks are found once, on all the rows. The search, the fit and EM are repeated on each resample.
 
     Parameters
     ----------
@@ -79,8 +80,12 @@ def bootstrap(
         sample = prepare(_rows_with(data, seed), mean=0 if data.mean_known else None, may_rank=False)
         notes = ("There were no rows to resample, so Gaussian rows with exactly this covariance stood in for them.",)
     _check_memory(sample.sizes.n, len(sample.names), copies=3 * thread_count())
+    resampler, serial = (
+        _Resampler(sample, learner, scheme, seed),
+        len(sample.names) < _FEWEST_FOR_THREADS and sample.sizes.n < 10_000,
+    )
     with serial_blas():
-        outcomes = map_threads(_Resampler(sample, learner, scheme, seed).outcome, range(resamples), "Resampling")
+        outcomes = map_threads(resampler.outcome, range(resamples), "Resampling", serial=serial)
     return _gather(fit, outcomes, scheme, level, notes)
 
 
@@ -160,11 +165,8 @@ def _rows_with(covariance: Covariance, seed: int) -> Table:
 
 
 def _check_memory(n: int, p: int, copies: int) -> None:
-    if not fits_in_memory(size := 8 * n * p * copies):
-        raise InputError(
-            f"Resampling {n:,} rows of {p:,} columns takes {format_bytes(size)} of memory, more than is free. "
-            "Use fewer rows or columns, or fewer threads (OMP_NUM_THREADS)."
-        )
+    advice = "Use fewer rows or columns, or fewer threads (OMP_NUM_THREADS)."
+    require_memory(8 * n * p * copies, f"Resampling {n:,} rows of {p:,} columns", advice)
 
 
 def _gather(fit: Fit, outcomes: list[_Resampled | str], scheme: str, level: float, notes: tuple[str, ...]) -> Bootstrap:

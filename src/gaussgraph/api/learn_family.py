@@ -115,7 +115,7 @@ def _by_tests(loss: RowLoss, rate: float) -> _Choice:
     except UnboundedError as error:
         message = "One of the columns {variables} is determined by the others, so they have no density. Leave one out."
         raise NotEstimableError(message, error.variables) from None
-    search = f"score tests at a false discovery rate of {rate:g} (χ² above {threshold:.1f}, {loss.width} df)"
+    search = f"score tests at a false discovery rate of {rate:g} (chi2 above {threshold:.1f}, {loss.width} df)"
     limit = f"{loss.n:,} rows allow {most_neighbors(loss)} neighbors for a variable, and {crowded} reached that limit."
     return found, statistics, search, (limit,) if crowded else ()
 

@@ -53,7 +53,9 @@ def score_match(x: Any, family: Family) -> ScoreMatch:
         notes += (f"The estimate is outside the parameter space: {flaw}. More rows or another family may help.",)
     notes += _few_rows(len(rows), len(found.theta))
     if isinstance(family, TorusGraph) and np.abs(rows[:10_000]).max() > WIDEST_RADIANS:
-        notes += ("The angles were taken in radians, though some are beyond ±4π. Convert them if they are degrees.",)
+        notes += (
+            "The angles were taken in radians, though some are beyond two turns. Convert them if they are degrees.",
+        )
     return ScoreMatch(
         theta=found.theta,
         covariance=found.covariance,

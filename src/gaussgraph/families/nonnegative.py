@@ -94,8 +94,8 @@ class NonNegativeGaussian(PairwiseFamily):
             return None
         verdicts = [_copositive(block) for block in _negative_components(self.pattern, entries)]
         if False in verdicts:
-            return "xᵀKx is not positive for some non-negative x, so the density cannot be normalized"
-        return "K is not positive definite, nor could xᵀKx be shown positive for x ≥ 0" if None in verdicts else None
+            return "x'Kx is not positive for some non-negative x, so the density cannot be normalized"
+        return "K is not positive definite, nor could x'Kx be shown positive for x >= 0" if None in verdicts else None
 
     def edge_columns(self, theta: Floats) -> dict[str, Floats]:
         entries = self._entries(theta)

@@ -4,7 +4,7 @@ from functools import partial
 from numbers import Real
 from typing import Any
 
-from gaussgraph.errors import InputError
+from gaussgraph.errors import InputError, checked_count
 from gaussgraph.methods.records import Estimator, Method, Option
 
 _OPTIONS = (
@@ -22,13 +22,15 @@ _MULTIPLIER = Option("diagonal_multiplier", float, "Multiplies the diagonal of t
 
 def _search(name: str, sample: Any, penalty: Any = None, **options: Any) -> Any:
     from gaussgraph.models.names import matrix_in_order
-    from gaussgraph.search.penalized.search import select_penalized
+    from gaussgraph.search.penalized.search import check_size, select_penalized
 
     validates = options.get("criterion") == "cv"
     if "folds" in options and not validates:
         raise InputError("folds belongs to criterion='cv'.")
     if validates and isinstance(penalty, Real):
         raise InputError("criterion='cv' chooses among penalties, but only one is given. Leave out either.")
+    folds = checked_count("folds", options.get("folds", 5), 2) if validates else 0
+    check_size(len(sample.names), folds, path=not isinstance(penalty, Real))
     penalty, rows = matrix_in_order("penalty", penalty, sample.names), sample.values() if validates else None
     sample.complete.check(collinearity=False)  # a penalty has an answer for collinear columns too
     return select_penalized(name, sample.complete.exact, rows, penalty=penalty, **options)

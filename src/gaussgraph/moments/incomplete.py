@@ -36,16 +36,14 @@ class IncompleteRows:
             )
         self.values = np.ascontiguousarray(rows.read(0, rows.n), np.float64)
         self.n, self.p, self.dof, self.known_mean = rows.n, rows.p, rows.dof, rows.known_mean
-        self.missing = np.isnan(self.values)
         self.counts, center, self.is_partial = _survey(self.values)
-        if len(scarce := np.flatnonzero(self.counts < 2)):
-            raise InputError("A column needs at least two values. Leave out {variables}.", scarce)
+        if self.counts.min() < 2:
+            raise InputError(
+                "A column needs at least two values. Leave out {variables}.", np.flatnonzero(self.counts < 2)
+            )
         self.center = center if self.known_mean is None else self.known_mean
-        whole, gaps = self.values[~self.is_partial], self.missing[self.is_partial]
-        whole -= self.center
-        self._partial = np.where(gaps, 0, self.values[self.is_partial] - self.center), gaps
-        sums = [power_sums(part) for part in (whole, self._partial[0])]
-        self._whole_sums, self._moments = (sums[0][0], whole.T @ whole), (sums[0] + sums[1]) / self.counts
+        whole, partial, gaps, sums, self._moments = _split(self.values, self.center, self.is_partial, self.counts)
+        self._partial, self._whole_sums = (partial, gaps), (sums, whole.T @ whole)
         self.variances = self._moments[1]
         check_scales(self.variances)
 
@@ -61,9 +59,11 @@ class IncompleteRows:
         """The skewness and excess kurtosis of each column's observed values."""
         return PowerSums(1, self._moments).shape()
 
-    def joint_counts(self, pattern: Pattern) -> Floats:
-        """For each entry, the rows in which both variables are observed."""
-        return pattern.entries(self._pair_sums(1.0 - self._partial[1]))
+    def scarce_pairs(self, pattern: Pattern, least: int) -> Ints:
+        """The edges that are observed together in fewer rows than this."""
+        if self.n - len(self._partial[1]) >= least:
+            return pattern.edges[:0]
+        return pattern.edges[pattern.entries(self._pair_sums(1.0 - self._partial[1]))[self.p :] < least]
 
     def expect(self, pattern: Pattern, entries: Floats, mean: Floats) -> Expectation:
         """Complete the rows under N(mean, K⁻¹), given K. The log-likelihood is (n log det K - misfit)/2."""
@@ -120,6 +120,27 @@ def _survey(values: Floats) -> tuple[Ints, Floats, Bools]:
     for j in range(p):
         sums[j] = origin[j] + sums[j] / counts[j]
     return counts, sums, is_partial
+
+
+@kernel(steps=lambda values, *_: 5 * values.size)
+def _split(
+    values: Floats, center: Floats, is_partial: Bools, counts: Ints
+) -> tuple[Floats, Floats, Bools, Floats, Floats]:
+    """The centered whole rows, the others with zeros, their gaps, the whole rows' sums, and the columns' moments."""
+    (n, p), m, k = values.shape, np.count_nonzero(is_partial), 0
+    whole, partial, gaps = np.empty((n - m, p)), np.empty((m, p)), np.empty((m, p), np.bool_)
+    for r in range(n):
+        row, out = values[r], partial[k] if is_partial[r] else whole[r - k]
+        for j in range(p):
+            out[j] = row[j] - center[j] if row[j] == row[j] else 0.0
+        for j in range(p if is_partial[r] else 0):
+            gaps[k, j] = row[j] != row[j]
+        k += is_partial[r]
+    sums, moments = power_sums(whole), power_sums(partial)
+    for a in range(4):
+        for j in range(p):
+            moments[a, j] = (moments[a, j] + sums[a, j]) / counts[j]
+    return whole, partial, gaps, sums[0], moments
 
 
 @kernel(

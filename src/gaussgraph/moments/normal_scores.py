@@ -31,8 +31,10 @@ def normal_scores(rows: Rows, columns: Ints | None = None) -> Rows:
 
     step = max(1, int(min(1 << 16, rows.memory / 1024)) // rows.n)
     map_threads(rank, range(0, len(columns), step), "Ranking")
-    in_memory = len(columns) == rows.p and not isinstance(scores, np.memmap)
-    return Rows(scores.T if in_memory else _Overlay(rows, columns, scores), memory=rows.memory)
+    if len(columns) == rows.p and not isinstance(scores, np.memmap):
+        return Rows(scores.T, memory=rows.memory)
+    overlay = _Overlay(rows, columns, scores)
+    return Rows(overlay[0 : rows.n] if 8 * rows.n * rows.p <= rows.memory / 32 else overlay, memory=rows.memory)
 
 
 def _score(block: Floats, quantiles: Floats) -> None:

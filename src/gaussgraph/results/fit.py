@@ -166,7 +166,7 @@ class Fit(Presented):
         >>> gg.fit(gg.gallery.example("marks"), "mechanics:vectors:algebra + algebra:analysis:statistics").test()
         Likelihood-ratio test
         Null: the model holds, against the complete graph
-        χ²(4) = 0.895712, p = 0.9252
+        chi2(4) = 0.895712, p = 0.9252
         """
         if other is not None and not isinstance(other, Fit):
             raise InputError(f"A fit is tested against another Fit, not {other!r}. Fit that model first.")

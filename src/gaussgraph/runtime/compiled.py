@@ -23,6 +23,7 @@ _SECONDS_PER_STEP = 1e-6
 
 class _Process:
     interpreting = True
+    always = False
     seconds_interpreted = 0.0
 
 
@@ -32,7 +33,7 @@ def compile_always(always: bool = True) -> None:
     This happens by itself once a process has done enough work to repay it. Call it before timing small jobs.
     ``always=False`` returns to the state of a new process.
     """
-    _Process.interpreting = not always
+    _Process.interpreting, _Process.always = not always, always
     _Process.seconds_interpreted = 0.0
 
 
@@ -121,6 +122,36 @@ class Kernel(Native):
         callees = {name: getattr(value, form) for name, value in self._globals.items() if isinstance(value, Native)}
         scope = self.function.__globals__ | self._globals | callees
         return FunctionType(self.function.__code__, scope, argdefs=self.function.__defaults__)
+
+
+class Steering(Kernel):
+    """The loops between kernels, written once. Python's calls run `python`; kernels and `compiled` run the kernel.
+
+    Python can fetch moments from disk or a cluster, spread a step over threads and report progress. On a few dozen
+    variables it would take most of the time, and hold the GIL.
+    """
+
+    def __init__(self, python: Callable[..., Any], whole: Kernel) -> None:
+        super().__init__(whole.function, never_small, whole.options)
+        self.python = python
+
+    def __call__(self, *args: Any) -> Any:
+        return self.python(*args)
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether `compiled` is worth calling: compiling has been asked for, or is already done."""
+        return _Process.always or (not _Process.interpreting and self._is_cached)
+
+
+def steering(function: Callable[..., Any]) -> Steering:
+    """Mark a function in numba's subset of Python that leaves its loops over data to kernels."""
+    return Steering(function, kernel(function))
+
+
+def fetching(on_matrix: Kernel) -> Callable[[Callable[..., Any]], Steering]:
+    """Mark a Python function that runs kernels on any source of moments. Compiled steering calls `on_matrix`."""
+    return lambda function: Steering(function, on_matrix)
 
 
 @overload

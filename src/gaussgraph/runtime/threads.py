@@ -31,6 +31,8 @@ def map_threads(
 ) -> list[R]:
     """Apply `function` to the items, on all threads unless `serial`, keeping their order. A `label` shows progress."""
     pending = list(items)
+    if len(pending) == 1:
+        return [function(pending[0])]
     threads = 1 if serial else min(thread_count(), len(pending))
     context = copy_context()
     context.run(_in_worker.set, True)

@@ -1,8 +1,10 @@
 """Rows with missing values. A search is structural EM, with each pair's evidence scaled to what was seen."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import count
+from typing import Self
 
 import numpy as np
 
@@ -29,13 +31,14 @@ from gaussgraph.search.selection import Selection
 _ROUNDS_OF_ADDING = 5
 _SETTLED_SHARE = 0.01
 _SEARCH_TOLERANCE = 3e-3
-_ROUGH_TOLERANCE = 1e-3  # bounds the last step of EM, and the error is a small part of that
 _FEWEST_JOINT_ROWS = 8
 _LIGHT_SHARE = 0.05
 
 
 class IncompleteSample(Sample):
     """The default search and `fit` use the likelihood of the observed values."""
+
+    _near: EMFit | None = None
 
     def __init__(self, about: About, rows: Rows) -> None:
         self.gaps = IncompleteRows(rows)
@@ -78,7 +81,7 @@ class IncompleteSample(Sample):
         If few values are missing, the complete graph's EM loses little and one search is enough.
         """
         gaps = self.gaps
-        if gaps.missing_share <= _LIGHT_SHARE and (found := saturated_completion(gaps, _SEARCH_TOLERANCE)):
+        if gaps.missing_share <= _LIGHT_SHARE and (found := saturated_completion(gaps, _SEARCH_TOLERANCE, self._near)):
             return self._climb(found, search, forced)
         graph, found, adding = forced, None, True
         for round_ in count(1):
@@ -94,7 +97,8 @@ class IncompleteSample(Sample):
 
     def estimate(self, space: Space, solve: Solver, maximizes: bool, rough: bool = False) -> Fitting:
         """The MLE by EM. Another estimator is applied to the moments that the MLE expects."""
-        found = expectation_maximization(space, self.gaps, tolerance=_ROUGH_TOLERANCE if rough else 1e-7)
+        near, tolerance = self._near, _SEARCH_TOLERANCE if rough else 1e-7
+        found = expectation_maximization(space, self.gaps, near, tolerance, near.rate if near else 1.0)
         estimate = found.estimate
         if not maximizes:
             other = solve(space, found.moments)
@@ -102,6 +106,11 @@ class IncompleteSample(Sample):
         how = f"All n = {self.gaps.n:,} rows are used, by EM, which assumes that values are missing at random."
         notes = () if rough else (*self.about.notes, f"{self._account} {how}")
         return Fitting(estimate, found.mean, notes, partial(self._evidence, found, estimate))
+
+    def resampled(self, draw: Callable[[Floats], Floats]) -> Self:
+        new = super().resampled(draw)
+        new._near = self._saturated
+        return new
 
     def _climb(self, found: EMFit, search: Search, start: Pattern, adding: bool = True) -> Selection:
         # Filled-in values echo the model: they overstate an edge that it has, and dilute one that it lacks.
@@ -116,7 +125,9 @@ class IncompleteSample(Sample):
         rows, space, saturated = self.gaps, found.space, np.nan
         if tested and (full := self._saturated):
             saturated = observed_log_likelihood(rows, *full.precision, full.mean)
-        packed, counts = np.unique([row.tobytes() + b"." for row in np.packbits(rows.missing, 1)], return_counts=True)
+        packed, counts = np.unique(
+            [row.tobytes() + b"." for row in np.packbits(np.isnan(rows.values), 1)], return_counts=True
+        )
         gaps = np.unpackbits(packed.view(np.uint8).reshape(len(packed), -1), axis=1, count=rows.p).astype(bool)
         log_likelihood = observed_log_likelihood(rows, space.pattern, space.expand(estimate.theta), found.mean)
         return ObservedEvidence(found.moments, Observed(log_likelihood, saturated, rows.variances, gaps, counts))

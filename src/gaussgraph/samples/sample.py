@@ -103,7 +103,7 @@ class Sample(ABC):
 
     @abstractmethod
     def estimate(self, space: Space, solve: Solver, maximizes: bool, rough: bool = False) -> Fitting:
-        """Fit a space. `maximizes` says that `solve` gives the MLE. A `rough` fit needs only four digits."""
+        """Fit a space. `maximizes` says that `solve` gives the MLE. A `rough` fit needs only three digits."""
 
     def check_complete(self, job: str) -> None:  # noqa: B027
         """Refuse missing values, which this job cannot take."""

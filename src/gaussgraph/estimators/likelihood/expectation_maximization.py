@@ -22,12 +22,16 @@ _ROWS_PER_VARIABLE = 2
 
 @dataclass(frozen=True, eq=False)
 class EMFit:
-    """The end of an EM run. `estimate` is the MLE for `moments`, which are the expected moments under it."""
+    """The end of an EM run. `estimate` is the MLE for `moments`, which are the expected moments under it.
+
+    `rate` is the ratio of its last two changes.
+    """
 
     space: Space
     estimate: Estimate
     mean: Floats
     moments: MatrixMoments
+    rate: float
 
     @property
     def precision(self) -> tuple[Pattern, Floats]:
@@ -35,9 +39,12 @@ class EMFit:
 
 
 def expectation_maximization(
-    space: Space, rows: IncompleteRows, start: EMFit | None = None, tolerance: float = 1e-7
+    space: Space, rows: IncompleteRows, start: EMFit | None = None, tolerance: float = 1e-7, rate: float = 1.0
 ) -> EMFit:
-    """Maximize the likelihood of the observed values, until K and the mean are about `tolerance` from the limit."""
+    """Maximize the likelihood of the observed values, until K and the mean are about `tolerance` from the limit.
+
+    A `rate` of convergence that is known beforehand spares the steps that would measure it.
+    """
     pattern = space.pattern
     if space.basis is None:
         _check_observed_together(pattern, rows)
@@ -45,7 +52,9 @@ def expectation_maximization(
     precision = (Pattern.empty(pattern.p), deviations**-2) if start is None else start.precision
     mean = rows.center if start is None else start.mean
     theta, last_change, steps = None, np.inf, 0
-    entries = np.append(precision[1], 0.0)[precision[0].locate(pattern.rows, pattern.columns)]
+    entries = precision[1]
+    if precision[0] is not pattern:
+        entries = np.append(entries, 0.0)[precision[0].locate(pattern.rows, pattern.columns)]
     with task("Filling in missing values") as advance:
         while True:
             moments, new_mean, _ = rows.expect(precision[0], precision[1], mean)
@@ -62,25 +71,29 @@ def expectation_maximization(
                 np.abs((new_entries - entries) / pattern.outer(roots)).max(), abs((new_mean - mean) * roots).max()
             )
             # The changes shrink geometrically, so their ratio tells how much is still to come.
-            settled = steps > 0 and change <= tolerance * (1 - min(change / last_change, 0.99))
+            ratio = min(change / last_change, 0.99)
+            settled = (steps > 0 and change <= tolerance * (1 - ratio)) or change * rate < tolerance * (1 - rate)
             entries, mean, last_change, steps = new_entries, new_mean, max(change, 1e-300), steps + 1
             if settled or steps == _MOST_STEPS:
                 converged, residual = bool(settled and estimate.converged), float(max(change, estimate.residual))
                 estimate = replace(estimate, converged=converged, residual=residual, iterations=steps)
-                return EMFit(space, estimate, mean, moments)
+                return EMFit(space, estimate, mean, moments, ratio)
             precision = pattern, entries
             advance(1)
 
 
-def saturated_completion(rows: IncompleteRows, tolerance: float = 1e-7) -> EMFit | None:
-    """EM with no zeros in K; None unless every pair is observed together in enough rows for that to be reliable."""
+def saturated_completion(rows: IncompleteRows, tolerance: float = 1e-7, near: EMFit | None = None) -> EMFit | None:
+    """EM with no zeros in K; None unless every pair is observed together in enough rows for that to be reliable.
+
+    `near` is the same for a table that these rows were drawn from.
+    """
     if rows.n < _ROWS_PER_VARIABLE * rows.p:
         return None
-    space = Space(Pattern.complete(rows.p))
-    if rows.joint_counts(space.pattern).min() < _ROWS_PER_VARIABLE * rows.p:
+    space = near.space if near else Space(Pattern.complete(rows.p))
+    if len(rows.scarce_pairs(space.pattern, _ROWS_PER_VARIABLE * rows.p)):
         return None
     try:
-        completion = expectation_maximization(space, rows, tolerance=tolerance)
+        completion = expectation_maximization(space, rows, near, tolerance, near.rate if near else 1.0)
     except NotEstimableError:
         return None
     return completion if completion.estimate.converged else None
@@ -96,7 +109,7 @@ def observed_log_likelihood(rows: IncompleteRows, pattern: Pattern, entries: Flo
 
 def _check_observed_together(pattern: Pattern, rows: IncompleteRows) -> None:
     needed = 2 + rows.n - rows.dof
-    for pair in pattern.edges[rows.joint_counts(pattern)[pattern.p :] < needed][:1]:
+    for pair in rows.scarce_pairs(pattern, needed)[:1]:
         raise NotEstimableError(
             f"No MLE exists: the edge {{variables}} needs {needed} rows that have both. Remove the edge.", pair
         )

@@ -10,9 +10,8 @@ from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.linalg.pattern import Pattern, adjacency
 from gaussgraph.moments.base import Moments
 from gaussgraph.moments.matrix import MatrixMoments
-from gaussgraph.runtime.compiled import kernel
+from gaussgraph.runtime.compiled import kernel, steering
 from gaussgraph.runtime.progress import task
-from gaussgraph.runtime.steering import steering
 from gaussgraph.search.calibrated.evidence import cumulant_factors, weigh
 from gaussgraph.search.calibrated.hubs import FEWEST_VARIABLES, hub_edges
 from gaussgraph.search.calibrated.thresholds import allowance, base_allowance, shares, thresholds

@@ -6,8 +6,7 @@ from scipy import sparse
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.linalg.pattern import adjacency
 from gaussgraph.moments.matrix import screen_matrix
-from gaussgraph.runtime.compiled import kernel
-from gaussgraph.runtime.steering import fetching, steering
+from gaussgraph.runtime.compiled import fetching, kernel, steering
 from gaussgraph.search.climbing.regressions import residuals
 from gaussgraph.search.climbing.state import LEADERS, Candidates, Source, Vertices
 

@@ -8,8 +8,7 @@ from gaussgraph.moments.base import Moments, block_offsets
 from gaussgraph.moments.dependence import COLLINEAR, linear_dependence
 from gaussgraph.moments.leaders import offer
 from gaussgraph.moments.matrix import gather_panels
-from gaussgraph.runtime.compiled import kernel
-from gaussgraph.runtime.steering import fetching, steering
+from gaussgraph.runtime.compiled import fetching, kernel, steering
 from gaussgraph.runtime.threads import map_ranges
 from gaussgraph.search.climbing.state import Candidates, Source, Vertices
 

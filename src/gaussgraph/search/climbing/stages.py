@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaussgraph.arrays import Ints
-from gaussgraph.runtime.steering import steering
+from gaussgraph.runtime.compiled import steering
 from gaussgraph.search.climbing.candidates import renewed, screen
 from gaussgraph.search.climbing.state import Candidates, Source, Vertices
 

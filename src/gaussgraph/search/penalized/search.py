@@ -74,30 +74,10 @@ def select_penalized(
     diagonal_multiplier: float = 1.0,
     tolerance: float | None = None,
 ) -> Selection:
-    """Estimate K with an L1 penalty on the correlation scale.
+    """Estimate K with an L1 penalty on the correlation scale. `learn` explains the options.
 
-    Parameters
-    ----------
-    method
-        ``"glasso"`` or ``"lasso-sme"``.
-    rows
-        The data behind the moments, which only cross-validation needs.
-    penalty
-        A number, a symmetric p × p array, or a sequence of numbers to choose from. The default is 100 numbers, evenly
-        spaced in logarithm from the least that empties the graph down to a hundredth of it.
-    penalize_diagonal
-        Whether the diagonal of K is penalized too.
-    criterion, gamma, folds, rng
-        How to choose: ``"ebic"`` with its γ, or ``"cv"`` with its folds and the seed that deals rows to them.
-    forced, forbidden
-        Pairs that have no penalty, and pairs that are held at zero.
-    whole_path
-        Solve every penalty. If false, stop where the criterion seems past its minimum, which can miss it.
-    diagonal_multiplier
-        For ``"lasso-sme"``: multiplies the diagonal of the correlation matrix. Above 1 the loss is always bounded.
-    tolerance
-        On the residual. The default is 1e-11 up to 50 variables, and 1e-6 above. Unless it is given, penalties past
-        the criterion's apparent minimum are solved to 1e-3.
+    Only cross-validation needs the `rows`. Unless `tolerance` is given, penalties past the criterion's apparent
+    minimum are solved to 1e-3.
     """
     _check_options(method, criterion, gamma, diagonal_multiplier, tolerance)
     check_flags(penalize_diagonal=penalize_diagonal, whole_path=whole_path)
