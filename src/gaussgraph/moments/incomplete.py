@@ -1,5 +1,6 @@
 """Rows with missing values, and the moments that they are expected to have under a Gaussian model."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +44,7 @@ class IncompleteRows:
             )
         self.center = center if self.known_mean is None else self.known_mean
         whole, partial, gaps, sums, self._moments = _split(self.values, self.center, self.is_partial, self.counts)
-        self._partial, self._whole_sums = (partial, gaps), (sums, whole.T @ whole)
+        self._partial, self._whole, self._whole_sums = (partial, gaps), whole, sums
         self.variances = self._moments[1]
         check_scales(self.variances)
 
@@ -72,7 +73,7 @@ class IncompleteRows:
         filled, scatter = np.where(missing, 0, centered - shift), np.zeros((self.p, self.p))
         indptr, indices, slots = pattern.neighborhoods
         log_determinants = _complete(indptr, indices, entries[slots], missing, filled, scatter)
-        sums, whole = self._whole_sums
+        sums, whole = self._whole_sums, self._whole_scatter
         whole_count = self.n - len(filled)
         scatter += filled.T @ filled
         scatter += whole - np.outer(sums - whole_count * shift, shift) - np.outer(shift, sums)
@@ -93,6 +94,10 @@ class IncompleteRows:
         explained = pattern.dense(shares) if is_dense(pattern) else pattern.matrix(shares)
         missing = self._partial[1]
         return self._pair_sums(np.where(missing, 0, np.maximum(1 - missing @ explained, 0.2))) / self.n
+
+    @cached_property
+    def _whole_scatter(self) -> Floats:
+        return self._whole.T @ self._whole
 
     def _pair_sums(self, weights: Floats) -> Floats:
         """Sums over all rows of products of weights, given those of the partial rows; the others weigh one."""
