@@ -6,6 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from gaussgraph.treatments.plan import Plan
+
 try:
     from sklearn.covariance import EmpiricalCovariance
     from sklearn.utils.validation import check_is_fitted, validate_data
@@ -24,9 +26,9 @@ from gaussgraph.models.model_sources import as_model
 from gaussgraph.results.colored_fit import as_fit
 from gaussgraph.results.distribution import distances
 from gaussgraph.results.fit import Fit
-from gaussgraph.samples.prepare import prepare
 from gaussgraph.samples.sample import FEWEST_DOF
 from gaussgraph.samples.shrunk import shrunk
+from gaussgraph.treatments.prepare import prepare
 
 __all__ = ["GraphCovariance", "LearnedGraphCovariance"]
 
@@ -151,7 +153,8 @@ class LearnedGraphCovariance(_Estimator):
         self.options, self.shrinkage, self.assume_centered = options, shrinkage, assume_centered
 
     def _estimate(self, table: Table, mean: Any) -> Fitted:
-        sample, learner = prepare_to_learn(table, **{"mean": mean} | self._options())
+        plan = Plan(keeps_levels=True, allows_collinear=bool(self.shrinkage))
+        sample, learner = prepare_to_learn(table, plan=plan, **{"mean": mean} | self._options())
         return learner.fit(shrunk(sample, self.shrinkage))
 
     def _options(self) -> dict[str, Any]:

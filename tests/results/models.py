@@ -8,7 +8,7 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.methods.estimators import ESTIMATORS
 from gaussgraph.methods.fitting import as_fitted, solver
 from gaussgraph.models.space import Space
-from gaussgraph.samples.prepare import prepare
+from gaussgraph.treatments.prepare import prepare
 
 MARKS = gg.gallery.example("marks")
 BUTTERFLY = "mechanics:vectors:algebra + algebra:analysis:statistics"

@@ -3,8 +3,8 @@ import pytest
 
 import gaussgraph as gg
 from gaussgraph.api.prior import Setting
-from gaussgraph.samples.prepare import prepare
 from gaussgraph.sklearn import LearnedGraphCovariance
+from gaussgraph.treatments.prepare import prepare
 
 
 @pytest.mark.parametrize("gaps", [0, 0.02])

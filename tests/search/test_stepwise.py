@@ -7,11 +7,11 @@ import gaussgraph as gg
 from gaussgraph.graphs.chordal import perfect_order
 from gaussgraph.inference.inverse_information import DensePiece, information_factor
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.samples.prepare import prepare
 from gaussgraph.search.stepwise import unrestricted as stepwise_unrestricted
 from gaussgraph.search.stepwise.moves import Quadratic, likelihood_bounds
 from gaussgraph.search.stepwise.problem import Objective
 from gaussgraph.search.stepwise.search import stepwise
+from gaussgraph.treatments.prepare import prepare
 from tests import reference
 from tests.graphs.samples import random_patterns
 

@@ -12,7 +12,7 @@ from scipy import sparse
 import gaussgraph as gg
 from gaussgraph.api.fit import meet
 from gaussgraph.models.edge_list import check_only_edges
-from gaussgraph.samples.prepare import prepare
+from gaussgraph.treatments.prepare import prepare
 
 # What R keeps of each kind of result. Methods are called without arguments.
 FIELDS = {

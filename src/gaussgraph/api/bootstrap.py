@@ -1,7 +1,7 @@
 """Learning the graph again on resamples of the rows."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -25,21 +25,24 @@ from gaussgraph.runtime.memory import require_memory
 from gaussgraph.runtime.progress import displaying
 from gaussgraph.runtime.randomness import generator
 from gaussgraph.runtime.threads import map_threads, thread_count
-from gaussgraph.samples.prepare import prepare
 from gaussgraph.samples.sample import Sample
+from gaussgraph.treatments.prepare import prepare
+from gaussgraph.treatments.views import rows_of
 
 MOST_RESAMPLES = 1_000_000
 
 _FEW_VALUES = 2
+_FEWEST_CLUSTERS = 8  # fewer have too few different halves for an interval
 _FEWEST_FOR_THREADS = 14  # variables; with fewer, threads would only queue for the GIL
 
 
 def bootstrap(
-    data: Any, *, resamples: int = 1000, level: float = 0.95, rng: Seed = 0, scheme: str = "halves", **options: Any
+    data: Any, *, resamples: int = 1000, level: float = 0.95, rng: Seed = 0, scheme: str | None = None, **options: Any
 ) -> Bootstrap:
     """Learn a graph, and learn it again on resamples of the rows to see how sure each edge is.
 
-    Ranks are found once, on all the rows. The search, the fit and EM are repeated on each resample.
+    Ranks, treatments of the rows and a lasso's penalty are chosen once, on all the rows. The search, the fit and EM
+    are repeated on each resample. Resamples keep clusters, and stretches of a series, together.
 
     Parameters
     ----------
@@ -55,7 +58,8 @@ def bootstrap(
         ``"halves"`` splits the rows at random and uses both halves. An estimate varies over halves as much as it
         would over new samples of the full size, and chance edges stay as rare as in any sample.
         ``"replacement"`` is the ordinary bootstrap. It doubles the variance of every statistic of an absent edge,
-        so it gives denser graphs and higher inclusion rates than a new sample would.
+        so it gives denser graphs and higher inclusion rates than a new sample would. The default is
+        ``"replacement"`` for the penalized methods, and ``"halves"`` for the rest.
     **options
         Those of `learn`.
 
@@ -69,24 +73,45 @@ def bootstrap(
     if not isinstance(resamples, Integral) or not 2 <= int(resamples) <= MOST_RESAMPLES:
         raise InputError(f"resamples is a whole number from 2 to {MOST_RESAMPLES:,}, not {resamples!r}.")
     normal_multiple(level)
-    check_choice("scheme", scheme, SCHEMES)
+    check_choice("scheme", scheme, (*SCHEMES, None))
     seed = int(generator(rng).integers(2**63))
     # Interpreted and compiled kernels round differently, and so does BLAS on different numbers of threads.
     compile_always()
     sample, learner = prepare_to_learn(data, **options)
     fit = Fit(learner.fit(sample))
-    notes: tuple[str, ...] = ()
+    method, notes = learner.method, list[str]()
     if isinstance(data, Covariance):
-        sample = prepare(_rows_with(data, seed), mean=0 if data.mean_known else None, may_rank=False)
-        notes = ("There were no rows to resample, so Gaussian rows with exactly this covariance stood in for them.",)
+        sample = prepare(_rows_with(data, seed), mean=0 if data.mean_known else None, transform="none")
+        notes.append("There were no rows to resample, so Gaussian rows with exactly this covariance stood in for them.")
+    if method.held and (held := method.held(fit.search)):
+        learner = replace(learner, options={k: v for k, v in (learner.options | held).items() if v is not None})
+        notes.append("Every resample has the penalty that was chosen on all the rows.")
     _check_memory(sample.sizes.n, len(sample.names), copies=3 * thread_count())
-    resampler, serial = (
-        _Resampler(sample, learner, scheme, seed),
-        len(sample.names) < _FEWEST_FOR_THREADS and sample.sizes.n < 10_000,
-    )
+    units, kept = _units(sample)
+    resampler = _Resampler(sample, units, learner, scheme or method.scheme, seed)
+    serial = len(sample.names) < _FEWEST_FOR_THREADS and sample.sizes.n < 10_000
     with serial_blas():
         outcomes = map_threads(resampler.outcome, range(resamples), "Resampling", serial=serial)
-    return _gather(fit, outcomes, scheme, level, notes)
+    return _gather(fit, outcomes, resampler.scheme, level, (*notes, *kept))
+
+
+def _units(sample: Sample) -> tuple[Ints, tuple[str, ...]]:
+    """For each row of the user's table the unit that is drawn whole, or -1 if it is not used; and a note on that."""
+    origin, places = sample.about.origin, np.arange(sample.sizes.n)
+    own, notes = (
+        places // origin.block,
+        (f"Resamples keep stretches of {origin.block} rows together.",) * (origin.block > 1),
+    )
+    if origin.clusters is not None:
+        codes = np.unique(origin.clusters, return_inverse=True)[1]
+        if "within-clusters" not in sample.about.scale or codes.max() + 1 >= _FEWEST_CLUSTERS:
+            own, notes = codes, ("Resamples keep clusters together.",)
+        else:
+            notes += (f"With fewer than {_FEWEST_CLUSTERS} clusters, the intervals hold for these clusters only.",)
+    numbers = origin.numbers_at(places)
+    units = np.full(origin.total or len(places), -1)
+    units[numbers] = own
+    return units, notes
 
 
 class _Resampled(NamedTuple):
@@ -101,41 +126,46 @@ class _Resampled(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class _Resampler:
     sample: Sample
+    units: Ints
     learner: Learner
     scheme: str
     seed: int
 
     def outcome(self, number: int) -> _Resampled | str:
         """The graph of one resample, or why it has none."""
-        rows, source = self._rows(number), self.sample.rows
+        times, source = self._times(number), self.sample.rows
         assert source is not None
         with displaying(None):
-            found = self._attempt(rows, np.zeros(source.p, bool), number)
+            found = self._attempt(times, np.zeros(source.p, bool), number)
             for few in (0, _FEW_VALUES) if isinstance(found, str) else ():
-                flat = _flat_columns(source.read(0, source.n)[rows], few)
-                if isinstance(found, str) and flat.any() and not flat.all():
-                    found = self._attempt(rows, flat, number)
+                original = self.sample.given or self.sample  # weights would make a constant column vary
+                places = np.arange(original.sizes.n)
+                values = rows_of(original).take(np.repeat(places, times[original.about.origin.numbers_at(places)]))
+                if isinstance(found, str) and (flat := _flat_columns(values, few)).any() and not flat.all():
+                    found = self._attempt(times, flat, number)
         return found
 
-    def _rows(self, number: int) -> Ints:
-        n = self.sample.sizes.n
+    def _times(self, number: int) -> Ints:
+        """How often each row of the user's table is drawn."""
+        count = int(self.units.max()) + 1
         if self.scheme == "replacement":
-            return np.random.default_rng([self.seed, number]).integers(n, size=n)
-        return np.random.default_rng([self.seed, number // 2]).permutation(n)[number % 2 :: 2][: n // 2]
+            drawn = np.random.default_rng([self.seed, number]).integers(count, size=count)
+        else:
+            drawn = np.random.default_rng([self.seed, number // 2]).permutation(count)[number % 2 :: 2][: count // 2]
+        return np.bincount(drawn, minlength=count + 1)[self.units]
 
-    def _attempt(self, rows: Ints, flat: Bools, number: int) -> _Resampled | str:
+    def _attempt(self, times: Ints, flat: Bools, number: int) -> _Resampled | str:
         """Noise stands in for the `flat` columns, so that options which name them stay valid. They get no edges."""
 
-        def draw(values: Floats) -> Floats:
-            drawn = values.take(rows, axis=0)
-            if flat.any():
-                noise = np.random.default_rng([self.seed, number, 1]).standard_normal((len(rows), flat.sum()))
-                drawn[:, flat] = np.nanmean(values[:, flat], axis=0) + np.nanstd(values[:, flat], axis=0) * noise
-            return drawn
+        def spoil(values: Floats) -> Floats:
+            noise = np.random.default_rng([self.seed, number, 1]).standard_normal((len(values), flat.sum()))
+            values[:, flat] = self.sample.center[flat] + np.sqrt(self.sample.sizes.variances[flat]) * noise
+            return values
 
         try:
             with naming(self.sample.names):
-                selection, _, fitting = self.learner.run(self.sample.resampled(draw), rough=True)
+                resample = self.sample.resampled(times, spoil if flat.any() else None)
+                selection, _, fitting = self.learner.run(resample, rough=True)
         except GaussGraphError as error:
             return str(error)
         pattern, estimate = selection.pattern, fitting.estimate

@@ -20,7 +20,7 @@ from gaussgraph.models.permutations import Symmetry
 from gaussgraph.output.table import ResultTable, name_column
 from gaussgraph.results.precision_posterior import PrecisionPosterior
 from gaussgraph.runtime.randomness import generator
-from gaussgraph.samples.prepare import prepare
+from gaussgraph.treatments.prepare import prepare
 
 
 def log_marginal_likelihood(

@@ -1,18 +1,22 @@
 """Fitting a given model."""
 
+from dataclasses import replace
 from typing import Any
 
 from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError, check_choice, check_flags, listing
 from gaussgraph.methods.estimators import ESTIMATORS
 from gaussgraph.methods.fitting import fit_model
+from gaussgraph.models.graph import Graph
+from gaussgraph.models.graph_sources import WORDS, pattern_on
 from gaussgraph.models.model_sources import Model, as_model
 from gaussgraph.models.permutations import Symmetry
 from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.results.colored_fit import as_fit
 from gaussgraph.results.fit import Fit
-from gaussgraph.samples.prepare import prepare
 from gaussgraph.samples.sample import Sample
+from gaussgraph.treatments.plan import Plan
+from gaussgraph.treatments.prepare import prepare
 
 
 def fit(
@@ -23,6 +27,10 @@ def fit(
     mean: Any = None,
     standardize: bool = False,
     transform: str = "none",
+    robust: bool | None = None,
+    adjust: Any = None,
+    cluster: Any = None,
+    weights: Any = None,
     memory: int | str = DEFAULT_MEMORY,
 ) -> Fit:
     """Estimate the precision matrix K in a given model.
@@ -32,8 +40,9 @@ def fit(
     data
         An array of rows, a data frame, a file's path or a `Covariance`. Unnamed columns are 0 … p - 1.
     model
-        A `Graph` or anything that gives one, a `ColoredGraph`, a `LinearModel`, or a `Symmetry` of the complete graph.
-        It meets the data by name, never by position. A colored graph gives a `ColoredFit`.
+        A `Graph` or anything that gives one, ``"complete"``, ``"empty"``, a `ColoredGraph`, a `LinearModel`, or a
+        `Symmetry` of the complete graph. It meets the data by name, never by position.
+        A colored graph gives a `ColoredFit`.
     method
         ``"mle"``: maximum likelihood. ``"sme"``: score matching, one linear system; it may be indefinite.
         ``"one-step"``: the SME and one Newton step. ``"ips"``: the MLE by iterative proportional scaling.
@@ -44,6 +53,13 @@ def fit(
         For uncolored graphs only.
     transform
         ``"normal-scores"`` for skewed columns, or ``"polychoric"`` for ordinal ones. K is then on their scale.
+    robust
+        Unless it is false, errors and tests allow for heavy tails, serial dependence, repeats and clusters, where the
+        rows show them. The estimate is the same.
+    adjust, weights
+        Covariates and batches to remove first, and survey weights, as in `learn`.
+    cluster
+        As in `learn`, but it changes only the errors and tests.
     memory
         The working memory beyond the data, in bytes or as text such as ``"8 GB"``.
 
@@ -62,12 +78,16 @@ def fit(
     """
     check_choice("method", method, ESTIMATORS)
     check_flags(standardize=standardize)
-    sample, model = meet(data, model, mean=mean, transform=transform, memory=memory)
+    plan = replace(Plan(keeps_estimates=True).asking(robust, True, adjust, cluster, weights), robust=False)
+    sample, model = meet(data, model, mean=mean, transform=transform, memory=memory, plan=plan)
     return as_fit(fit_model(sample, model, ESTIMATORS[method], standardize=standardize))
 
 
 def meet(data: Any, model: Any, **options: Any) -> tuple[Sample, Model]:
     """The model, and the columns of the data that it uses. The options are those of `prepare`."""
+    if isinstance(model, str) and model in WORDS:
+        sample = prepare(data, **options)
+        return sample, Graph.from_pattern(pattern_on(model, sample.names), sample.names)
     if isinstance(model, Symmetry):
         sample = prepare(data, **options)
         model.images(sample.names)

@@ -20,7 +20,7 @@ from gaussgraph.errors import InputError, check_choice, checked_count, naming
 from gaussgraph.models.names import positions
 from gaussgraph.results.draws import Draws, Mean, as_draws, check_room
 from gaussgraph.runtime.randomness import generator
-from gaussgraph.samples.prepare import prepare
+from gaussgraph.treatments.prepare import prepare
 
 
 class GWishart:

@@ -9,7 +9,7 @@ from gaussgraph.estimators.likelihood.saturated import wilks
 from gaussgraph.models.names import positions
 from gaussgraph.results.distribution import name_list
 from gaussgraph.results.hypothesis import IndependenceTest
-from gaussgraph.samples.prepare import prepare
+from gaussgraph.treatments.prepare import prepare
 
 
 def independence_test(data: Any, first: Any, second: Any, *, given: Any = None, mean: Any = None) -> IndependenceTest:

@@ -1,14 +1,15 @@
 """Finding the graph."""
 
+from dataclasses import replace
 from typing import Any
 
 from gaussgraph.arrays import Seed
-from gaussgraph.errors import check_choice
 from gaussgraph.methods.learning import Learner
 from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.results.fit import Fit
-from gaussgraph.samples.prepare import TRANSFORMS, prepare
 from gaussgraph.samples.sample import Sample
+from gaussgraph.treatments.plan import Plan
+from gaussgraph.treatments.prepare import prepare
 
 
 def learn(
@@ -20,6 +21,10 @@ def learn(
     forbidden: Any = None,
     mean: Any = None,
     transform: str = "auto",
+    robust: bool | None = None,
+    adjust: Any = None,
+    cluster: Any = None,
+    weights: Any = None,
     memory: int | str = DEFAULT_MEMORY,
     sparsity: float | None = None,
     start: Any = None,
@@ -57,6 +62,16 @@ def learn(
     transform
         ``"auto"``: the calibrated search uses normal scores for columns that are far from Gaussian, and the fit uses
         the values as they are. ``"none"``: never rank. ``"normal-scores"`` or ``"polychoric"``: use those for both.
+    robust
+        Treat what the rows call for: repeats, wild values, heavy tails, and dependence on earlier rows. Each treatment
+        is named in a note. The default is true for the calibrated search, and false for the other methods.
+    adjust
+        Covariates and batches to remove: names of columns, which may hold text, or a value of each for each row.
+    cluster
+        The column that says which rows belong together, such as one person's, or a label for each row. The graph is
+        then within clusters. With `robust` the default is an identifier column that repeats; False turns that off.
+    weights
+        Survey weights: the name of a column, or a number for each row.
     memory
         The working memory beyond the data, in bytes or as text such as ``"8 GB"``.
     sparsity
@@ -106,12 +121,20 @@ def learn(
 
 
 def prepare_to_learn(
-    data: Any, mean: Any = None, transform: str = "auto", memory: int | str = DEFAULT_MEMORY, **options: Any
+    data: Any,
+    mean: Any = None,
+    transform: str = "auto",
+    robust: bool | None = None,
+    adjust: Any = None,
+    cluster: Any = None,
+    weights: Any = None,
+    memory: int | str = DEFAULT_MEMORY,
+    plan: Plan | None = None,
+    **options: Any,
 ) -> tuple[Sample, Learner]:
-    """Check the arguments of `learn`."""
+    """Check the arguments of `learn`. `plan` holds any further wishes for the rows."""
     learner = Learner.of(**options)
-    check_choice("transform", transform, ("auto", *TRANSFORMS))
-    automatic = transform == "auto"
-    return prepare(
-        data, mean=mean, transform="none" if automatic else transform, memory=memory, may_rank=automatic
-    ), learner
+    method, plan = learner.method, plan or Plan()
+    plan = replace(plan, searches=method.uses_proxy, allows_collinear=plan.allows_collinear or method.allows_collinear)
+    plan = plan.asking(robust, method.uses_proxy, adjust, cluster, weights)
+    return prepare(data, mean=mean, transform=transform, memory=memory, plan=plan), learner

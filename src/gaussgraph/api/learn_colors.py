@@ -16,9 +16,9 @@ from gaussgraph.results.colored_fit import ColoredFit
 from gaussgraph.results.fit import Fit
 from gaussgraph.runtime.blas_threads import serial_blas
 from gaussgraph.samples.default_search import default_search
-from gaussgraph.samples.prepare import prepare
 from gaussgraph.search.colors.criterion import CRITERIA
 from gaussgraph.search.colors.search import search_colors
+from gaussgraph.treatments.prepare import prepare
 
 
 def learn_colors(

@@ -21,7 +21,7 @@ from gaussgraph.families.weight import StandardizedWeight, Weight
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.names import matrix_in_order
 from gaussgraph.results.family_fit import FamilyFit
-from gaussgraph.samples.prepare import prepare
+from gaussgraph.treatments.prepare import prepare
 
 MOST_VARIABLES = 5000
 MOST_VALUES = 50_000_000

@@ -15,7 +15,7 @@ from gaussgraph.errors import InputError, check_choice, check_flags, checked_cou
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.results.posterior import Posterior
 from gaussgraph.runtime.randomness import generator
-from gaussgraph.samples.prepare import prepare
+from gaussgraph.treatments.prepare import prepare
 
 METHODS = ("auto", "enumerate", "mcmc")
 

@@ -1,8 +1,9 @@
 """A long file as a stream of rows, in bounded memory."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Name
 from gaussgraph.errors import InputError
-from gaussgraph.files.columns import check_numeric, choose, take
+from gaussgraph.files.columns import check_numeric, choose, labels, other_columns, take
 from gaussgraph.files.formats import grids
 from gaussgraph.files.grid import Grid, stack
 from gaussgraph.files.options import Options
@@ -18,6 +19,39 @@ from gaussgraph.files.paths import PathLike, data_file, existing, identity
 from gaussgraph.files.roles import ROWS_JUDGED
 
 _CHUNK_BYTES = 8 << 20
+
+
+@dataclass(eq=False)
+class _Others(Mapping[Name, Any]):
+    """The columns of a file that are not variables. Each is read when it is first asked for."""
+
+    path: Path
+    options: Options
+    stamp: tuple[int, ...]
+    places: dict[Name, int]
+    known: dict[Name, Any] = field(default_factory=dict)
+
+    def collecting(self, names: Sequence[Name]) -> Iterator[Grid]:
+        """The file's grids. These columns are kept on the way."""
+        if identity(existing(self.path)) != self.stamp:
+            raise InputError(f"{self.path.name} changed while it was in use.")
+        parts: dict[Name, list[Any]] = {name: [] for name in names}
+        for grid in grids(self.path, self.options, whole=False):
+            for name, own in parts.items():
+                own.append(labels(grid, self.places[name]).copy())
+            yield grid
+        self.known |= {name: np.concatenate(own) for name, own in parts.items()}
+
+    def __getitem__(self, name: Name) -> Any:
+        if name not in self.known:
+            deque(self.collecting([name]), maxlen=0)
+        return self.known[name]
+
+    def __iter__(self) -> Iterator[Name]:
+        return iter(self.places)
+
+    def __len__(self) -> int:
+        return len(self.places)
 
 
 @dataclass(eq=False)
@@ -29,20 +63,17 @@ class Chunks:
 
     names: tuple[Name, ...]
     notes: tuple[str, ...]
-    path: Path
-    _options: Options
     _columns: list[int]
     _chunk_bytes: int
-    _identity: tuple[int, ...]
+    others: _Others
+    identifiers: tuple[Name, ...]
 
     def __iter__(self) -> Iterator[Floats]:
-        if identity(existing(self.path)) != self._identity:
-            raise InputError(f"{self.path.name} changed while it was in use.")
         size = max(1, self._chunk_bytes // (8 * len(self.names)))
         wanted = set(self._columns)
         held: list[Floats] = []
         count = 0
-        for grid in grids(self.path, self._options, whole=False):
+        for grid in self.others.collecting(self.identifiers):
             for j in sorted(wanted.intersection(grid.words)):
                 check_numeric(grid, j)
             self.notes = tuple(dict.fromkeys(grid.notes + self.notes))
@@ -69,7 +100,9 @@ def read_chunks(
     stamp = identity(path)
     head = _head(path, settings)
     columns, notes = choose(head, select, drop)
-    return Chunks(tuple(head.names[j] for j in columns), notes, path, settings, columns, chunk_bytes, stamp)
+    places, identifiers = other_columns(head, columns)
+    others = _Others(path, settings, stamp, places)
+    return Chunks(tuple(head.names[j] for j in columns), notes, columns, chunk_bytes, others, identifiers)
 
 
 def _head(path: Path, options: Options) -> Grid:
@@ -86,7 +119,7 @@ def _head(path: Path, options: Options) -> Grid:
                 parts.append(grid)
                 rows += len(grid.values)
             elif shown.any():
-                parts.append(replace(grid, texts={}))
+                parts.append(replace(grid, texts=dict.fromkeys(grid.texts, ())))
             blank = blank[~shown]
             if not len(blank) and (rows >= ROWS_JUDGED or rows * len(grid.names) >= _CHUNK_BYTES // 4):
                 break

@@ -6,6 +6,8 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
 
+import numpy as np
+
 from gaussgraph.arrays import Floats, Name
 from gaussgraph.errors import InputError, check_distinct, listing
 from gaussgraph.files.codes import suspect_codes
@@ -28,7 +30,29 @@ def to_table(grid: Grid, select: Any = None, drop: Any = None, transpose: bool =
     if transpose:
         grid, drop = _transposed(grid, as_list(drop))
     kept, notes = choose(grid, select, drop, "row" if transpose else "column")
-    return Table(tuple(grid.names[j] for j in kept), take(grid.values, kept), notes)
+    places, identifiers = other_columns(grid, kept)
+    others = {name: labels(grid, j) for name, j in places.items()}
+    return Table(tuple(grid.names[j] for j in kept), take(grid.values, kept), notes, others, identifiers)
+
+
+def other_columns(grid: Grid, kept: list[int]) -> tuple[dict[Name, int], tuple[Name, ...]]:
+    """The place of each column that is not a variable, and the names of the identifiers among them."""
+    if len(kept) == len(grid.names):
+        return {}, ()
+    used, reasons = set(kept), reasons_to_set_aside(grid)
+    places = {
+        name: j for j, name in enumerate(grid.names) if j not in used and (j in grid.texts or j not in grid.words)
+    }
+    return places, tuple(name for name, j in places.items() if reasons.get(j) == "identifiers")
+
+
+def labels(grid: Grid, j: int) -> Any:
+    """A column as numbers, or as its cells if any is a word."""
+    if j not in grid.words:
+        return grid.values[:, j]
+    if j not in grid.texts:
+        check_numeric(grid, j)
+    return np.array(grid.texts[j], dtype=object)
 
 
 def take(values: Floats, columns: list[int]) -> Floats:

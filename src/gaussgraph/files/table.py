@@ -1,6 +1,7 @@
 """Names and numbers, as read from a file or a data frame."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,15 @@ class Table:
     """Rows of numbers under named columns. NaN marks a missing value.
 
     `notes` are sentences that say what was set aside or reinterpreted on the way; results show them.
+    `others` holds the columns that are not variables, as numbers or text, for options such as ``adjust=`` to name.
+    `identifiers` names those of them that identify the rows.
     """
 
     names: tuple[Name, ...]
     values: Floats
     notes: tuple[str, ...] = ()
+    others: Mapping[Name, Any] = field(default_factory=dict)
+    identifiers: tuple[Name, ...] = ()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         return np.array(self.values, dtype=dtype, copy=copy)

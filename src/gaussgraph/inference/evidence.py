@@ -37,12 +37,21 @@ class Observed:
     counts: Ints
 
 
+@dataclass(frozen=True)
+class Given:
+    """The log-likelihood of these `n` rows under the fit is (n log det K - `misfit`)/2."""
+
+    n: int
+    misfit: float
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """The moments of complete rows."""
+    """The moments of complete rows. If those were treated, `given` is for the rows that the fit describes."""
 
     moments: Moments
     observed: Observed | None = None
+    given: Given | None = None
 
     def log_likelihood(self, pattern: Pattern, entries: Floats, log_determinant: float) -> float:
         """That of a positive definite K."""

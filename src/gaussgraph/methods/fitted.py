@@ -51,7 +51,11 @@ class Fitted:
 
     @property
     def n(self) -> int:
-        return self.moments.n
+        return self.about.count or self.moments.n
+
+    @property
+    def effective_n(self) -> float:
+        return float(min(self.about.worth or np.inf, self.moments.n))
 
     @property
     def df(self) -> int:
@@ -75,20 +79,27 @@ class Fitted:
 
     @cached_property
     def log_likelihood(self) -> float:
-        log_determinant = self.estimate.log_determinant
-        if log_determinant is None:
-            if self._factor is None:
-                return -np.inf
-            log_determinant = self._factor.log_determinant
-        return self.evidence.log_likelihood(self.pattern, self.entries, log_determinant)
+        given = self.evidence.given
+        return (given.n * self._log_determinant - given.misfit) / 2 if given else self.fitted_log_likelihood
+
+    @cached_property
+    def fitted_log_likelihood(self) -> float:
+        """That of the rows as they were fitted, with any weights."""
+        if self._log_determinant == -np.inf:
+            return -np.inf
+        return self.evidence.log_likelihood(self.pattern, self.entries, self._log_determinant)
 
     @cached_property
     def deviance(self) -> float:
-        return 2 * (self.evidence.saturated - self.log_likelihood)
+        return 2 * (self.evidence.saturated - self.fitted_log_likelihood)
 
-    def criterion(self, cost: float) -> float:
-        """-2 log-likelihood, plus a cost for each parameter of K."""
-        return -2 * self.log_likelihood + float(cost) * self.space.dimension
+    @property
+    def aic(self) -> float:
+        return -2 * self.log_likelihood + 2 * self.space.dimension
+
+    @property
+    def bic(self) -> float:
+        return -2 * self.log_likelihood + float(np.log((self.evidence.given or self.moments).n)) * self.space.dimension
 
     @property
     def factor(self) -> Cholesky:
@@ -100,7 +111,9 @@ class Fitted:
         """It does not check that the errors are valid."""
         efficient = self.estimator.efficient
         deviations = self.moments.deviations if self.standardized and not efficient else None
-        return self.evidence.sampling_error(SamplingError(self.space, self.entries, self.n, efficient, deviations))
+        return self.evidence.sampling_error(
+            SamplingError(self.space, self.entries, self.moments.n, efficient, deviations)
+        )
 
     @property
     def standard_errors(self) -> StandardErrors:
@@ -134,6 +147,12 @@ class Fitted:
         """Raise the `obstacle`, if there is one."""
         if error := self.obstacle(likelihood=likelihood, selected=selected):
             raise error
+
+    @cached_property
+    def _log_determinant(self) -> float:
+        if self.estimate.log_determinant is not None:
+            return self.estimate.log_determinant
+        return self._factor.log_determinant if self._factor else -np.inf
 
     @cached_property
     def _factor(self) -> Cholesky | None:

@@ -12,6 +12,7 @@ from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.estimators.likelihood.colored import TOLERANCE, constrained_maximum
 from gaussgraph.estimators.likelihood.rcor import rcor
 from gaussgraph.estimators.likelihood.starting_points import definite_member
+from gaussgraph.inference.evidence import Given
 from gaussgraph.methods.estimators import MLE
 from gaussgraph.methods.fitted import Fitted
 from gaussgraph.methods.records import Estimator
@@ -49,6 +50,10 @@ def solver(estimator: Estimator, standardize: bool = False) -> Solver:
 def as_fitted(
     sample: Sample, model: Any, space: Space, estimator: Estimator, fitting: Fitting, standardize: bool, search: Any
 ) -> Fitted:
+    evidence = fitting.evidence(search is None)
+    if given := sample.given:
+        misfit = given.misfit(space.pattern, space.expand(fitting.estimate.theta), fitting.mean)
+        evidence = replace(evidence, given=Given(given.sizes.n, misfit))
     return Fitted(
         replace(sample.about, notes=fitting.notes),
         fitting.mean,
@@ -56,7 +61,7 @@ def as_fitted(
         estimator,
         space,
         fitting.estimate,
-        fitting.evidence(search is None),
+        evidence,
         standardize and estimator.standardizes,
         search,
         sample.reduced if isinstance(model, ColoredGraph) else None,

@@ -55,9 +55,19 @@ class Method:
         Returns a `Selection`.
     estimator
         What the selection's own estimate is, if it has one.
+    uses_proxy
+        Whether it searches the sample's proxy, as the default search does. Its rows are then treated by default.
+    allows_collinear
+        Whether it has an answer for collinear columns.
+    scheme, held
+        How the bootstrap resamples by default, and the function from ``fit.search`` to the options that it holds fixed.
     """
 
     name: str
     search: Callable[..., Any]
     options: tuple[Option, ...] = ()
     estimator: Estimator | None = None
+    uses_proxy: bool = False
+    allows_collinear: bool = False
+    scheme: str = "halves"
+    held: Callable[[Any], dict[str, Any]] | None = None

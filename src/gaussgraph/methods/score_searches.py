@@ -33,5 +33,5 @@ def _checked(sparsity: Any) -> Any:
     return sparsity
 
 
-CALIBRATED = Method("calibrated", _calibrated, (_SPARSITY,))
+CALIBRATED = Method("calibrated", _calibrated, (_SPARSITY,), uses_proxy=True)
 FORBES_LAURITZEN = Method("forbes-lauritzen", _forbes_lauritzen, (_SPARSITY,))

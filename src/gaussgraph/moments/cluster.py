@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, TypeVar
 
-import dask
+import dask.array
 import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
@@ -35,6 +35,12 @@ class ClusterRows(Rows):
 
     def map_chunks(self, function: Callable[[Floats], T], label: str | None = None) -> list[T]:
         return _compute([dask.delayed(function)(block) for block in self.blocks], label)
+
+    def holding(self, values: Any, mean: Floats | None, lost: int) -> Rows:
+        """A wide table goes back to the workers, whose screen is most of the work."""
+        if self.p <= self.n:
+            return super().holding(values, mean, lost)
+        return ClusterRows(dask.array.from_array(values, name=False), None, mean, self.memory, lost)
 
     def product(self, dtype: DTypeLike = np.float64) -> tuple[Floats, Floats]:
         deviations = np.sqrt(np.where(self.variances > 0, self.variances, 1.0))

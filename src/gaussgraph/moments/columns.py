@@ -95,7 +95,7 @@ class ColumnMoments(Moments):
 
     def __init__(self, columns: Columns, scale: Floats | None = None, index: Ints | None = None) -> None:
         self.columns = columns
-        self.n, self.dof = columns.rows.n, columns.rows.dof
+        self.n, self.dof = columns.rows.worth, columns.rows.dof
         self.index = np.arange(columns.rows.p) if index is None else index
         self.scale = np.ones(len(self.index)) if scale is None else scale
         self.variances = columns.rows.variances[self.index] * self.scale * self.scale
@@ -109,7 +109,7 @@ class ColumnMoments(Moments):
 
     def panels(self, indptr: Ints, members: Ints, heights: Ints) -> Floats:
         out = self.columns.panels(indptr, self.index[members], heights)
-        _scale_panels(indptr, self.scale[members] / np.sqrt(self.n), heights, out)
+        _scale_panels(indptr, self.scale[members] / np.sqrt(self.columns.rows.n), heights, out)
         return out
 
     def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int) -> Ints:
@@ -127,7 +127,11 @@ class ColumnMoments(Moments):
         return out
 
     def multiplier(self, members: Ints) -> Callable[[Floats], Floats]:
-        kept = list(self._parts(members)) if 8 * len(members) * self.n <= self.columns.rows.memory / 2 else None
+        kept = (
+            list(self._parts(members))
+            if 8 * len(members) * self.columns.rows.n <= self.columns.rows.memory / 2
+            else None
+        )
         return lambda right: sum((part @ (part.T @ right) for part in kept or self._parts(members)), 0 * right)
 
     def root(self, members: Ints) -> Floats:
@@ -141,7 +145,7 @@ class ColumnMoments(Moments):
 
     def _parts(self, members: Ints) -> Iterator[Floats]:
         for part in self.columns.centered(self.index[members]):
-            part *= self.scale[members, None] / np.sqrt(self.n)
+            part *= self.scale[members, None] / np.sqrt(self.columns.rows.n)
             yield part
 
 

@@ -37,6 +37,7 @@ class IncompleteRows:
             )
         self.values = np.ascontiguousarray(rows.read(0, rows.n), np.float64)
         self.n, self.p, self.dof, self.known_mean = rows.n, rows.p, rows.dof, rows.known_mean
+        self.worth = rows.worth
         self.counts, center, self.is_partial = _survey(self.values)
         if self.counts.min() < 2:
             raise InputError(
@@ -82,7 +83,7 @@ class IncompleteRows:
         misfit = trace - missing.sum() + log_determinants + self.counts.sum() * np.log(2 * np.pi)
         step = (filled.sum(axis=0) + sums - whole_count * shift) / self.n * (self.known_mean is None)
         return Expectation(
-            MatrixMoments(scatter / self.n - np.outer(step, step), self.n, self.dof), mean + step, misfit
+            MatrixMoments(scatter / self.n - np.outer(step, step), self.worth, self.dof), mean + step, misfit
         )
 
     def retention(self, pattern: Pattern, entries: Floats) -> Floats:

@@ -5,17 +5,19 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from gaussgraph.arrays import Floats, Ints
+from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.moments.columns import transpose
 from gaussgraph.moments.rows import Rows
 from gaussgraph.runtime.scratch import release, scratch_array
 from gaussgraph.runtime.threads import map_threads
 
+_ROUNDING = 1e-10  # a million times the rounding of doubles, so that a change of origin or units keeps the ties
+
 
 def normal_scores(rows: Rows, columns: Ints | None = None) -> Rows:
     """The rows with these columns (all by default) replaced by Φ⁻¹(rank / (m + 1)).
 
-    Ties share their mean rank, missing values stay missing, and m counts the rest.
+    Ties, also those blurred by rounding, share their mean rank. Missing values stay missing, and m counts the rest.
     """
     columns = np.arange(rows.p) if columns is None else columns
     scores = scratch_array((len(columns), rows.n), rows.dtype, rows.memory / 4)
@@ -32,9 +34,11 @@ def normal_scores(rows: Rows, columns: Ints | None = None) -> Rows:
     step = max(1, int(min(1 << 16, rows.memory / 1024)) // rows.n)
     map_threads(rank, range(0, len(columns), step), "Ranking")
     if len(columns) == rows.p and not isinstance(scores, np.memmap):
-        return Rows(scores.T, memory=rows.memory)
+        return Rows(scores.T, memory=rows.memory, lost=rows.lost)
     overlay = _Overlay(rows, columns, scores)
-    return Rows(overlay[0 : rows.n] if 8 * rows.n * rows.p <= rows.memory / 32 else overlay, memory=rows.memory)
+    return Rows(
+        overlay[0 : rows.n] if 8 * rows.n * rows.p <= rows.memory / 32 else overlay, memory=rows.memory, lost=rows.lost
+    )
 
 
 def _score(block: Floats, quantiles: Floats) -> None:
@@ -43,7 +47,7 @@ def _score(block: Floats, quantiles: Floats) -> None:
     order = np.argsort(block, axis=1)
     ordered = np.take_along_axis(block, order, axis=1)
     starts = np.ones(block.shape, bool)
-    starts[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    starts[:, 1:] = ~_ties(ordered)
     first = np.flatnonzero(starts)
     lengths = np.diff(first, append=block.size)
     twice_rank = np.repeat(2 * (first % n) + lengths + 1, lengths).reshape(block.shape)
@@ -53,6 +57,20 @@ def _score(block: Floats, quantiles: Floats) -> None:
     else:
         scores = quantiles[twice_rank]
     np.put_along_axis(block, order, scores, axis=1)
+
+
+def _ties(ordered: Floats) -> Bools:
+    """Which sorted values equal the one before but for rounding, judged by the spread of the values around them."""
+    steps = np.diff(ordered)
+    tied = steps <= _ROUNDING * (np.fmax.reduce(ordered, axis=1) - ordered[:, 0])[:, None]
+    variables, places = np.nonzero(tied & (steps > 0))
+    if len(places):
+        reach, last = ordered.shape[1] // 8 + 1, (~np.isnan(ordered)).sum(axis=1)[variables] - 1
+        around = (
+            ordered[variables, np.minimum(places + reach, last)] - ordered[variables, np.maximum(places - reach, 0)]
+        )
+        tied[variables, places] = steps[variables, places] <= _ROUNDING * around
+    return tied
 
 
 class _Overlay:

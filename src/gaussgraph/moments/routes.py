@@ -34,4 +34,4 @@ def _fits(rows: Rows, bytes_per_entry: int) -> bool:
 
 def _formed(rows: Rows, dtype: DTypeLike) -> MatrixMoments:
     matrix, scale = rows.product(dtype)
-    return MatrixMoments(matrix, rows.n, rows.dof, scale)
+    return MatrixMoments(matrix, rows.worth, rows.dof, scale)

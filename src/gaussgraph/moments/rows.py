@@ -1,6 +1,7 @@
 """A table of rows, read in chunks: its column summaries and its product with itself."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any, TypeVar
@@ -12,12 +13,14 @@ from scipy.linalg import get_blas_funcs
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.progress import task
-from gaussgraph.runtime.scratch import release
+from gaussgraph.runtime.scratch import release, scratch_array
 from gaussgraph.runtime.threads import map_ranges, map_threads
 
 DEFAULT_MEMORY = 2_000_000_000
 """Bytes of working memory beyond the data."""
 
+_COLUMNS_SIGNED = 24
+_MULTIPLIERS = np.exp(np.sqrt(np.arange(2.0, 2 + _COLUMNS_SIGNED)) / 3)
 _VALUES_IN_CACHE = 1 << 16
 _VALUES_PER_PRODUCT = 1 << 25
 
@@ -73,6 +76,8 @@ class Rows:
         The known mean; estimated if None.
     memory
         Bytes of working memory.
+    lost
+        How many rows' worth of evidence is gone, to covariates or to dependence between the rows.
     """
 
     def __init__(
@@ -81,21 +86,32 @@ class Rows:
         columns: Ints | None = None,
         mean: Floats | None = None,
         memory: int = DEFAULT_MEMORY,
+        lost: int = 0,
     ) -> None:
         self.values, self.columns, self.known_mean, self.memory = values, columns, mean, memory
         self.n, self.p = int(values.shape[0]), int(values.shape[1] if columns is None else len(columns))
-        self.dof = self.n - (mean is None)
+        self.lost, self.worth, self.dof = lost, self.n - lost, self.n - lost - (mean is None)
         self.dtype = np.dtype(np.float32 if values.dtype == np.float32 else np.float64)
 
     @cached_property
     def origin(self) -> Floats:
         return self.read(0, 1)[0].astype(np.float64)
 
-    @cached_property
+    @property
     def power_sums(self) -> PowerSums:
+        return self._summaries[0]
+
+    @property
+    def signatures(self) -> Floats:
+        """A number for each row, which is equal for equal rows and seldom for others."""
+        return np.concatenate(self._summaries[1])
+
+    @cached_property
+    def _summaries(self) -> tuple[PowerSums, tuple[Floats, ...]]:
         origin = self.origin
-        parts = self.map_chunks(lambda chunk: PowerSums.of(chunk, origin), "Summing the columns")
-        return reduce(PowerSums.__add__, parts)
+        parts = self.map_chunks(lambda chunk: (PowerSums.of(chunk, origin), _signatures(chunk)), "Summing the columns")
+        sums, signatures = zip(*parts, strict=True)
+        return reduce(PowerSums.__add__, sums), signatures
 
     @cached_property
     def mean(self) -> Floats:
@@ -114,6 +130,39 @@ class Rows:
         if self.columns is not None:
             members = self.columns[members]
         return np.asarray(np.asarray(self.values[start:stop])[:, members], dtype=self.dtype)
+
+    def take(self, index: Ints, members: Ints | slice = slice(None)) -> Floats:
+        """As `read`, for the rows with these numbers, as a new array."""
+        if type(self.values) is np.ndarray and self.columns is None and isinstance(members, slice):
+            return self.values[:, members].take(index, axis=0).astype(self.dtype, copy=False)
+        out = np.empty((len(index), len(np.arange(self.p)[members])), self.dtype)
+        for start, stop in self.spans(min(1 << 22, self.memory / 128)):
+            if len(places := np.flatnonzero((index >= start) & (index < stop))):
+                out[places] = self.read(start, stop)[index[places] - start][:, members]
+                release(self.values)
+        return out
+
+    def derived(self, make: Callable[[int, int], Floats], n: int | None = None, known_mean: bool = True) -> "Rows":
+        """New rows, of which ``make(start, stop)`` gives any stretch. They go to disk if they are large."""
+        n = self.n if n is None else n
+        values = scratch_array((n, self.p), self.dtype, self.memory / 8)
+        step = self.spans(min(1 << 21, self.memory / 256))[0][1]
+        for start in range(0, n, step):
+            values[start : start + step] = make(start, min(start + step, n))
+            release(values)
+            release(self.values)
+        return self.holding(values, self.known_mean if known_mean else None, self.lost * n // self.n)
+
+    def holding(self, values: Any, mean: Floats | None, lost: int) -> "Rows":
+        """Rows with these local values, whose arithmetic is done where that of these is."""
+        return Rows(values, None, mean, self.memory, lost)
+
+    def counting(self, worth: float) -> "Rows":
+        """The same rows, as evidence of only this many."""
+        new = copy(self)
+        new.worth = min(self.worth, max(round(worth), 2))
+        new.lost, new.dof = self.n - new.worth, self.dof - self.worth + new.worth
+        return new
 
     def spans(self, values: float) -> list[tuple[int, int]]:
         """Ranges of rows that hold about this many values each."""
@@ -174,6 +223,22 @@ def standardize(chunk: Floats, mean: Floats, scale: Floats, out: Floats) -> Floa
 
     map_ranges(fill, len(chunk), chunk.size)
     return out
+
+
+def _signatures(chunk: Floats) -> Floats:
+    return _weighted_sums(np.array(chunk[:, :_COLUMNS_SIGNED], np.float64, order="C"))
+
+
+@kernel(steps=lambda x: x.size)
+def _weighted_sums(x: Floats) -> Floats:
+    """Every row is summed in the same order, as BLAS does not promise."""
+    sums = np.zeros(len(x))
+    for r in range(len(x)):
+        total = 0.0
+        for j in range(x.shape[1]):
+            total += (x[r, j] if x[r, j] == x[r, j] else np.pi) * _MULTIPLIERS[j]
+        sums[r] = total
+    return sums
 
 
 @kernel(steps=lambda x: 3 * x.size)

@@ -39,6 +39,8 @@ def nested_test(one: Fitted, other: Fitted, bartlett: bool) -> HypothesisTest:
     small, large = sorted((one, other), key=lambda fit: fit.space.dimension)
     if different := set(small.names) ^ set(large.names):
         raise InputError(f"Both fits need the same variables, but only one has {listing(sorted(different, key=str))}.")
+    if (ways := [_treatment(fit) for fit in (one, other)])[0] != ways[1]:
+        raise InputError(f"Both fits need their rows treated alike, but one has {ways[0]} and the other {ways[1]}.")
     numbers = positions(small.names, large.names, "The smaller model")
     with naming(large.names):
         large.evidence.check_same(small.evidence, numbers, large.pattern)
@@ -52,7 +54,7 @@ def nested_test(one: Fitted, other: Fitted, bartlett: bool) -> HypothesisTest:
     large.check_valid(likelihood=True)
     sizes = small.space.dimension, large.space.dimension
     null = f"the model of {sizes[0]:,} parameters holds, against that of {sizes[1]:,}"
-    statistic = 2 * (large.log_likelihood - small.log_likelihood)
+    statistic = 2 * (large.fitted_log_likelihood - small.fitted_log_likelihood)
     renumbered = Space(Pattern.from_pairs(len(numbers), numbers[small.space.pattern.edges]), small.space.basis)
     expected = expected_statistic(renumbered, large.space, large.moments)
     return _likelihood_ratio(null, statistic, sizes[1] - sizes[0], expected, bartlett)
@@ -92,6 +94,12 @@ def _likelihood_ratio(null: str, statistic: float, df: int, expected: float, bar
     elif not expected - df <= _HARMLESS_SHIFT * np.sqrt(2 * df):
         notes = ("With so few rows for a model of this size, this p-value is too small. Pass bartlett=True.",)
     return HypothesisTest(method, null, statistic, df, float(chi_square_tail(statistic, df)), notes=notes)
+
+
+def _treatment(fit: Fitted) -> str:
+    about = fit.about
+    scales = [scale for scale in about.scale.split(", ") if scale not in ("data", "centered")]
+    return listing([*scales, *about.treatments]) or "no treatment"
 
 
 def _absent_pairs(fit: Fitted, pairs: Any) -> Ints:

@@ -82,6 +82,7 @@ def log_density(fit: Fitted, rows: Any) -> Floats:
     if len(known) < p:
         absent = [fit.names[k] for k in np.setdiff1d(np.arange(p), known)]
         raise InputError(f"Scoring needs every variable of the fit, but the rows have no {listing(absent)}.")
+    _check_not_levels(fit, known, values)
     return -np.add(*distances(fit, values)) / 2
 
 
@@ -106,6 +107,7 @@ def predict(fit: Fitted, rows: Any, targets: Any) -> Prediction:
     fit.factor  # noqa: B018 - refuses an indefinite estimate, whose blocks may still be definite
     wanted = None if targets is None else name_list(targets)
     known, values = known_values(rows, fit.names, set(wanted or ()))
+    _check_not_levels(fit, known, values)
     hidden = np.setdiff1d(np.arange(len(fit.names)), known)
     chosen = hidden if wanted is None else positions(wanted, fit.names, "targets", "the fit's variables")
     if not len(chosen):
@@ -116,6 +118,19 @@ def predict(fit: Fitted, rows: Any, targets: Any) -> Prediction:
     places = np.searchsorted(hidden, chosen)
     mean = fit.mean[chosen] - definite_factor(pattern, entries).solve(pull)[places].T
     return Prediction(tuple(fit.names[k] for k in chosen), mean, pattern, entries, places)
+
+
+def _check_not_levels(fit: Fitted, known: Ints, values: Floats) -> None:
+    """A fit of changes would call levels all but impossible, or predict nonsense from them."""
+    if "changes" not in fit.about.scale or not values.size:
+        return
+    z = (values - fit.mean[known]) / fit.moments.deviations[known]
+    smooth = len(z) >= 10 and np.median((np.diff(z, axis=0) ** 2).mean(axis=0) - 0.3 * (z**2).mean(axis=0)) < 0
+    if np.median(np.abs(z)) > (2 if smooth else 20):
+        raise InputError(
+            "This fit describes the changes from row to row, and these rows look like levels. Give their changes, as "
+            "from numpy.diff(rows, axis=0), or learn again with robust=False for a fit of the levels."
+        )
 
 
 def name_list(names: Any) -> list[Name]:

@@ -43,9 +43,13 @@ class Fit(Presented):
         What was done to the data, and anything else that a reader should know.
     scale
         What `mean` and K describe: the ``"data"``; the data ``"centered"``, for a `Covariance` whose mean was not
-        given; or their ``"normal-scores"`` or ``"polychoric"`` variables.
-    n
-        The number of rows.
+        given; their ``"changes"`` from row to row; the data ``"adjusted"`` or ``"within-clusters"``; or their
+        ``"normal-scores"`` or ``"polychoric"`` variables. Several are joined by commas, in the order applied.
+    treatments
+        What was done to the rows: any of ``"repeats"``, ``"cells"``, ``"weights"``, ``"serial"``, ``"clusters"`` and
+        ``"survey"``.
+    n, effective_n
+        The number of rows, and of the independent rows that they are worth.
     df
         The degrees of freedom of `deviance`.
     entries
@@ -62,7 +66,9 @@ class Fit(Presented):
     search: Any
     notes: tuple[str, ...]
     scale: str
+    treatments: tuple[str, ...]
     n: int
+    effective_n: float
     df: int
     entries: Floats
     converged: bool
@@ -73,6 +79,7 @@ class Fit(Presented):
         own = {"_fitted": fitted, "mean": fitted.mean, "model": fitted.model, "method": fitted.estimator.name}
         own |= {"names": about.names, "notes": about.notes, "scale": about.scale, "search": fitted.search}
         own |= {"n": fitted.n, "df": fitted.df, "entries": fitted.entries, "standardized": fitted.standardized}
+        own |= {"treatments": about.treatments, "effective_n": fitted.effective_n}
         vars(self).update(own, converged=estimate.converged, residual=estimate.residual)
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -116,12 +123,12 @@ class Fit(Presented):
     @property
     def aic(self) -> float:
         """-2 log-likelihood, plus 2 for each parameter of K."""
-        return self._fitted.criterion(2)
+        return self._fitted.aic
 
     @property
     def bic(self) -> float:
         """-2 log-likelihood, plus log n for each parameter of K."""
-        return self._fitted.criterion(np.log(self.n))
+        return self._fitted.bic
 
     def ebic(self, *, gamma: float = 0.5) -> float:
         """The extended BIC: `bic` plus 4γ log p for each edge, or for each class of edges."""

@@ -37,6 +37,7 @@ def summarize(fit: Fitted, edges: int) -> Summary:
     if not isinstance(edges, Integral) or edges < 0:
         raise InputError(f"edges is the number of edges to show, not {edges!r}.")
     lines = [sizes(fit.pattern, fit.n)]
+    lines += [f"Scale: {heading}" for heading in fit.about.headings]
     if fit.search is not None:
         lines.append(f"Search: {fit.search}")
     method = fit.estimator.title + (" on standardized variables" if fit.standardized else "")
@@ -55,8 +56,7 @@ def summarize(fit: Fitted, edges: int) -> Summary:
 
 def _likelihood_lines(fit: Fitted) -> list[str]:
     """The criteria, and the deviance test where it is valid and W is quick to form."""
-    aic, bic = fit.criterion(2), fit.criterion(np.log(fit.n))
-    lines = [f"Log-likelihood {fit.log_likelihood:,.2f}, AIC {aic:,.2f}, BIC {bic:,.2f}"]
+    lines = [f"Log-likelihood {fit.log_likelihood:,.2f}, AIC {fit.aic:,.2f}, BIC {fit.bic:,.2f}"]
     p = len(fit.names)
     if fit.df and fit.n * p * p < _QUICK_FLOPS and not fit.obstacle(likelihood=True) and np.isfinite(fit.deviance):
         test = deviance_test(fit, False)

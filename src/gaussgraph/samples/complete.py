@@ -40,6 +40,12 @@ class CompleteSample(Sample):
             return self._mean
         return np.zeros(self.source.p) if self.rows is None else self.rows.mean
 
+    center = mean
+
+    def misfit(self, pattern: Pattern, entries: Floats, mean: Floats) -> float:
+        spread = self.moments.on(pattern) + pattern.outer(self.mean - mean)
+        return float(self.source.n * ((pattern.multiplicity * entries) @ spread + pattern.p * np.log(2 * np.pi)))
+
     @property
     def reduced(self) -> "CompleteSample":
         return CompleteSample(self.about, self.moments, self.mean)

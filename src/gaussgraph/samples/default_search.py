@@ -5,6 +5,7 @@ from math import lgamma
 
 import numpy as np
 
+from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError, listing, naming
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.dependence import dependence_error, linear_dependence
@@ -27,7 +28,8 @@ def default_search(
 
 def _search(sample: Sample, forced: Pattern, forbidden: Pattern, sparsity: float) -> Selection:
     sample.check()
-    searched, unusual, notes = sample.proxy = sample.proxy or _ranked(sample)
+    searched, unusual, notes = proxy = sample.proxy or chosen_proxy(sample)
+    sample.adopt(proxy)
     shapes = searched.shapes() if len(unusual) else None
     search = partial(
         calibrated_search, forced=forced, forbidden=forbidden, sparsity=sparsity, shapes=shapes and shapes[:2]
@@ -35,18 +37,30 @@ def _search(sample: Sample, forced: Pattern, forbidden: Pattern, sparsity: float
     try:
         selection = searched.search(search, forced)
     except InputError as error:
-        if searched is sample or len(error.variables) < 2:
+        if searched is sample or not len(unusual) or len(error.variables) < 2:
             raise
         raise _collinear_ranks(sample, error) from None
     sample.check_neighborhoods(selection.pattern, unusual)
     return selection.noting(*notes)
 
 
-def _ranked(sample: Sample) -> Proxy:
+def chosen_proxy(sample: Sample) -> Proxy:
+    """The sample itself, or what stands for its columns that are far from Gaussian."""
+    return latent_proxy(sample) or ranked(sample)
+
+
+def latent_proxy(sample: Sample, weights: Floats | None = None) -> Proxy | None:
+    return None
+
+
+def unusual_columns(sample: Sample) -> Ints:
+    return np.arange(0) if (shapes := sample.shapes()) is None else troublesome_columns(*shapes)
+
+
+def ranked(sample: Sample) -> Proxy:
     """The sample itself, or with normal scores for the columns that are far from Gaussian."""
-    shapes, rows = sample.shapes(), sample.rows
-    if shapes is None or rows is None or not len(unusual := troublesome_columns(*shapes)):
-        return Proxy(sample, np.arange(0), ())
+    if (rows := sample.rows) is None or not len(unusual := unusual_columns(sample)):
+        return Proxy(sample)
     if lgamma(rows.n + 1) < np.log(25.0 * rows.p**2):
         raise InputError(
             f"{rows.n} rows are too few to tell dependence from chance among {rows.p:,} columns that are not "

@@ -1,6 +1,5 @@
 """Rows with missing values. A search is structural EM, with each pair's evidence scaled to what was seen."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import count
@@ -52,13 +51,17 @@ class IncompleteSample(Sample):
             self.check()
             found = self._saturated or expectation_maximization(Space(default_search(self).pattern), gaps)
         retention = gaps.retention(*found.precision)
-        n = int(gaps.n * ((retention.sum() - retention.trace()) / (p * (p - 1)) if p > 1 else retention[0, 0]))
+        n = int(gaps.worth * ((retention.sum() - retention.trace()) / (p * (p - 1)) if p > 1 else retention[0, 0]))
         if n < 2:
             raise InputError("Too few values are observed together to say anything about covariances.")
         model = "" if self._saturated else " under the default search's graph, as there are too few rows to do without"
         how = f"This uses the EM estimate of the covariance{model}, counted as n = {n:,} complete rows."
-        moments = MatrixMoments(found.moments.matrix, n, n - (gaps.n - gaps.dof))
+        moments = MatrixMoments(found.moments.matrix, n, n - (gaps.worth - gaps.dof))
         return CompleteSample(self.about.noting(f"{self._account} {how}"), moments, found.mean)
+
+    @property
+    def center(self) -> Floats:
+        return self.gaps.center
 
     def check_complete(self, job: str) -> None:
         raise InputError(f"{job} needs complete rows, but the data have missing values. {self._account}")
@@ -107,15 +110,18 @@ class IncompleteSample(Sample):
         notes = () if rough else (*self.about.notes, f"{self._account} {how}")
         return Fitting(estimate, found.mean, notes, partial(self._evidence, found, estimate))
 
-    def resampled(self, draw: Callable[[Floats], Floats]) -> Self:
-        new = super().resampled(draw)
+    def misfit(self, pattern: Pattern, entries: Floats, mean: Floats) -> float:
+        return float(self.gaps.expect(pattern, entries, mean).misfit)
+
+    def _drawn(self, rows: Rows, places: Ints) -> Self:
+        new = self.like(rows)
         new._near = self._saturated
         return new
 
     def _climb(self, found: EMFit, search: Search, start: Pattern, adding: bool = True) -> Selection:
         # Filled-in values echo the model: they overstate an edge that it has, and dilute one that it lacks.
         share, fitted = self.gaps.retention(*found.precision), found.space.pattern
-        usable = share * self.gaps.n >= _FEWEST_JOINT_ROWS
+        usable = share * self.gaps.worth >= _FEWEST_JOINT_ROWS
         discounts = np.where(fitted.dense(np.ones(fitted.size)), share, adding / np.where(usable, share, 1)) * usable
         return CompleteSample(self.about, found.moments).search(
             partial(search, start=start, discounts=discounts), start

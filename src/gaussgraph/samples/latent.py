@@ -4,6 +4,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from gaussgraph.arrays import Floats
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.matrix import MatrixMoments
@@ -17,7 +18,7 @@ from gaussgraph.search.selection import Selection
 class LatentSample(Sample):
     """The default search weighs each pair by its precision. Other methods see one cautious n."""
 
-    def __init__(self, about: About, rows: Rows) -> None:
+    def __init__(self, about: About, rows: Rows, weights: Floats | None = None) -> None:
         self.latent = polychoric_correlations(rows.read(0, rows.n), about.names)
         moments = MatrixMoments(self.latent.matrix, rows.n, rows.dof)
         self._as_gaussian = CompleteSample(about.noting(*self.latent.notes), moments)
@@ -28,6 +29,8 @@ class LatentSample(Sample):
         n = self.latent.effective_n
         about = self._as_gaussian.about.noting(*self.latent.effective_notes)
         return CompleteSample(about, MatrixMoments(self.latent.matrix, n, n - 1))
+
+    center = misfit = None
 
     def shapes(self) -> None:
         return None

@@ -27,6 +27,13 @@ def troublesome_columns(skewness: Floats, kurtosis: Floats, counts: int | Ints) 
     return np.flatnonzero((suspect & (inflation > _TOLERATED_INFLATION)) | (n < _ROWS_TO_TELL_APART))
 
 
+def has_long_tail(kurtosis: Floats, counts: int | Ints) -> bool:
+    """Whether some column's tail is longer than a Gaussian table of this width would show."""
+    j = int((kurtosis * np.sqrt(counts)).argmax())
+    n = max(counts if isinstance(counts, int) else counts[j], _FEWEST_ROWS)
+    return bool(_kurtosis_deviate(kurtosis[j], np.float64(n)) > -ndtri(10 * _FAMILY_LEVEL / len(kurtosis)))  # type: ignore[arg-type]
+
+
 def _skewness_deviate(skewness: Floats, n: Floats) -> Floats:
     """D'Agostino's transformation of a Gaussian sample's skewness to a standard normal."""
     standardized = skewness * np.sqrt((n + 1) * (n + 3) / (6 * (n - 2)))

@@ -2,8 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, Self, TypeAlias
+
+import numpy as np
 
 from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import InputError
@@ -22,28 +25,72 @@ Search: TypeAlias = Callable[..., Selection]
 Solver: TypeAlias = Callable[[Space, Moments], Estimate]
 
 
+class Origin(NamedTuple):
+    """What is known of each row: its number in the user's table, its cluster and its survey weight.
+
+    `numbers` is None if no row has moved, and the table has `total` rows.
+    Resamples keep `block` successive rows together.
+    """
+
+    numbers: Ints | None = None
+    clusters: Ints | None = None
+    weights: Floats | None = None
+    block: int = 1
+    total: int = 0
+
+    def numbers_at(self, places: Ints) -> Ints:
+        return places if self.numbers is None else self.numbers[places]
+
+    def taking(self, places: Ints) -> "Origin":
+        clusters, weights = (None if own is None else own[places] for own in (self.clusters, self.weights))
+        return self._replace(numbers=self.numbers_at(places), clusters=clusters, weights=weights)  # type: ignore[arg-type]
+
+
 @dataclass(frozen=True)
 class About:
-    """What a sample's numbers are. `scale` is as in `Fit`. `may_rank` lets the default search use normal scores."""
+    """What a sample's numbers are. `scale` and `treatments` are as in `Fit`.
+
+    Attributes
+    ----------
+    may_rank
+        Whether the default search may use normal scores or latent correlations.
+    headings
+        What a summary must say in its first lines.
+    count, worth
+        The number of rows given, and how many independent ones they are worth, where the moments do not tell.
+    """
 
     names: tuple[Name, ...]
     scale: str = "data"
     notes: tuple[str, ...] = ()
     may_rank: bool = True
+    treatments: tuple[str, ...] = ()
+    headings: tuple[str, ...] = ()
+    count: int | None = None
+    worth: float | None = None
+    origin: Origin = field(default_factory=Origin, compare=False, repr=False)
 
     def noting(self, *notes: str) -> "About":
         return replace(self, notes=self.notes + notes)
 
+    def treated(self, treatment: str, note: str) -> "About":
+        return replace(self, treatments=(*self.treatments, treatment), notes=(*self.notes, note))
+
+    def described(self, scale: str, *headings: str) -> "About":
+        """The same on a further scale."""
+        scale = scale if self.scale == "data" else f"{self.scale}, {scale}"
+        return replace(self, scale=scale, headings=self.headings + headings)
+
     def check_new_rows(self) -> None:
-        """Refuse to meet new rows if the fit does not describe rows as they come."""
+        """Refuse to meet new rows if the fit is on a scale that users cannot put them on."""
         if self.scale == "centered":
             raise InputError(
                 "This fit came from a Covariance, so the variables' means are unknown. Fit again with mean=, which is "
                 "0 if the new rows are centered (and standardized, for a correlation matrix)."
             )
-        if self.scale != "data":
+        for transform in {"normal-scores", "polychoric"}.intersection(self.scale.split(", ")):
             raise InputError(
-                f"This fit is on the scale of transform={self.scale!r}, and new rows are not. "
+                f"This fit is on the scale of transform={transform!r}, and new rows are not. "
                 "Fit its graph to the values themselves: fit(data, this.graph)."
             )
 
@@ -61,8 +108,8 @@ class Proxy(NamedTuple):
     """What the default search sees in a sample's place. The `unusual` columns are far from Gaussian."""
 
     sample: "Sample"
-    unusual: Ints
-    notes: tuple[str, ...]
+    unusual: Ints = np.arange(0)
+    notes: tuple[str, ...] = ()
 
 
 class Sizes(Protocol):
@@ -80,13 +127,14 @@ class Sample(ABC):
     ----------
     rows
         With NaN for missing; None for a `Covariance`.
-    proxy
-        Set by the first default search.
+    given
+        The rows that a fit describes, if it is made from others: weighted ones, or fewer.
     is_resample
         Its parent has been checked, so it need not be.
     """
 
-    proxy: Proxy | None = None
+    given: "Sample | None" = None
+    _proxy: tuple["Sample | None", Ints, tuple[str, ...]] | None = None
     is_resample = False
 
     def __init__(self, about: About, sizes: Sizes, rows: Rows | None) -> None:
@@ -128,6 +176,25 @@ class Sample(ABC):
         """
 
     @property
+    @abstractmethod
+    def center(self) -> Floats:
+        """Each column's mean, or the one that is known."""
+
+    @abstractmethod
+    def misfit(self, pattern: Pattern, entries: Floats, mean: Floats) -> float:
+        """n log det K less twice the log-likelihood of these rows, for the K with these entries."""
+
+    @property
+    def proxy(self) -> Proxy | None:
+        """None until the treatments of the rows, or the first default search, have chosen one."""
+        return self._proxy and Proxy(self._proxy[0] or self, *self._proxy[1:])
+
+    def adopt(self, proxy: Proxy) -> None:
+        """A proxy of the same rows is this sample itself, whose moments then serve twice and are freed with it."""
+        same = type(proxy.sample) is type(self) and proxy.sample.rows is self.rows
+        self._proxy = None if same else proxy.sample, *proxy[1:]
+
+    @property
     def reduced(self) -> "Sample":
         """As little as another fit needs."""
         return self
@@ -157,12 +224,36 @@ class Sample(ABC):
         """A sample of the same kind from other rows."""
         return type(self)(about or self.about, rows)  # type: ignore[call-arg]
 
-    def resampled(self, draw: Callable[[Floats], Floats]) -> Self:
-        """The sample of the values that `draw` makes from these, and likewise for the proxy."""
-        rows = self.rows
-        assert rows is not None
-        new = self.like(Rows(draw(rows.read(0, rows.n)), None, rows.known_mean, rows.memory))
-        new.is_resample = True
-        if proxy := self.proxy:
-            new.proxy = proxy._replace(sample=new if proxy.sample is self else proxy.sample.resampled(draw))
+    def relabeled(self, about: About) -> Self:
+        new = copy(self)
+        new.about = about
         return new
+
+    def counting(self, worth: float) -> Self:
+        """The same rows, as evidence of only this many."""
+        assert self.rows is not None
+        return self if worth >= self.rows.worth else self.like(self.rows.counting(worth))
+
+    def weighing(self, weights: Floats) -> Self | None:
+        """The sample with these further weights, for a kind whose values cannot simply be multiplied by them."""
+        return None
+
+    def resampled(self, times: Ints, spoil: Callable[[Floats], Floats] | None = None) -> Self:
+        """The sample with row k of the user's table ``times[k]`` times, and likewise its proxy.
+
+        `spoil` may then change the values.
+        """
+        rows, numbers = self.rows, self.about.origin.numbers
+        assert rows is not None
+        places = np.repeat(np.arange(rows.n), times[: rows.n] if numbers is None else times[numbers])
+        values, lost = rows.take(places), rows.lost * len(places) // rows.n
+        new = self._drawn(Rows(spoil(values) if spoil else values, None, rows.known_mean, rows.memory, lost), places)
+        new.is_resample = True
+        if self._proxy:
+            own, *rest = self._proxy
+            new._proxy = own and own.resampled(times, spoil), *rest  # type: ignore[assignment, union-attr]
+        return new
+
+    def _drawn(self, rows: Rows, places: Ints) -> Self:
+        """A resample, of the rows at these places."""
+        return self.like(rows)

@@ -104,7 +104,8 @@ def _spooled(path: Path, memory: int, options: dict[str, Any]) -> Table:
             count += len(chunk)
             advance(len(chunk))
         spool.flush()
-        return Table(chunks.names, np.memmap(spool, dtype, "r", shape=(count, len(chunks.names))), chunks.notes)
+        values = np.memmap(spool, dtype, "r", shape=(count, len(chunks.names)))
+        return Table(chunks.names, values, chunks.notes, chunks.others, chunks.identifiers)
 
 
 def _unnamed(data: Any) -> Table:

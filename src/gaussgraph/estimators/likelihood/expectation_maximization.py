@@ -108,7 +108,7 @@ def observed_log_likelihood(rows: IncompleteRows, pattern: Pattern, entries: Flo
 
 
 def _check_observed_together(pattern: Pattern, rows: IncompleteRows) -> None:
-    needed = 2 + rows.n - rows.dof
+    needed = 2 + rows.worth - rows.dof
     for pair in rows.scarce_pairs(pattern, needed)[:1]:
         raise NotEstimableError(
             f"No MLE exists: the edge {{variables}} needs {needed} rows that have both. Remove the edge.", pair

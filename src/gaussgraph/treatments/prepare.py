@@ -8,20 +8,22 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import InputError, check_choice, listing, naming
+from gaussgraph.files.table import Table
 from gaussgraph.models.names import positions, vector_in_order
 from gaussgraph.moments.base import check_scales
 from gaussgraph.moments.covariance import Covariance
-from gaussgraph.moments.normal_scores import normal_scores
 from gaussgraph.moments.rows import DEFAULT_MEMORY, Rows
-from gaussgraph.runtime.scratch import release, scratch_array
+from gaussgraph.runtime.blas_threads import serial_blas
 from gaussgraph.samples.complete import CompleteSample
-from gaussgraph.samples.incomplete import IncompleteSample
-from gaussgraph.samples.sample import About, Sample
+from gaussgraph.samples.sample import About, Origin, Sample
 from gaussgraph.samples.sources import as_table, working_memory
+from gaussgraph.treatments.design import Design, design_of
+from gaussgraph.treatments.plan import Plan, treated
+from gaussgraph.treatments.views import sample_of, some_rows
 
-TRANSFORMS = ("none", "normal-scores", "polychoric")
+_AS_GIVEN = Plan()
+TRANSFORMS = ("auto", "none", "normal-scores", "polychoric")
 _LARGEST_VALUE = 1e140
-_SERIAL_CORRELATION = 0.7
 _MEAN_OF_MATRIX = (
     "The matrix is already centered, so the mean is taken for that of its rows, and serves only for new rows. "
     "If it was known beforehand, make the Covariance with mean_known=True."
@@ -33,20 +35,23 @@ def prepare(
     *,
     mean: Any = None,
     columns: Sequence[Name] | None = None,
-    transform: str = "none",
+    transform: str = "auto",
     memory: Any = DEFAULT_MEMORY,
-    may_rank: bool = True,
+    plan: Plan = _AS_GIVEN,
 ) -> Sample:
     """Check an array, data frame, file, `Table` or `Covariance`.
 
     Only the variables named in `columns` are kept, if it is given; they stay in the data's order.
-    `may_rank` is as in `About`.
+    A `transform` of ``"auto"`` is none, but lets the default search rank.
     """
     check_choice("transform", transform, TRANSFORMS)
-    memory = working_memory(memory)
+    may_rank, transform, memory = transform == "auto", transform.replace("auto", "none"), working_memory(memory)
     if transform != "none" and (mean is not None or isinstance(data, Covariance)):
         raise InputError(f"transform={transform!r} works on the order of the values, so it needs rows and no mean=.")
     if isinstance(data, Covariance):
+        for option in ("adjust", "cluster", "weights"):
+            if getattr(plan, option) is not None and getattr(plan, option) is not False:
+                raise InputError(f"{option}= needs the rows, and a Covariance has none.")
         names, kept = _chosen(data.names, columns)
         moments = data.moments if kept is None else data.moments.subset(kept)
         given = _mean(mean, names, data.names, kept)
@@ -54,34 +59,48 @@ def prepare(
         notes = data.notes + (() if given is None or data.mean_known else (_MEAN_OF_MATRIX,))
         return CompleteSample(About(names, scale, notes), moments, given)
     table = as_table(data, columns, memory)
-    names, kept = _chosen(table.names, columns)
+    design = design_of(table, plan.adjust, plan.cluster, plan.weights)
+    if mean is not None and (design.covariates or design.batches):
+        raise InputError("adjust= estimates each row's mean, so it cannot go with a known mean=.")
+    names, kept = _chosen(table.names, _variables(table, columns, design))
     rows = _row_type(table.values)(table.values, kept, _mean(mean, names, table.names, kept), memory)
+    origin = Origin(None, design.clusters and design.clusters.codes, design.weights, total=rows.n)
+    about = About(names, "data", table.notes, may_rank, origin=origin)
     with naming(names):
-        incomplete, notes = _has_missing_values(rows), table.notes
-        if incomplete and len(empty := _empty_rows(rows)):
-            notes += (f"Left out the rows with no value at all: {listing((empty + 1).tolist(), 5)}.",)
-            rows = _without_rows(rows, empty)
-            incomplete = _has_missing_values(rows)
-        if rows.dof < 1:
+        sample = _usable(about, rows, design)
+        if sample.sizes.dof < 1:
             raise InputError(
                 "One row says nothing about covariances unless the mean is known. Add rows, or give mean=."
             )
-        notes += _serial_note(rows)
-        about = About(names, "data", notes, may_rank and transform == "none")
-        sample = IncompleteSample(about, rows) if incomplete else CompleteSample(about, rows)
-        return sample if transform == "none" else _transformed(sample, rows, transform)
+        with serial_blas(sample.is_small):
+            return treated(sample.relabeled(replace(sample.about, count=sample.sizes.n)), design, transform, plan)
 
 
-def _transformed(sample: Sample, rows: Rows, transform: str) -> Sample:
-    # A transform would hide that a column is the sum of others, and leave its distortions in the result.
-    if CompleteSample(sample.about, rows).examined_whole:
-        sample.check()
-    about = replace(sample.about, scale=transform)
-    if transform == "normal-scores":
-        return sample.like(normal_scores(rows), about.noting("Each column was replaced by its normal scores."))
-    from gaussgraph.samples.latent import LatentSample
+def _variables(table: Table, columns: Sequence[Name] | None, design: Design) -> Sequence[Name] | None:
+    """The columns that are wanted and have no other part to play."""
+    if columns is not None and (twice := design.used.intersection(columns)):
+        raise InputError(f"{listing(twice)} cannot be both a vertex of the model and a covariate, cluster or weight.")
+    if columns is not None or design.used.isdisjoint(table.names):
+        return columns
+    if not (left := [name for name in table.names if name not in design.used]):
+        raise InputError("No variable is left besides the covariates, clusters and weights.")
+    return left
 
-    return LatentSample(about, rows)
+
+def _usable(about: About, rows: Rows, design: Design) -> Sample:
+    """The sample without the rows that say nothing, or cannot be adjusted."""
+    unusable = design.unusable
+    if _has_missing_values(rows):
+        empty = np.flatnonzero(np.concatenate(rows.map_chunks(lambda chunk: np.isnan(chunk).all(axis=1))))
+        if len(empty) == rows.n:
+            raise InputError("Every value in the table is missing.")
+        unusable |= {"no value at all": empty} if len(empty) else {}
+    if not unusable:
+        return sample_of(about, rows)
+    notes = [f"Left out the rows with {why}: {listing((some + 1).tolist(), 5)}." for why, some in unusable.items()]
+    if not len(kept := np.delete(np.arange(rows.n), np.concatenate(list(unusable.values())))):
+        raise InputError(f"No row is left. {' '.join(notes)}")
+    return some_rows(about.noting(*notes), rows, kept)
 
 
 def _row_type(values: Any) -> type[Rows]:
@@ -116,37 +135,6 @@ def _mean(mean: Any, names: tuple[Name, ...], all_names: tuple[Name, ...], kept:
     if vector.shape not in ((), (len(names),)) or not np.isfinite(vector).all():
         raise InputError(f"mean needs one finite number, or {len(names)} for the columns {listing(names)}.")
     return np.broadcast_to(vector, len(names)).copy()
-
-
-def _serial_note(rows: Rows) -> tuple[str, ...]:
-    """A warning if rows resemble their predecessors, as prices do, judging by a corner of the table."""
-    if rows.n < 30 or not isinstance(rows.values, np.ndarray):
-        return ()
-    corner = rows.read(0, 200, slice(0, 25))
-    with np.errstate(all="ignore"):
-        steps, spreads = np.diff(corner, axis=0), corner - corner.mean(axis=0)
-        correlations = 1 - np.einsum("ij,ij->j", steps, steps) / np.einsum("ij,ij->j", spreads, spreads) / 2
-    if 2 * np.count_nonzero(correlations > _SERIAL_CORRELATION) <= len(correlations):
-        return ()
-    return (
-        "Most columns change little from row to row. If the rows are a time series, they count for far fewer than "
-        "their number and many edges will be false: use differences or returns. If they are just sorted, all is well.",
-    )
-
-
-def _empty_rows(rows: Rows) -> Ints:
-    return np.flatnonzero(np.concatenate(rows.map_chunks(lambda chunk: np.isnan(chunk).all(axis=1))))
-
-
-def _without_rows(rows: Rows, empty: Ints) -> Rows:
-    if len(empty) == rows.n:
-        raise InputError("Every value in the table is missing.")
-    values, filled = scratch_array((rows.n - len(empty), rows.p), rows.dtype, rows.memory / 4), 0
-    for chunk in rows.chunks(min(1 << 22, rows.memory / 64)):
-        kept = chunk[~np.isnan(chunk).all(axis=1)]
-        values[filled : filled + len(kept)], filled = kept, filled + len(kept)
-        release(values)
-    return Rows(values, None, rows.known_mean, rows.memory)
 
 
 def _has_missing_values(rows: Rows) -> bool:

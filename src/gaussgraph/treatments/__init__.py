@@ -1,0 +1,1 @@
+"""From what the user passes to a sample whose rows are as good as independent and Gaussian."""

@@ -1,0 +1,226 @@
+"""Rows that depend on the rows before them: finding that, filtering it away, and counting what it costs."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.special import ndtri
+
+from gaussgraph.arrays import Bools, Floats, Ints
+from gaussgraph.samples.sample import About, Sample
+from gaussgraph.treatments.views import panel, rows_of, sample_of, standardized, whitener
+
+_FEWEST_ROWS = 20
+_ROWS_TESTED, _ROWS_FITTED, _COLUMNS_TESTED = 1000, 4000, 24
+_LONGEST_LAG = 14  # two weeks of days, and over a year of months
+_HARMLESS = 0.12  # an autocorrelation that adds 3% to the variance of a correlation
+_DEVIATE = 4.5
+_WANDERING = 12.0  # n(1 - r) is about 4 for a random walk, and under this for 19 in 20
+_STATIONARY = 50.0
+_LEAST_INFLATION = 1.15  # less is within the noise of its estimate
+
+
+class Series:
+    """A sample's rows in their order. Within clusters, each must stand together, and no lag crosses into the next."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.sample, self.rows = sample, rows_of(sample)
+
+    @cached_property
+    def is_serial(self) -> bool:
+        """Whether rows resemble earlier ones in more ways than sorting the table would explain.
+
+        Sorting by one column or a total makes the lagged covariance of rank one, and each further key adds one.
+        """
+        n, r = self._span.stop - self._span.start, self._lag_one
+        kept = self.sample.about.origin.clusters if self._clusters is None else None
+        # The rows of clusters that keep their means are alike for that reason, which is counted elsewhere.
+        if n < _FEWEST_ROWS or self.rows.p < 2 or (kept is not None and 1.5 * len(np.unique(kept)) < len(kept)):
+            return False
+        clear = np.flatnonzero(np.abs(r) * np.sqrt(n) > -ndtri(0.005 / len(r)))
+        if len(clear) > 1 and self._holds(self._window(panel(self.sample, self._width, clear)), 1):
+            return True
+        z = self._window(panel(self.sample, self._width))
+        pooled = np.abs([self._lagged(z, k, "ij,ij->") / z.size - self._baseline for k in self._lags(_LONGEST_LAG)])
+        return bool(pooled.max() > _HARMLESS and self._holds(z, 1 + int(pooled.argmax())))
+
+    @property
+    def wandering(self) -> Bools | None:
+        """If most columns wander as a random walk does: which of them may. Else None."""
+        if np.median(self._lag_one) < 0.5 or not self.is_serial:
+            return None
+        steps = np.concatenate([self._steps(columns) for columns in self._blocks(self._span)]) * self.rows.n / 2
+        return steps < _STATIONARY if np.median(steps) < min(_WANDERING, self.rows.n / 5) else None
+
+    @cached_property
+    def inflation(self) -> float:
+        """How many rows one independent row is worth, by Bartlett's formula, for the more persistent columns."""
+        z = self._window(panel(self.sample, self._width), _ROWS_FITTED)
+        white = z @ whitener(z, 0.05)
+        white /= np.maximum(white.std(axis=0), 1e-100)
+        lags = self._lags(min(len(z) // 5, 200))
+        r = np.array([self._lagged(white, k, "ij,ij->j") / len(z) - self._baseline * self._share(k) for k in lags])
+        squares = r**2 / np.maximum([self._share(k) for k in lags], 0.05)[:, None]
+        # Each lag adds noise of inflation/n, so the sum ends at the last lag that stands clear of it.
+        sums = 1 + 2 * np.cumsum(squares, axis=0)
+        noise = sums.mean(axis=1) / (len(z) + 2 * np.array(lags))
+        clear = np.flatnonzero(squares.mean(axis=1) > noise * (1 + 6 / np.sqrt(z.shape[1])))
+        if not len(clear):
+            return 1.0
+        inflation = float(np.quantile(sums[clear[-1]], 0.8) / (1 + 2 * (clear[-1] + 1) / len(z)))
+        return inflation if inflation > _LEAST_INFLATION else 1.0
+
+    def filtered(self) -> Sample:
+        """Each column less its own autoregression, of the order that BIC chooses."""
+        span = self._middle(_ROWS_FITTED)
+        longest = int(np.clip(min(span.stop - span.start, self.mean_length) // 20, 1, _LONGEST_LAG))
+        slopes = np.concatenate(
+            [self._autoregressions(span, columns, longest) for columns in self._blocks(span, longest)]
+        )
+        order = int(np.flatnonzero(np.append(True, slopes.any(axis=0)))[-1])
+        return self._less_past(slopes[:, :order], self.sample.center, self.sample.about) if order else self.sample
+
+    def changes(self, about: About) -> Sample:
+        """Each row less the one before."""
+        return self._less_past(np.ones((self.rows.p, 1)), np.zeros(self.rows.p), about)
+
+    @cached_property
+    def is_curved(self) -> bool:
+        """Whether steps grow with the level, as if a linear series had been skewed afterwards."""
+        columns = panel(self.sample, self._width)
+        z = self._window(columns)
+        sizes = np.abs(z[1:] - self._lag_one[columns] * z[:-1])
+        sizes = (sizes - sizes.mean(axis=0)) / np.maximum(sizes.std(axis=0), 1e-100)
+        return bool(np.median((sizes * z[:-1]).mean(axis=0) * np.sign((z**3).mean(axis=0))) > 0.15)
+
+    def _less_past(self, slopes: Floats, center: Floats, about: About) -> Sample:
+        """The rows that have a whole past. A value is missing if one that it needs is."""
+        rows, order = self.rows, slopes.shape[1]
+        kept = np.flatnonzero(self._ages >= order)
+
+        def make(start: int, stop: int) -> Floats:
+            first, last = kept[start], kept[stop - 1] + 1
+            values = rows.read(first - order, last) - center
+            out = values[order:].copy()
+            for k in range(1, order + 1):
+                used = np.flatnonzero(slopes[:, k - 1])
+                some = slice(None) if len(used) == rows.p else used
+                out[:, some] -= slopes[some, k - 1] * values[order - k : -k, some]
+            return out[kept[start:stop] - first]
+
+        made = rows.derived(make, len(kept), known_mean=False)
+        return sample_of(replace(about, origin=about.origin.taking(kept)), made)
+
+    def _autoregressions(self, span: slice, columns: slice, longest: int) -> Floats:
+        """The least-squares slopes of some columns on their lags, with zeros past the order chosen."""
+        z, gaps = standardized(self.sample, self.rows.read(span.start, span.stop, columns), columns)
+        if gaps is not None:  # each lag spreads the gaps further
+            longest, padding = int(np.clip(0.5 / gaps.mean() - 1, 1, longest)), longest
+        windows = sliding_window_view(np.ascontiguousarray(z.T), longest + 1, axis=1)[
+            ..., np.roll(np.arange(longest, -1, -1), -1)
+        ]
+        usable = np.broadcast_to(self._ages[span][longest:] >= longest, windows.shape[:2])
+        if gaps is not None:
+            usable = usable & ~sliding_window_view(gaps.T, longest + 1, axis=1).any(axis=2)
+        windows *= usable[..., None]
+        counts = np.maximum(usable.sum(axis=1), 2)[:, None]
+        gram = windows.transpose(0, 2, 1) @ windows + 1e-8 * counts[..., None] * np.eye(longest + 1)
+        lower = np.linalg.cholesky(gram)
+        # With the present value last, its row of the factor holds what each further lag explains.
+        left = np.cumsum(lower[:, -1, ::-1] ** 2, axis=1)[:, ::-1]
+        orders = np.argmin(counts * np.log(left) + np.log(counts) * np.arange(longest + 1), axis=1)
+        explained = lower[:, -1, :-1] * (np.arange(longest) < orders[:, None])
+        slopes = np.linalg.solve(lower[:, :-1, :-1].transpose(0, 2, 1), explained[..., None])[..., 0]
+        slopes *= np.arange(longest) < orders[:, None]
+        return slopes if gaps is None else np.pad(slopes, ((0, 0), (0, padding - longest)))
+
+    def _holds(self, z: Floats, lag: int) -> bool:
+        """Whether the typical direction is autocorrelated, once those that sorting could explain are set aside."""
+        values, vectors = np.linalg.eigh(z.T @ z / len(z))
+        white = z @ (vectors[:, (real := values > 1e-9 * values[-1])] / np.sqrt(values[real]))
+        lagged = self._lagged(white, lag, "ij,ik->jk") / len(z) - self._baseline * np.eye(real.sum())
+        rest = np.linalg.eigvalsh(lagged + lagged.T)[: -max(_sort_keys(z), 1)] / 2
+        if not len(rest):
+            return False
+        # Where the signs differ, the sizes must pass the median of those of a random symmetric matrix.
+        typical = max(abs(np.median(rest)), np.median(np.abs(rest)) - np.sqrt(len(rest) / len(z) / 2))
+        return bool(typical > max(_HARMLESS, _DEVIATE / np.sqrt(len(z) * len(rest))))
+
+    @cached_property
+    def _lag_one(self) -> Floats:
+        parts = []
+        for columns in self._blocks(self._span):
+            z = self._window(columns)
+            parts.append(self._lagged(z, 1, "ij,ij->j") / np.maximum(np.einsum("ij,ij->j", z, z), 1e-300))
+        return np.concatenate(parts) - self._baseline
+
+    def _steps(self, columns: slice) -> Floats:
+        """The mean squared change of some columns, as a share of their variance in the whole table."""
+        squares = np.diff(self.rows.read(self._span.start, self._span.stop, columns), axis=0) ** 2
+        variances = self.sample.sizes.variances[columns]
+        return np.nansum(squares, axis=0) / np.maximum((squares >= 0).sum(axis=0) * variances, 1e-300)
+
+    def _window(self, columns: Ints | slice, length: int = _ROWS_TESTED) -> Floats:
+        span = self._middle(length)
+        z = standardized(self.sample, self.rows.read(span.start, span.stop, columns), columns)[0]
+        return z if len(z) == self.rows.n else z - z.mean(axis=0)
+
+    def _lagged(self, z: Floats, lag: int, product: str) -> Floats:
+        """Sums of products of a window's rows with those `lag` before."""
+        later = z[lag:]
+        if self._clusters is not None:
+            later = later * (self._ages[self._middle(len(z))][lag:] >= lag)[:, None]
+        return later.T @ z[:-lag] if product.endswith("jk") else np.einsum(product, later, z[:-lag])
+
+    def _blocks(self, span: slice, lags: int = 0) -> list[slice]:
+        step = max(1, int(min(1 << 20, self.rows.memory / 256)) // ((span.stop - span.start) * (lags + 1)))
+        return [slice(left, left + step) for left in range(0, self.rows.p, step)]
+
+    def _middle(self, length: int) -> slice:
+        length = min(self.rows.n, length, max(self.rows.memory // (16 * self.rows.p), 200))
+        return slice((self.rows.n - length) // 2, (self.rows.n + length) // 2)
+
+    def _lags(self, most: int) -> range:
+        return range(1, 1 + int(max(min(most, self.rows.n // 5, self.mean_length / 2), 1)))
+
+    def _share(self, lag: int) -> float:
+        """The share of rows that have one `lag` before."""
+        return max(1 - lag / self.mean_length, 0.0)
+
+    @cached_property
+    def _span(self) -> slice:
+        return self._middle(_ROWS_TESTED)
+
+    @property
+    def _width(self) -> int:
+        return int(np.clip(self.rows.n // 8, 3, _COLUMNS_TESTED))
+
+    @cached_property
+    def _clusters(self) -> Ints | None:
+        return self.sample.about.origin.clusters if "within-clusters" in self.sample.about.scale else None
+
+    @cached_property
+    def mean_length(self) -> float:
+        return self.rows.n / (1 if self._clusters is None else np.count_nonzero(self._ages == 0))
+
+    @property
+    def _baseline(self) -> float:
+        """The autocorrelation that removing the means gives independent rows."""
+        return -1 / self.mean_length
+
+    @cached_property
+    def _ages(self) -> Ints:
+        """How many rows of its own series stand before each."""
+        places = np.arange(self.rows.n)
+        if self._clusters is None:
+            return places
+        return places - np.maximum.accumulate(np.where(np.diff(self._clusters, prepend=-1), places, 0))
+
+
+def _sort_keys(z: Floats) -> int:
+    """How many of these columns the rows are sorted by, one after another."""
+    steps, count = np.diff(z, axis=0), 0
+    while len(steps) > _FEWEST_ROWS and (keys := (steps >= 0).all(axis=0) ^ (steps <= 0).all(axis=0)).any():
+        steps, count = steps[steps[:, keys.argmax()] == 0], count + 1
+    return count
