@@ -146,8 +146,9 @@ class IncompleteSample(Sample):
     def _account(self) -> str:
         rows = self.gaps
         lacking = rows.n - rows.counts
+        count = counted(lacking.sum(), "change" if "changes" in self.about.scale else "value")
         worst = int(np.argmax(lacking))
         return (
-            f"Missing: {counted(lacking.sum(), 'value')} ({rows.missing_share:.1%}) in {rows.is_partial.sum():,} of "
+            f"Missing: {count} ({rows.missing_share:.1%}) in {rows.is_partial.sum():,} of "
             f"{rows.n:,} rows, most in {listing([self.names[worst]])} ({lacking[worst]:,})."
         )

@@ -1,6 +1,6 @@
 """Saving and loading a fit. docs/format.md defines the file."""
 
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import asdict, fields, is_dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError, check_distinct
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.files.paths import PathLike, existing, reading
-from gaussgraph.inference.evidence import Evidence, Observed, ObservedEvidence
+from gaussgraph.inference.evidence import Evidence, Given, Observed, ObservedEvidence
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.methods.fitted import Fitted
 from gaussgraph.methods.registry import estimator_named
@@ -25,11 +25,12 @@ from gaussgraph.storage.archive import read_archive, write_archive
 from gaussgraph.storage.models import model_fields, rebuilt_model
 from gaussgraph.storage.records import PatternMoments, SavedRecord
 
-FORMAT, VERSION = "gaussgraph fit", 1
+FORMAT, VERSION = "gaussgraph fit", 2
 
 WHOLE_UP_TO = 1000
 """Up to this many variables the whole sample covariance is saved; beyond, its entries on the graph."""
 
+_ABOUT_ROWS = ("count", "worth", "treatments", "headings")
 _QUICK_FLOPS = 1e11
 
 
@@ -47,6 +48,8 @@ def save(fit: Fitted, summary: str, path: PathLike) -> None:
             "standardized": fit.standardized,
             "notes": list(fit.about.notes),
             "scale": fit.about.scale,
+            "rows": {name: getattr(fit.about, name) for name in _ABOUT_ROWS},
+            "given": fit.evidence.given and asdict(fit.evidence.given),
             "edges": fit.pattern.edges,
             "basis": None if basis is None else {"entry": basis.row, "parameter": basis.col, "value": basis.data},
             "estimate": {field.name: getattr(fit.estimate, field.name) for field in fields(Estimate)},
@@ -64,12 +67,19 @@ def read_fit(path: PathLike) -> Fitted:
     with reading(path, "a saved fit"):
         document = read_archive(path)
         _require(document.get("format") == FORMAT, "format")
-        if document["version"] != VERSION:
+        if document["version"] not in range(1, VERSION + 1):
             raise InputError(
-                f"{path.name} has version {document['version']} of the format, and this gaussgraph reads version "
-                f"{VERSION}. Upgrade gaussgraph."
+                f"{path.name} has version {document['version']} of the format, and this gaussgraph reads versions "
+                f"1 to {VERSION}. Upgrade gaussgraph."
             )
-        return _rebuilt(document)
+        return _rebuilt(_upgraded(document))
+
+
+def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
+    """The document in the present version. In the first, no rows were treated."""
+    if document["version"] == 1:
+        document |= {"rows": {"count": None, "worth": None, "treatments": (), "headings": ()}, "given": None}
+    return document
 
 
 def _rebuilt(document: dict[str, Any]) -> Fitted:
@@ -80,6 +90,15 @@ def _rebuilt(document: dict[str, Any]) -> Fitted:
     estimate = Estimate(**document["estimate"] | {"theta": theta})
     mean, moments = _floats(document["mean"], len(names), "mean"), _moments(document["moments"], space.pattern)
     about, observed = About(names, str(document["scale"]), tuple(map(str, document["notes"]))), document["observed"]
+    rows, given = document["rows"], document["given"]
+    about = replace(
+        about,
+        count=rows["count"] and int(rows["count"]),
+        worth=rows["worth"] and float(rows["worth"]),
+        treatments=tuple(map(str, rows["treatments"])),
+        headings=tuple(map(str, rows["headings"])),
+    )
+    evidence = Evidence(moments) if observed is None else ObservedEvidence(moments, _observed(observed, len(names)))
     fit = Fitted(
         about,
         mean,
@@ -87,7 +106,7 @@ def _rebuilt(document: dict[str, Any]) -> Fitted:
         estimator_named(document["method"]),
         space,
         estimate,
-        Evidence(moments) if observed is None else ObservedEvidence(moments, _observed(observed, len(names))),
+        replace(evidence, given=given and Given(int(given["n"]), float(given["misfit"]))),
         bool(document["standardized"]),
         _restored(document["search"]),
         CompleteSample(about, moments, mean) if observed is None else None,

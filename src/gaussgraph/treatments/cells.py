@@ -13,7 +13,7 @@ _FALSE_ALARM = 1e-3  # the chance of any wild cell in a Gaussian table
 _INNER, _OUTER = 0.75, 0.9375  # quantiles of the distance from the median; the second allows 6% of wild cells
 _OUTER_DEVIATE = 1.863
 _STEPS = 2.3  # the ratio of those quantiles, to this power, reaches 5.6 deviations in a Gaussian column
-_TIED_LENIENCE = 10  # where most values are the same, as in counts, the few others say little about the tail
+_MOST_LENIENCE = 10.0  # given where most values are the same, as in counts, and the rest say little about the tail
 _ROWS_JUDGED = 5000
 
 
@@ -64,8 +64,11 @@ def _bounds_of(columns: Floats, cells: int) -> tuple[Floats, Floats]:
         distances[own, np.minimum(seen - apart + (share * (apart - 1)).astype(int), seen - 1)]
         for share in (_INNER, _OUTER)
     )
+    low, high = (np.abs(columns[own, (share * (seen - 1)).astype(int)] - median) for share in (1 - _OUTER, _OUTER))
     # A quantile measures the spread about as well as a variance from half as many values.
     least = -stdtrit(np.maximum(apart / 2, 1), _FALSE_ALARM / 2 / cells) / _OUTER_DEVIATE
     with np.errstate(all="ignore"):
-        bound = outer * np.maximum((outer / inner) ** _STEPS, least) * np.where(2 * apart < seen, _TIED_LENIENCE, 1)
+        # The long side of a skewed column goes on further than that, as a lognormal one shows.
+        skew = np.where(2 * apart < seen, _MOST_LENIENCE, np.fmin(np.fmax(low / high, high / low), _MOST_LENIENCE))
+        bound = outer * np.maximum((outer / inner) ** _STEPS * skew, least * np.where(2 * apart < seen, skew, 1))
     return np.nan_to_num(median), np.where(bound > 0, bound, np.inf)

@@ -130,7 +130,8 @@ def _robust(series: Series, levels: Series | None, plan: Plan) -> tuple[Sample, 
     `levels` is the series to filter, if it is another.
     """
     fitted = calm = series.sample
-    filters = plan.searches and (levels or series).is_serial and (levels or series).mean_length >= _SHORTEST_TO_FILTER
+    searched = levels or series
+    filters = bool(plan.searches and searched.is_serial and searched.mean_length >= _SHORTEST_TO_FILTER)
     weights, proxy = _evened(calm, _worth(series), plan.searches and not filters)
     if weights is not None:
         even = weighted(calm, weights) if proxy.notes else proxy.sample
@@ -142,7 +143,7 @@ def _robust(series: Series, levels: Series | None, plan: Plan) -> tuple[Sample, 
     fitted = _serial_evidence(fitted, series, plan, how)
     if not plan.searches:
         return fitted, None
-    proxy = _innovations(levels or series) if filters else proxy
+    proxy = _innovations(searched) if filters else proxy
     left = Series(proxy.sample).inflation if filters else series.inflation
     return fitted, proxy._replace(sample=proxy.sample.counting(rows_of(proxy.sample).worth / left))
 
@@ -175,7 +176,8 @@ def _evened(sample: Sample, worth: float | None, searches: bool) -> tuple[Floats
 
 def _serial_evidence(fitted: Sample, series: Series, plan: Plan, how: str) -> Sample:
     n, worth = rows_of(fitted).n, _worth(series) or rows_of(fitted).worth
-    note = f"Rows depend on those before them. {how}For the fit, the {n:,} rows are worth about {worth:,.0f}."
+    counts = f"For the fit, the {n:,} rows are worth about {worth:,.0f}." * (worth < n)
+    note = f"Rows depend on those before them. {how}{counts}".rstrip()
     length = int(np.clip(_BLOCKS_PER_MEMORY * series.inflation, n ** (1 / 3), max(n // _FEWEST_BLOCKS, 1)))
     about = fitted.about.treated("serial", note)
     return _counted(fitted.relabeled(replace(about, origin=about.origin._replace(block=length))), worth, plan)

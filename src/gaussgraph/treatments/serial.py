@@ -14,10 +14,11 @@ from gaussgraph.treatments.views import panel, rows_of, sample_of, standardized,
 _FEWEST_ROWS = 20
 _ROWS_TESTED, _ROWS_FITTED, _COLUMNS_TESTED = 1000, 4000, 24
 _LONGEST_LAG = 14  # two weeks of days, and over a year of months
-_HARMLESS = 0.12  # an autocorrelation that adds 3% to the variance of a correlation
+_HARMLESS = 0.18  # an autocorrelation that adds 7% to the variance of a correlation
 _DEVIATE = 4.5
 _WANDERING = 12.0  # n(1 - r) is about 4 for a random walk, and under this for 19 in 20
 _STATIONARY = 50.0
+_MOST = 0.8
 _LEAST_INFLATION = 1.15  # less is within the noise of its estimate
 
 
@@ -72,12 +73,24 @@ class Series:
         return inflation if inflation > _LEAST_INFLATION else 1.0
 
     def filtered(self) -> Sample:
-        """Each column less its own autoregression, of the order that BIC chooses."""
-        span = self._middle(_ROWS_FITTED)
+        """Each column less its autoregression, of the order that BIC chooses.
+
+        Columns share one filter if most of them can, since that keeps their relations exact however rough it is.
+        """
+        span, columns = self._middle(_ROWS_FITTED), panel(self.sample, _COLUMNS_TESTED)
         longest = int(np.clip(min(span.stop - span.start, self.mean_length) // 20, 1, _LONGEST_LAG))
-        slopes = np.concatenate(
-            [self._autoregressions(span, columns, longest) for columns in self._blocks(span, longest)]
-        )
+        if (gaps := standardized(self.sample, self.rows.read(span.start, span.stop, columns), columns)[1]) is not None:
+            longest = int(np.clip(0.5 / gaps.mean() - 1, 1, longest))  # each lag spreads the gaps further
+        grams, counts = self._lag_products(span, columns, longest)
+        pooled = (grams / grams[:, -1:, -1:]).sum(axis=0, keepdims=True)
+        # The columns may be alike, so together they count for only a few.
+        shared = _autoregressions(pooled, counts.mean(keepdims=True) * min(len(columns), 4))[0]
+        can_share = _suits(shared, grams, counts).mean() >= _MOST
+        slopes = np.empty((self.rows.p, longest))
+        for block in self._blocks(span, longest):
+            grams, counts = self._lag_products(span, block, longest)
+            slopes[block] = _autoregressions(grams, counts)
+            slopes[block][can_share & _suits(shared, grams, counts)] = shared
         order = int(np.flatnonzero(np.append(True, slopes.any(axis=0)))[-1])
         return self._less_past(slopes[:, :order], self.sample.center, self.sample.about) if order else self.sample
 
@@ -112,28 +125,17 @@ class Series:
         made = rows.derived(make, len(kept), known_mean=False)
         return sample_of(replace(about, origin=about.origin.taking(kept)), made)
 
-    def _autoregressions(self, span: slice, columns: slice, longest: int) -> Floats:
-        """The least-squares slopes of some columns on their lags, with zeros past the order chosen."""
+    def _lag_products(self, span: slice, columns: Ints | slice, longest: int) -> tuple[Floats, Ints]:
+        """Each column's products of its lags 1, 2, … and last its present value, and the number of rows in them."""
         z, gaps = standardized(self.sample, self.rows.read(span.start, span.stop, columns), columns)
-        if gaps is not None:  # each lag spreads the gaps further
-            longest, padding = int(np.clip(0.5 / gaps.mean() - 1, 1, longest)), longest
-        windows = sliding_window_view(np.ascontiguousarray(z.T), longest + 1, axis=1)[
-            ..., np.roll(np.arange(longest, -1, -1), -1)
-        ]
+        windows = sliding_window_view(np.ascontiguousarray(z.T), longest + 1, axis=1)
         usable = np.broadcast_to(self._ages[span][longest:] >= longest, windows.shape[:2])
         if gaps is not None:
             usable = usable & ~sliding_window_view(gaps.T, longest + 1, axis=1).any(axis=2)
-        windows *= usable[..., None]
-        counts = np.maximum(usable.sum(axis=1), 2)[:, None]
-        gram = windows.transpose(0, 2, 1) @ windows + 1e-8 * counts[..., None] * np.eye(longest + 1)
-        lower = np.linalg.cholesky(gram)
-        # With the present value last, its row of the factor holds what each further lag explains.
-        left = np.cumsum(lower[:, -1, ::-1] ** 2, axis=1)[:, ::-1]
-        orders = np.argmin(counts * np.log(left) + np.log(counts) * np.arange(longest + 1), axis=1)
-        explained = lower[:, -1, :-1] * (np.arange(longest) < orders[:, None])
-        slopes = np.linalg.solve(lower[:, :-1, :-1].transpose(0, 2, 1), explained[..., None])[..., 0]
-        slopes *= np.arange(longest) < orders[:, None]
-        return slopes if gaps is None else np.pad(slopes, ((0, 0), (0, padding - longest)))
+        windows, order = windows * usable[..., None], np.roll(np.arange(longest, -1, -1), -1)
+        counts = np.maximum(usable.sum(axis=1), 2)
+        grams = (windows.transpose(0, 2, 1) @ windows)[:, order[:, None], order]
+        return grams + 1e-8 * counts[:, None, None] * np.eye(longest + 1), counts
 
     def _holds(self, z: Floats, lag: int) -> bool:
         """Whether the typical direction is autocorrelated, once those that sorting could explain are set aside."""
@@ -216,6 +218,25 @@ class Series:
         if self._clusters is None:
             return places
         return places - np.maximum.accumulate(np.where(np.diff(self._clusters, prepend=-1), places, 0))
+
+
+def _autoregressions(grams: Floats, counts: Ints) -> Floats:
+    """The least-squares slopes on the lags, with zeros past the order that BIC chooses."""
+    lower, lags, n = np.linalg.cholesky(grams), np.arange(grams.shape[1]), counts[:, None]
+    # With the present value last, its row of the factor holds what each further lag explains.
+    left = np.cumsum(lower[:, -1, ::-1] ** 2, axis=1)[:, ::-1]
+    used = lags[:-1] < np.argmin(n * np.log(left) + np.log(n) * lags, axis=1)[:, None]
+    return np.linalg.solve(lower[:, :-1, :-1].transpose(0, 2, 1), (lower[:, -1, :-1] * used)[..., None])[..., 0] * used
+
+
+def _suits(shared: Floats, grams: Floats, counts: Ints) -> Bools:
+    """Whether each column's own autoregression is no better than these slopes by more than BIC charges for it."""
+    own = _autoregressions(grams, counts)
+    left = [
+        np.einsum("ji,jik,jk->j", c, grams, c)
+        for c in (np.insert(s, len(shared), -1, 1) for s in (own, 0 * own + shared))
+    ]
+    return counts * np.log(left[1] / left[0]) < np.log(counts) * (np.count_nonzero(own, axis=1) + 0.5)
 
 
 def _sort_keys(z: Floats) -> int:
