@@ -52,6 +52,21 @@ def renumbering(numbers: Iterable[int]) -> Iterator[None]:
         raise type(error)(error.template, [outer[v] for v in error.variables]) from None
 
 
+@contextmanager
+def refusing(message: str, *kinds: type[Exception], value: object = None) -> Iterator[None]:
+    """Report a failure inside as an `InputError`, whose `message` may quote the ``{error}`` and the ``{value}``.
+
+    The default `kinds` are those of a failed conversion. The library's own refusals pass as they are.
+    """
+    caught = kinds or (TypeError, ValueError)
+    try:
+        yield
+    except GaussGraphError:
+        raise
+    except caught as error:
+        raise InputError(message.replace("{error}", str(error)).replace("{value}", repr(value))) from None
+
+
 def listing(items: Collection[object], most: int = 8) -> str:
     """Join items for a message, cutting a long list short.
 

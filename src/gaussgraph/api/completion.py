@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Name, column_labels
-from gaussgraph.errors import GaussGraphError, InputError, NotEstimableError, check_distinct, naming
+from gaussgraph.errors import GaussGraphError, InputError, NotEstimableError, check_distinct, naming, refusing
 from gaussgraph.estimators.likelihood.maximum_likelihood import TOLERANCE, correlations_on, match_correlations, rescaled
 from gaussgraph.linalg.cholesky import completed_matrix
 from gaussgraph.linalg.pattern import Pattern
@@ -112,11 +112,9 @@ def _known_entries(partial: Any) -> tuple[sparse.coo_array, Sequence[Name]]:
     if hasattr(partial, "iloc") and labels is not None and set(partial.index) == set(labels):
         check_distinct(list(labels), "variable")
         partial = partial.iloc[positions(labels, list(partial.index), "A column")]
-    try:
+    with refusing("A partial matrix holds only real numbers and NaN: {error}."):
         values = partial if sparse.issparse(partial) or np.ma.isMaskedArray(partial) else np.asarray(partial)
         values = values.astype(np.float64, casting="unsafe" if values.dtype == object else "same_kind")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"A partial matrix holds only real numbers and NaN: {error}.") from None
     if values.ndim != 2 or values.shape[0] != values.shape[1] or not values.shape[0]:
         raise InputError(f"A partial matrix is square, but this one has shape {values.shape}.")
     if sparse.issparse(values):

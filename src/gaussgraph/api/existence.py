@@ -9,7 +9,7 @@ from scipy import sparse
 
 from gaussgraph.api.fit import meet
 from gaussgraph.arrays import Name, Seed, column_labels
-from gaussgraph.errors import InputError, NotEstimableError, listing, naming
+from gaussgraph.errors import InputError, NotEstimableError, listing, naming, refusing
 from gaussgraph.estimators.likelihood.jordan import is_subalgebra
 from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
 from gaussgraph.estimators.likelihood.starting_points import definite_member
@@ -162,10 +162,8 @@ def _truth(precision: Any, model: Any) -> tuple[sparse.csr_array, Space]:
     names = getattr(precision, "names", column_labels(precision))
     if isinstance(precision, Fit):
         precision, model = precision.precision, precision.model if model is None else model
-    try:
+    with refusing("The precision is a square matrix of numbers, or a Fit."):
         matrix = sparse.csr_array(precision if sparse.issparse(precision) else np.asarray(precision, dtype=np.float64))
-    except (TypeError, ValueError):
-        raise InputError("The precision is a square matrix of numbers, or a Fit.") from None
     p = matrix.shape[0]
     if matrix.shape != (p, p) or not p:
         raise InputError(f"The precision is a square matrix, but this has shape {matrix.shape}.")

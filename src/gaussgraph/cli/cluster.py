@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gaussgraph.errors import InputError
+from gaussgraph.errors import InputError, refusing
 from gaussgraph.files.table import Table
 from gaussgraph.moments.covariance import Covariance
 from gaussgraph.moments.rows import DEFAULT_MEMORY
@@ -24,11 +24,9 @@ def on_cluster(address: str, data: Any, memory: str | None) -> Iterator[Table]:
 
     Workers open an npy file or a zarr array themselves, under the same path. Other tables are read here and sent.
     """
-    try:
+    with refusing("--scheduler needs Dask. Install gaussgraph's 'dask' extra.", ImportError):
         import dask.array
         from distributed import Client
-    except ImportError:
-        raise InputError("--scheduler needs Dask. Install gaussgraph's 'dask' extra.") from None
     if isinstance(data, Covariance):
         raise InputError("--scheduler works on rows. A covariance matrix needs no cluster.")
     table = as_table(data, memory=working_memory(memory or DEFAULT_MEMORY))
@@ -39,15 +37,11 @@ def on_cluster(address: str, data: Any, memory: str | None) -> Iterator[Table]:
     else:
         values = _SharedNpy(shared, values) if shared and np.load(shared, "r").shape == values.shape else values
         array = dask.array.from_array(values, (max(1, _VALUES_PER_BLOCK // values.shape[1]), -1), name=False)
-    try:
+    with refusing(f"Cannot reach a Dask scheduler at {address!r}: {{error}}", OSError, ValueError):
         client = Client(address, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot reach a Dask scheduler at {address!r}: {error}") from None
-    with client:
-        try:
-            yield replace(table, values=array)
-        except FileNotFoundError:
-            raise InputError(f"The workers cannot see {shared}. Put it in a folder that they share.") from None
+    unseen = f"The workers cannot see {shared}. Put it in a folder that they share."
+    with client, refusing(unseen, FileNotFoundError):
+        yield replace(table, values=array)
 
 
 class _SharedNpy:

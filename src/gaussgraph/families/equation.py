@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gaussgraph.arrays import Floats, Name
-from gaussgraph.errors import InputError, naming
+from gaussgraph.errors import InputError, naming, refusing
 from gaussgraph.families.exponential import Family, Terms
 from gaussgraph.models.names import positions
 from gaussgraph.runtime.progress import task
@@ -26,15 +26,13 @@ def family_rows(x: Any, names: Sequence[Name] | None = None) -> Floats:
     values = by_name(x, names)
     if isinstance(values, np.ma.MaskedArray):
         values = np.where(np.ma.getmaskarray(values), np.nan, values.data)
-    try:
+    with refusing("The data must be rows of real numbers; a covariance matrix is not enough."):
         values = values if hasattr(values, "chunks") else np.asarray(values)
         values = (
             values
             if values.dtype.kind in "fiub"
             else values.astype(np.float64, casting="same_kind" if values.dtype.kind == "c" else "unsafe")
         )
-    except (TypeError, ValueError):
-        raise InputError("The data must be rows of real numbers; a covariance matrix is not enough.") from None
     values = np.asarray(values)[:, None] if len(values.shape) == 1 else values
     if len(values.shape) != 2 or 0 in values.shape:
         raise InputError(f"The data need rows and columns, but have shape {values.shape}.")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints, Seed
-from gaussgraph.errors import InputError, check_distinct, checked_count
+from gaussgraph.errors import InputError, check_distinct, checked_count, refusing
 from gaussgraph.runtime.randomness import generator
 
 Function = Callable[[Floats], Any]
@@ -210,10 +210,8 @@ def checked_weights(weight: WeightFunction, x: Floats) -> tuple[Floats, Floats]:
 
 def _returned(name: str, value: Any, shapes: dict[str, tuple]) -> Floats:
     """A user's function's value, which must have one of the `shapes`. None stands for any length."""
-    try:
+    with refusing(f"The family's {name} must return an array of numbers: {{error}}."):
         array = np.asarray(value, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The family's {name} must return an array of numbers: {error}.") from None
     fits = (
         len(s) == array.ndim and all(k in (None, m) for k, m in zip(s, array.shape, strict=True))
         for s in shapes.values()
@@ -230,10 +228,8 @@ def _returned(name: str, value: Any, shapes: dict[str, tuple]) -> Floats:
 
 
 def checked_array(name: str, value: Any, shape: tuple[int, ...]) -> Floats:
-    try:
+    with refusing(f"{name} must be an array of numbers, not {{value}}.", value=value):
         array = np.asarray(value.toarray() if hasattr(value, "toarray") else value, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must be an array of numbers, not {value!r}.") from None
     if array.shape != shape or not np.isfinite(array).all():
         raise InputError(f"{name} must be finite and have shape {shape}; it has shape {array.shape}.")
     return array

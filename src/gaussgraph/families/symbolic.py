@@ -7,17 +7,15 @@ from typing import Any
 import numpy as np
 
 from gaussgraph.arrays import Floats
-from gaussgraph.errors import InputError, listing
+from gaussgraph.errors import InputError, listing, refusing
 
 
 class Derivatives:
     """The first and the pure second derivatives of d expressions, each of shape (n, d, p)."""
 
     def __init__(self, expressions: Any, variables: Any) -> None:
-        try:
+        with refusing("Deriving a family needs SymPy: pip install sympy.", ImportError):
             import sympy
-        except ImportError:
-            raise InputError("Deriving a family needs SymPy: pip install sympy.") from None
         symbols, given = _listed(variables), _listed(expressions)
         if not symbols or not all(isinstance(s, sympy.Symbol) for s in symbols) or len(set(symbols)) < len(symbols):
             raise InputError(f"variables are distinct SymPy symbols, one for each column, not {variables!r}.")

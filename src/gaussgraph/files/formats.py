@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gaussgraph.errors import InputError
+from gaussgraph.errors import InputError, refusing
 from gaussgraph.files import sheets
 from gaussgraph.files.frames import frame_grid
 from gaussgraph.files.grid import Grid, without_codes
@@ -67,10 +67,8 @@ def _statistical(path: Path, kind: str, options: Options) -> Grid:
 
 
 def _parquet(path: Path, options: Options, whole: bool) -> Iterator[Grid]:
-    try:
+    with refusing("Reading Parquet needs pyarrow: pip install pyarrow.", ImportError):
         from pyarrow import parquet
-    except ImportError:
-        raise InputError("Reading Parquet needs pyarrow: pip install pyarrow.") from None
     with reading(path, "Parquet"), parquet.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
         names = file.schema_arrow.names
         check_cells(file.metadata.num_rows * len(names) if whole else 0)

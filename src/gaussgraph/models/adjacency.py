@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Name
-from gaussgraph.errors import InputError, check_distinct, listing, naming
+from gaussgraph.errors import InputError, check_distinct, listing, naming, refusing
 from gaussgraph.linalg.pattern import Pattern, pair_keys
 from gaussgraph.models.names import positions
 
@@ -58,12 +58,10 @@ def labeled_matrix(columns: dict[Name, np.ndarray], index: Sequence[Name] | None
 
 
 def _entries(matrix: Any) -> sparse.coo_array:
-    try:
+    with refusing("An adjacency matrix holds only numbers: {error}."):
         values = matrix if sparse.issparse(matrix) else np.asarray(matrix)
         if values.dtype.kind not in "biu":
             values = values.astype(np.complex128 if values.dtype.kind == "c" else np.float64, copy=False)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"An adjacency matrix holds only numbers: {error}.") from None
     if values.ndim != 2 or values.shape[0] != values.shape[1]:
         raise InputError(
             f"An adjacency matrix is square, and a list of edges has two columns; this array has shape {values.shape}."

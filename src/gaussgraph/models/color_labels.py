@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from gaussgraph.arrays import Ints
-from gaussgraph.errors import InputError, listing
+from gaussgraph.errors import InputError, listing, refusing
 from gaussgraph.models.graph import Graph
 
 
@@ -17,7 +17,7 @@ def numbered_labels(labels: Any, graph: Graph, noun: Literal["vertices", "edges"
         return np.arange(count)
     if hasattr(labels, "keys"):
         labels = _by_name(labels, graph, noun)
-    try:
+    with refusing(f"The labels of the {noun} are all numbers or all texts, with none missing."):
         array = np.asarray(labels)
         if array.shape != (count,):
             raise InputError(f"The graph has {count:,} {noun}, so it needs a list of {count:,} labels for them.")
@@ -26,10 +26,6 @@ def numbered_labels(labels: Any, graph: Graph, noun: Literal["vertices", "edges"
         for k in np.flatnonzero(values != values)[:1]:
             raise InputError(f"Each of the {noun} needs a label, but {listing([getattr(graph, noun)[k]])} has none.")
         return np.unique(array, return_inverse=True)[1]
-    except InputError:
-        raise
-    except (TypeError, ValueError):
-        raise InputError(f"The labels of the {noun} are all numbers or all texts, with none missing.") from None
 
 
 def _by_name(labels: Any, graph: Graph, noun: str) -> Any:

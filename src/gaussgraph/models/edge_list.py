@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gaussgraph.arrays import Ints, Name
-from gaussgraph.errors import InputError
+from gaussgraph.errors import InputError, refusing
 from gaussgraph.models.names import positions
 
 _HEADINGS = (("source", "target"), ("from", "to"), ("node1", "node2"), ("vertex1", "vertex2"), ("nodea", "nodeb"))
@@ -74,10 +74,8 @@ def plain_names(names: Iterable[Name]) -> list[Name]:
     if set(map(type, plain)) <= {str, int}:
         return plain
     plain = [name.item() if isinstance(name, np.generic) else name for name in plain]
-    try:
+    with refusing("A name is a string or a number ({error}).", TypeError):
         hash(tuple(plain))
-    except TypeError as error:
-        raise InputError(f"A name is a string or a number ({error}).") from None
     return plain
 
 

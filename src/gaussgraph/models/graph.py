@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Ints, Name
-from gaussgraph.errors import InputError, check_distinct, counted, listing
+from gaussgraph.errors import InputError, check_distinct, counted, listing, refusing
 from gaussgraph.files.spelling import tidy_name
 from gaussgraph.graphs.chordal import clique_tree
 from gaussgraph.graphs.cliques import maximal_cliques
@@ -244,8 +244,6 @@ def table_columns(table: Any) -> dict[Name, np.ndarray]:
     """The columns of any data frame, as arrays."""
     import narwhals
 
-    try:
+    with refusing("This table cannot give a graph: {error}"):
         frame = narwhals.from_native(table, eager_only=True)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"This table cannot give a graph: {error}") from None
     return {column.name: column.to_numpy() for column in frame.iter_columns()}

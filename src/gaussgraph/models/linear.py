@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints, Name
-from gaussgraph.errors import InputError, check_distinct, listing
+from gaussgraph.errors import InputError, check_distinct, listing, refusing
 from gaussgraph.linalg.cholesky import Cholesky, cholesky
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.class_space import space_on
@@ -106,10 +106,8 @@ class LinearModel:
 
 def _nonzeros(matrix: Any, title: str, names: list[Name] | None) -> tuple[int, Ints, Ints, Floats]:
     """The order of a square matrix, and the rows, columns and values of its nonzeros."""
-    try:
+    with refusing(f"The rows of {title} are not equally long.", ValueError):
         array: Any = matrix if sparse.issparse(matrix) else np.asarray(matrix)
-    except ValueError:
-        raise InputError(f"The rows of {title} are not equally long.") from None
     if array.ndim != 2 or array.shape[0] != array.shape[1] or not array.shape[0]:
         raise InputError(f"A basis is a list of square matrices, but {title} has shape {array.shape}.")
     if array.dtype.kind not in "fiub":

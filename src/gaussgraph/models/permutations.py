@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Ints, Name
-from gaussgraph.errors import InputError, check_distinct, listing
+from gaussgraph.errors import InputError, check_distinct, listing, refusing
 from gaussgraph.models.names import positions
 
 _FORMS = "a dict such as {'a': 'b', 'b': 'a'} or a tuple of cycles such as (('a', 'b'), ('c', 'd'))"
@@ -65,11 +65,9 @@ def orbits(images: Ints) -> Ints:
 
 
 def _mapping(generator: Any) -> dict[Name, Name]:
-    try:
+    with refusing(f"A permutation is {_FORMS}, not {{value}}.", TypeError, value=generator):
         mapping = dict(generator) if isinstance(generator, Mapping) else _from_cycles(generator)
         unmatched = set(mapping) ^ set(mapping.values())
-    except TypeError:
-        raise InputError(f"A permutation is {_FORMS}, not {generator!r}.") from None
     if unmatched:
         raise InputError(
             f"{generator!r} is not a permutation: each name must appear once as a key and once as a value, "

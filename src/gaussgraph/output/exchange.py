@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Name
-from gaussgraph.errors import InputError, check_distinct
+from gaussgraph.errors import check_distinct, refusing
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.output.network import Network, printable
 
@@ -36,10 +36,8 @@ def graphml_pieces(network: Network) -> Iterator[str]:
 
 
 def networkx_graph(network: Network) -> Any:
-    try:
+    with refusing("This needs networkx: pip install networkx.", ImportError):
         import networkx
-    except ImportError:
-        raise InputError("This needs networkx: pip install networkx.") from None
     graph, names = networkx.Graph(), network.names
     graph.add_nodes_from(zip(names, _records(network.vertex_table), strict=True))
     edges = zip(network.edges.tolist(), _records(_edge_data(network)), strict=True)

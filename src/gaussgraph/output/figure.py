@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints, Name
-from gaussgraph.errors import InputError, check_choice, listing
+from gaussgraph.errors import InputError, check_choice, listing, refusing
 from gaussgraph.output.network import (
     NEGATIVE,
     PLAIN_EDGE,
@@ -100,10 +100,8 @@ def _positions(network: Network, layout: Any) -> Floats:
         return network.positions if layout == "stress" else np.column_stack((np.sin(angles), np.cos(angles)))
     if absent := [name for name in network.names if name not in layout]:
         raise InputError(f"layout gives no position for {listing(absent)}.")
-    try:
+    with refusing("layout maps each name to two numbers, (x, y)."):
         return np.asarray_chkfinite([layout[name] for name in network.names], float).reshape(len(network.names), 2)
-    except (TypeError, ValueError):
-        raise InputError("layout maps each name to two numbers, (x, y).") from None
 
 
 def _frame(ax: Any, points: Floats) -> float:

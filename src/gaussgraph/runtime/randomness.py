@@ -3,12 +3,10 @@
 import numpy as np
 
 from gaussgraph.arrays import Seed
-from gaussgraph.errors import InputError
+from gaussgraph.errors import refusing
 
 
 def generator(rng: Seed) -> np.random.Generator:
     """A generator as it is, or a new one from a seed."""
-    try:
+    with refusing("rng must be a whole number of at least 0, a NumPy Generator or None, not {value}.", value=rng):
         return np.random.default_rng(rng)
-    except (TypeError, ValueError):
-        raise InputError(f"rng must be a whole number of at least 0, a NumPy Generator or None, not {rng!r}.") from None

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gaussgraph.arrays import Floats
-from gaussgraph.errors import InputError
+from gaussgraph.errors import InputError, refusing
 from gaussgraph.scoring.quadrature import integrate_quantiles
 
 Function = Callable[[Any], Floats]
@@ -24,10 +24,8 @@ class Forecast:
 
     def outcomes(self, x: Any) -> Any:
         """The user's outcomes as a checked array."""
-        try:
+        with refusing("The outcomes must be numbers: {error}."):
             values = np.asarray(x, dtype=np.float64)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"The outcomes must be numbers: {error}.") from None
         if not np.isfinite(values).all():
             raise InputError("An outcome is missing or infinite. Leave it out.")
         self.check_shape(values.shape, "Outcomes")
@@ -64,12 +62,8 @@ class Forecast:
         return len(self.shape)
 
     def check_shape(self, shape: tuple[int, ...], what: str) -> None:
-        try:
+        with refusing(f"{what} of shape {shape} do not fit a batch of forecasts of shape {self.shape}.", ValueError):
             np.broadcast_shapes(shape, self.shape)
-        except ValueError:
-            raise InputError(
-                f"{what} of shape {shape} do not fit a batch of forecasts of shape {self.shape}."
-            ) from None
 
 
 def _leading(values: Any, ndim: int) -> Any:
@@ -86,13 +80,9 @@ class Categorical(Forecast):
 
     kind = "A probability vector"
 
-    def __init__(self, probabilities: Any, any_total: bool = False) -> None:
-        try:
-            q = self.q = np.asarray(probabilities, dtype=np.float64)
-        except (TypeError, ValueError):
-            raise InputError(
-                f"A forecast is a probability vector, a SciPy distribution or a fit, not {probabilities!r}."
-            ) from None
+    def __init__(self, weights: Any, any_total: bool = False) -> None:
+        with refusing("A forecast is a probability vector, a SciPy distribution or a fit, not {value}.", value=weights):
+            q = self.q = np.asarray(weights, dtype=np.float64)
         if not q.ndim or not q.size or not (np.isfinite(q) & (q >= 0)).all():
             raise InputError("Probabilities are finite, non-negative numbers along the last axis of an array.")
         totals = q.sum(axis=-1).ravel()
@@ -125,10 +115,8 @@ class _Univariate(Forecast):
         self.law = law
         self.quantile = getattr(law, "ppf", None) or law.icdf
         self.upper_quantile = getattr(law, "isf", None) or law.iccdf
-        try:
+        with refusing("Give the SciPy distribution its parameters, as in scipy.stats.gamma(2.0).", TypeError):
             self.low, self.high = law.support()
-        except TypeError:
-            raise InputError("Give the SciPy distribution its parameters, as in scipy.stats.gamma(2.0).") from None
         if np.isnan(self.low).any():
             raise InputError("The SciPy distribution has invalid parameters.")
 
@@ -222,10 +210,8 @@ class Multivariate(Forecast):
         self.law = law
 
     def log_density(self, x: Any) -> Floats:
-        try:
+        with refusing("The distribution does not take these outcomes: {error}", ValueError):
             return (getattr(self.law, "logpdf", None) or self.law.logpmf)(x)
-        except ValueError as error:
-            raise InputError(f"The distribution does not take these outcomes: {error}") from None
 
 
 class Unnormalized(Forecast):

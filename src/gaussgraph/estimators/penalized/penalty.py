@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.errors import InputError
+from gaussgraph.errors import InputError, refusing
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.linalg import dense
 from gaussgraph.linalg.cholesky import cholesky
@@ -90,10 +90,8 @@ def default_tolerance(p: int) -> float:
 def checked_penalty(penalty: Any, p: int) -> Floats:
     """A user's penalty as an array: a number, a sequence of numbers, or a symmetric p × p matrix."""
     wanted = f"penalty is a number, a sequence of numbers or a {p} × {p} matrix"
-    try:
+    with refusing(f"{wanted}, not {{value}}.", value=penalty):
         values = np.array(penalty.toarray() if hasattr(penalty, "toarray") else penalty, dtype=np.float64, order="C")
-    except (TypeError, ValueError):
-        raise InputError(f"{wanted}, not {penalty!r}.") from None
     if not values.size or (values.ndim > 1 and values.shape != (p, p)):
         raise InputError(f"{wanted}, not an array of shape {values.shape}.")
     if not (values >= 0).all() or (values.ndim < 2 and np.isinf(values).any()):
