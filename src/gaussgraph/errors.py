@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from numbers import Integral
+from math import inf
+from numbers import Integral, Real
 
 
 class GaussGraphError(ValueError):
@@ -110,3 +111,18 @@ def checked_count(option: str, value: object, least: int) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
         raise InputError(f"{option} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
+
+
+def real_above(option: str, value: object, bound: float, *, or_equal: bool = False) -> float:
+    """Refuse a value of `option` that is not a finite number above `bound`."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else inf
+    if not (bound < number < inf or (or_equal and number == bound)):
+        wanted = "of at least" if or_equal else "above"
+        raise InputError(f"{option} must be a finite number {wanted} {bound:g}, not {value!r}.")
+    return number
+
+
+def check_share(option: str, value: object) -> None:
+    """Refuse a value of `option` that is not a number strictly between 0 and 1."""
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(f"{option} must be a number between 0 and 1, not {value!r}.")

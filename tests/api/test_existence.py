@@ -169,7 +169,7 @@ def test_jordan_models():
         (lambda: estimability(ColoredGraph.from_colors(CYCLE, kind="rcor")), "no SME"),
         (lambda: estimability([]), "no vertices"),
         (lambda: estimability(LinearModel([np.diag([1, -1])])), "no positive definite member"),
-        (lambda: chance_definite(np.eye(3), 0), "n is a whole number"),
+        (lambda: chance_definite(np.eye(3), 0), "n must be a whole number"),
         (lambda: chance_definite(np.eye(3), 5, CYCLE), "4 variables"),
         (lambda: chance_definite(-np.eye(3), 5), "not positive definite"),
     ],

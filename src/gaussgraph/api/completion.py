@@ -2,21 +2,28 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Name, column_labels
-from gaussgraph.errors import GaussGraphError, InputError, NotEstimableError, check_distinct, naming, refusing
+from gaussgraph.errors import (
+    GaussGraphError,
+    InputError,
+    NotEstimableError,
+    check_distinct,
+    check_share,
+    naming,
+    refusing,
+)
 from gaussgraph.estimators.likelihood.maximum_likelihood import TOLERANCE, correlations_on, match_correlations, rescaled
 from gaussgraph.linalg.cholesky import completed_matrix
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.edge_list import plain_names
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.names import positions
-from gaussgraph.runtime.memory import fits_in_memory, format_bytes
+from gaussgraph.runtime.memory import require_memory
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,8 +51,7 @@ class Completion:
     def matrix(self) -> Floats:
         """The completed p × p matrix, with the given entries exactly as they were."""
         pattern = self.graph.pattern
-        if not fits_in_memory(size := 32 * pattern.p**2):
-            raise InputError(f"The whole matrix needs {format_bytes(size)}, more than is free. Use .precision.")
+        require_memory(32 * pattern.p**2, "The whole matrix", "Use .precision.")
         return completed_matrix(pattern, pattern.entries(self.precision), self._given)
 
     def __repr__(self) -> str:
@@ -81,8 +87,7 @@ def complete(partial: Any, *, names: Iterable[Name] | None = None, tolerance: fl
            [0.5, 1. , 0.4],
            [0.2, 0.4, 1. ]])
     """
-    if not isinstance(tolerance, Real) or not 0 < tolerance < 1:
-        raise InputError(f"tolerance must lie between 0 and 1, not {tolerance!r}.")
+    check_share("tolerance", tolerance)
     known, labels = _known_entries(partial)
     labels = tuple(labels if names is None else plain_names(names))
     if len(labels) != known.shape[0]:

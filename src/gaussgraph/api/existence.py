@@ -1,7 +1,6 @@
 """Questions about a model: how many rows it needs, whether its estimates exist, and whether they are explicit."""
 
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy import sparse
 
 from gaussgraph.api.fit import meet
 from gaussgraph.arrays import Name, Seed, column_labels
-from gaussgraph.errors import InputError, NotEstimableError, listing, naming, refusing
+from gaussgraph.errors import InputError, NotEstimableError, checked_count, listing, naming, refusing
 from gaussgraph.estimators.likelihood.jordan import is_subalgebra
 from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
 from gaussgraph.estimators.likelihood.starting_points import definite_member
@@ -19,7 +18,7 @@ from gaussgraph.gallery.sampling import sample
 from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.linear import LinearModel
-from gaussgraph.models.model_sources import Model, as_model
+from gaussgraph.models.model_sources import Model, as_model, is_rcor
 from gaussgraph.models.permutations import Symmetry
 from gaussgraph.models.space import Space
 from gaussgraph.results.estimability import DefiniteChance, Estimability
@@ -98,9 +97,7 @@ def chance_definite(precision: Any, n: int, model: Any = None, *, draws: int = 1
     >>> chance_definite([[2.0, 1.0], [1.0, 2.0]], 2, draws=20, rng=0).value
     1.0
     """
-    for option, value in (("n", n), ("draws", draws)):
-        if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
-            raise InputError(f"{option} is a whole number of at least 1, not {value!r}.")
+    n, draws = checked_count("n", n, 1), checked_count("draws", draws, 1)
     matrix, space = _truth(precision, model)
     stream, p = generator(rng), space.pattern.p
     require_memory(24.0 * n * p, f"One sample of {n:,} rows", "Use a smaller n.")
@@ -116,11 +113,11 @@ def chance_definite(precision: Any, n: int, model: Any = None, *, draws: int = 1
                     continue
                 existed += 1
                 definite += cholesky(space.pattern, space.expand(theta)) is not None
-    return DefiniteChance(int(n), int(draws), existed, definite)
+    return DefiniteChance(n, draws, existed, definite)
 
 
 def _space(model: Model, names: tuple[Name, ...]) -> Space:
-    if getattr(model, "kind", None) == "rcor":
+    if is_rcor(model):
         raise InputError(
             "An RCOR model is not linear in K and has no SME. Ask about the same classes with kind='rcon'."
         )

@@ -6,17 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gaussgraph.api.law_inputs import (
-    checked_delta,
-    graph_for,
-    matrix_entries,
-    point_entries,
-    real_above,
-)
+from gaussgraph.api.law_inputs import checked_delta, graph_for, matrix_entries, point_entries
 from gaussgraph.arrays import Seed
 from gaussgraph.bayes.constants.normalizer import LogIntegral
 from gaussgraph.bayes.laws.g_wishart import NORMALIZER_METHODS, TOLERANCE, Law
-from gaussgraph.errors import InputError, check_choice, checked_count, naming
+from gaussgraph.errors import InputError, check_choice, checked_count, naming, real_above
 from gaussgraph.models.names import positions
 from gaussgraph.results.draws import Draws, Mean, as_draws, check_room
 from gaussgraph.runtime.randomness import generator

@@ -1,7 +1,6 @@
 """Checks on the graphs, matrices and numbers that define a law on matrices."""
 
 from collections.abc import Sequence
-from numbers import Real
 from reprlib import repr as shortened
 from typing import Any
 
@@ -9,19 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Name, column_labels
-from gaussgraph.errors import InputError, naming
+from gaussgraph.errors import InputError, naming, real_above
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.graph_sources import as_graph
 from gaussgraph.models.names import positions, vector_in_order
 
 _LARGEST_DELTA = 1e12
-
-
-def real_above(option: str, value: Any, bound: float) -> float:
-    if not isinstance(value, Real) or isinstance(value, bool) or not bound < float(value) < np.inf:
-        raise InputError(f"{option} must be a finite number above {bound:g}, not {value!r}.")
-    return float(value)
 
 
 def checked_delta(delta: Any) -> float:

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from gaussgraph.arrays import Floats
-from gaussgraph.errors import InputError, NotEstimableError, check_choice, check_flags, naming
+from gaussgraph.errors import InputError, NotEstimableError, check_choice, check_flags, check_share, naming
 from gaussgraph.estimators.penalized.pairwise_lasso import EdgeEstimate, UnboundedError, minimize_on, pairwise_lasso
 from gaussgraph.estimators.penalized.penalty import checked_penalty, default_tolerance
 from gaussgraph.families.exponential import WeightFunction
@@ -68,8 +67,7 @@ def learn_family(
     """
     check_choice("family", family, ("nonnegative", "torus"))
     check_flags(fit_eta=fit_eta, standardize=standardize)
-    if not (isinstance(false_discovery_rate, Real) and 0 < false_discovery_rate < 1):
-        raise InputError(f"false_discovery_rate is between 0 and 1, not {false_discovery_rate!r}.")
+    check_share("false_discovery_rate", false_discovery_rate)
     sample = prepare(data)
     names, x = sample.names, _rows(sample.values())
     penalty = matrix_in_order("penalty", penalty, names)

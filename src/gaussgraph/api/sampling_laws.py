@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from gaussgraph.api.law_inputs import graph_for, matrix_entries, point_entries, real_above
+from gaussgraph.api.law_inputs import graph_for, matrix_entries, point_entries
 from gaussgraph.arrays import Floats, Seed
 from gaussgraph.bayes.laws.hyper_wishart import Scatter
-from gaussgraph.errors import InputError, checked_count, naming
+from gaussgraph.errors import InputError, checked_count, naming, real_above
 from gaussgraph.graphs.chordal import clique_tree
 from gaussgraph.results.draws import Draws, as_draws, check_room
 from gaussgraph.runtime.randomness import generator

@@ -6,7 +6,7 @@ from numbers import Real
 import numpy as np
 
 from gaussgraph.arrays import Floats
-from gaussgraph.errors import InputError, checked_count
+from gaussgraph.errors import InputError, checked_count, real_above
 from gaussgraph.families.exponential import SampledFamily, Terms, check_within
 
 _GRID = 1 << 14
@@ -85,9 +85,7 @@ class Gamma(SampledFamily):
     p, names = 1, ("shape", "rate")
 
     def __init__(self, *, power: float = 2.0) -> None:
-        if not (isinstance(power, int | float | np.integer) and 0 <= power < np.inf):
-            raise InputError(f"power is a number of at least 0, not {power!r}.")
-        self.power: float = float(power)
+        self.power = real_above("power", power, 0, or_equal=True)
 
     def terms(self, x: Floats) -> Iterator[Terms]:
         # With t = (log x, -x) and b = -log x; the powers of x are joined so that zeros do no harm.

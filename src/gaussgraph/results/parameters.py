@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from gaussgraph.arrays import Floats, Name
-from gaussgraph.errors import InputError, counted
+from gaussgraph.errors import counted
 from gaussgraph.families.equation import family_rows, hyvarinen_scores
 from gaussgraph.families.exponential import Family
 from gaussgraph.output.table import ResultTable
-from gaussgraph.results.summary import Summary
+from gaussgraph.results.hypothesis import normal_multiple
+from gaussgraph.results.summary import Summary, with_notes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,23 +42,16 @@ class ParameterFit:
 
     def intervals(self, *, level: float = 0.95) -> Floats:
         """Wald intervals, shape (d, 2)."""
-        if not (isinstance(level, float | np.floating) and 0 < level < 1):
-            raise InputError(f"level is a probability between 0 and 1, such as 0.95, not {level!r}.")
-        return self.theta[:, None] + np.outer(self.standard_errors, ndtri([(1 - level) / 2, (1 + level) / 2]))
+        return self.theta[:, None] + np.outer(normal_multiple(level) * self.standard_errors, [-1, 1])
 
     def table(self, *, level: float = 0.95) -> ResultTable:
         """One row for each parameter: its name, estimate, standard error and interval."""
         lower, upper = self.intervals(level=level).T
-        columns: dict[str, Any] = {
-            "parameter": self.names,
-            "estimate": self.theta,
-            "standard_error": self.standard_errors,
-        }
-        return ResultTable(columns | {"lower": lower, "upper": upper})
+        numbers = {"estimate": self.theta, "standard_error": self.standard_errors, "lower": lower, "upper": upper}
+        return ResultTable({"parameter": self.names, **numbers})
 
     def summary(self) -> Summary:
-        lines = [f"{self._headline()}; 95% intervals", "", self.table().text()]
-        return Summary("\n".join(lines + [f"Note: {note}" for note in self.notes]))
+        return with_notes([f"{self._headline()}; 95% intervals", "", self.table().text()], self.notes)
 
     def _headline(self) -> str:
         status = "" if self.converged else ", NOT CONVERGED"

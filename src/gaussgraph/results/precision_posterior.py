@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Name
+from gaussgraph.errors import check_share
 from gaussgraph.models.graph import Graph
 from gaussgraph.output.table import ResultTable, name_column
 from gaussgraph.results.draws import Draws
-from gaussgraph.results.hypothesis import normal_multiple
-from gaussgraph.results.summary import Summary, sizes
+from gaussgraph.results.summary import Summary, sizes, with_notes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,7 +50,7 @@ class PrecisionPosterior:
 
     def edge_table(self, *, level: float = 0.95) -> ResultTable:
         """Each edge's posterior mean partial correlation, strongest first, with an equal-tailed credible interval."""
-        normal_multiple(level)  # checks the level
+        check_share("level", level)
         draws = self.partial_correlation_draws()
         source, target = name_column(self.names, self.graph.pattern.edges.T)
         lower, upper = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0)
@@ -67,7 +67,7 @@ class PrecisionPosterior:
             "Strongest edges, with 95% credible intervals:",
             self.edge_table().text(edges),
         ]
-        return Summary("\n".join(lines + [f"Note: {note}" for note in self.notes]))
+        return with_notes(lines, self.notes)
 
     def __repr__(self) -> str:
         return str(self.summary())

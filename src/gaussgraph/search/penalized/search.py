@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Protocol
 
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints, Seed
-from gaussgraph.errors import InputError, NotEstimableError, check_choice, check_flags
+from gaussgraph.errors import InputError, NotEstimableError, check_choice, check_flags, check_share, real_above
 from gaussgraph.estimators.criteria import edge_penalty
 from gaussgraph.estimators.penalized.graphical_lasso import GraphicalLasso
 from gaussgraph.estimators.penalized.penalized_score_matching import PenalizedScoreMatching
@@ -79,7 +79,8 @@ def select_penalized(
     Only cross-validation needs the `rows`. Unless `tolerance` is given, penalties past the criterion's apparent
     minimum are solved to 1e-3.
     """
-    _check_options(method, criterion, gamma, diagonal_multiplier, tolerance)
+    price = edge_penalty("ebic", gamma, moments.n, moments.p)
+    _check_options(method, criterion, diagonal_multiplier, tolerance)
     check_flags(penalize_diagonal=penalize_diagonal, whole_path=whole_path)
     R = _correlations(moments)
     weights, penalties = _penalties(penalty, R, penalize_diagonal, forced, forbidden)
@@ -87,7 +88,7 @@ def select_penalized(
     if method == "lasso-sme":
         solver = partial(PenalizedScoreMatching, weights=weights, multiplier=diagonal_multiplier)
     rough, tolerance = tolerance or _ROUGH_TOLERANCE, tolerance or default_tolerance(moments.p)
-    ebic = _Ebic(R, moments.n, gamma)
+    ebic = _Ebic(R, moments.n, gamma, price)
     if len(penalties) == 1:
         best = solver(R).solve(penalties[0], tolerance)
         shown = penalties if np.ndim(penalty) < 2 else np.array([np.nan])
@@ -109,10 +110,7 @@ class _Ebic:
     R: Floats
     n: int
     gamma: float
-
-    @cached_property
-    def price(self) -> float:
-        return edge_penalty("ebic", self.gamma, self.n, len(self.R))
+    price: float
 
     def __call__(self, solution: Solution) -> float:
         return self.n * solution.loss(self.R) + self.price * len(solution.pattern.edges)
@@ -246,14 +244,12 @@ def _correlations(moments: Moments) -> Floats:
     return R
 
 
-def _check_options(method: str, criterion: str, gamma: float, multiplier: float, tolerance: float | None) -> None:
+def _check_options(method: str, criterion: str, multiplier: float, tolerance: float | None) -> None:
     check_choice("method", method, ("glasso", "lasso-sme"))
     check_choice("The criterion of a penalized method", criterion, ("ebic", "cv"))
-    for name, value, least in ("gamma", gamma, 0), ("diagonal_multiplier", multiplier, 1):
-        if not isinstance(value, Real) or not least <= float(value) < np.inf:
-            raise InputError(f"{name} is a number of at least {least}, not {value!r}.")
-    if tolerance is not None and not (isinstance(tolerance, Real) and 0 < float(tolerance) < 1):
-        raise InputError(f"tolerance is a number between 0 and 1, not {tolerance!r}.")
+    real_above("diagonal_multiplier", multiplier, 1, or_equal=True)
+    if tolerance is not None:
+        check_share("tolerance", tolerance)
     if method == "glasso" and multiplier != 1:
         raise InputError("diagonal_multiplier belongs to method='lasso-sme'. The graphical lasso is always bounded.")
 
