@@ -58,7 +58,7 @@ def matrix_entries(option: str, matrix: Any, names: Sequence[Name], pattern: Pat
     p, labels = pattern.p, column_labels(matrix)
     values = numbers_from(option, vector_in_order(option, matrix, names))
     if values.shape in ((), (p,)):
-        entries = mirrored = np.concatenate((np.broadcast_to(values, p), np.zeros(len(pattern.edges))))
+        entries = mirrored = pattern.diagonal(values)
     elif values.shape == (len(labels or names),) * 2:
         order = np.arange(p) if labels is None else positions(names, labels, "The graph", f"the labels of {option}")
         rows, columns = order[pattern.rows], order[pattern.columns]

@@ -32,8 +32,7 @@ class Prime:
 
     def diagonal_mean(self) -> Floats:
         """E K if D is diagonal. Then D_vv K_vv is χ² with δ + degree degrees of freedom, and signs are symmetric."""
-        diagonal = (self.delta + self.pattern.degrees) / self.D[: self.pattern.p]
-        return np.concatenate((diagonal, np.zeros(len(self.pattern.edges))))
+        return self.pattern.diagonal((self.delta + self.pattern.degrees) / self.D[: self.pattern.p])
 
     @cached_property
     def cover(self) -> Pattern:
@@ -67,7 +66,7 @@ class Prime:
 
 def matched_precision(pattern: Pattern, D: Floats) -> Floats:
     """The entries of the K on the pattern whose inverse has the entries D. (δ - 2) K is the mode of the law."""
-    start = np.concatenate((1 / D[: pattern.p], np.zeros(len(pattern.edges))))
+    start = pattern.diagonal(1 / D[: pattern.p])
     if not D[pattern.p :].any():
         return start
     check_size(pattern)

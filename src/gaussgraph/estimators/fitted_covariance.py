@@ -1,11 +1,9 @@
 """Chosen entries of K⁻¹, without forming it when p is large."""
 
-import numpy as np
-
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import NotEstimableError
 from gaussgraph.linalg.cholesky import Cholesky, cholesky
-from gaussgraph.linalg.pattern import Pattern, pair_keys, sorted_unique
+from gaussgraph.linalg.pattern import Pattern, pair_keys
 
 _ALWAYS_WHOLE = 300
 
@@ -25,8 +23,5 @@ def covariance_at(pattern: Pattern, entries: Floats, rows: Ints, columns: Ints) 
     p = pattern.p
     if p <= _ALWAYS_WHOLE or p * p <= 20 * len(rows):
         return definite_factor(pattern, entries).inverse()[rows, columns]
-    keys = pair_keys(p, rows, columns)[rows != columns]
-    wider = Pattern.from_keys(p, sorted_unique(np.concatenate((pattern.keys, keys))))
-    padded = np.zeros(wider.size)
-    padded[wider.locate(pattern.rows, pattern.columns)] = entries
-    return definite_factor(wider, padded).selected_inverse()[wider.locate(rows, columns)]
+    wider = pattern.widened(pair_keys(p, rows, columns)[rows != columns])
+    return definite_factor(wider, wider.carry(pattern, entries)).selected_inverse()[wider.locate(rows, columns)]

@@ -34,7 +34,7 @@ def most_neighbors(loss: RowLoss) -> int:
 def search_graph(loss: RowLoss, rate: float) -> TestedGraph:
     """The graph whose edges pass Benjamini and Hochberg's rule at `rate`, counting every pair as a test."""
     p, u = loss.p, _whitened(loss.features.u)
-    pattern = Pattern.from_pairs(p, [])
+    pattern = Pattern.empty(p)
     tests, threshold = edge_tests(loss, pattern), _threshold(np.zeros(0), loss, rate)
     tries = np.zeros((p, p), np.int8)
     with task("Testing edges") as advance:
@@ -46,8 +46,7 @@ def search_graph(loss: RowLoss, rate: float) -> TestedGraph:
                 break
             tries[tuple(candidates.edges.T)] += 1
             before = pattern.keys
-            larger = Pattern.from_keys(p, sorted_unique(np.concatenate((before, candidates.keys))))
-            pattern, tests, threshold = _prune(loss, larger, rate)
+            pattern, tests, threshold = _prune(loss, pattern.widened(candidates.keys), rate)
             advance(1)
             if np.array_equal(before, pattern.keys):
                 break

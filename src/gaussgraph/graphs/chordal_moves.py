@@ -27,8 +27,7 @@ class ChordalGraph(NamedTuple):
     def of(cls, pattern: Pattern) -> "ChordalGraph":
         """An editable copy of a chordal pattern."""
         p = pattern.p
-        joined, lists = np.zeros((p, p), bool), np.zeros((p, p), np.int64)
-        joined[np.arange(p).repeat(pattern.degrees), pattern.neighbors.indices] = True
+        joined, lists = pattern.mask(), np.zeros((p, p), np.int64)
         lists[np.arange(p) < pattern.degrees[:, None]] = pattern.neighbors.indices
         return cls(joined, lists, pattern.degrees.copy(), np.empty(p, np.int64), np.empty(p, np.int64))
 

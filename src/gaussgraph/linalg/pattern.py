@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from gaussgraph.arrays import Floats, Ints
+from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.runtime.compiled import kernel
 
 
@@ -54,6 +54,12 @@ class Pattern:
         entries = sparse.coo_array(matrix)
         keep = (entries.row != entries.col) & (entries.data != 0)
         return cls.from_pairs(entries.shape[0], np.column_stack((entries.row[keep], entries.col[keep])))
+
+    @classmethod
+    def from_mask(cls, joined: Bools) -> Self:
+        """The inverse of `mask`. Only the upper triangle is read."""
+        keys = np.flatnonzero(joined)
+        return cls.from_keys(len(joined), keys[keys // len(joined) < keys % len(joined)])
 
     @classmethod
     def empty(cls, p: int) -> Self:
@@ -113,6 +119,24 @@ class Pattern:
         number[vertices] = np.arange(len(vertices))
         pairs = number[self.edges]
         return Pattern.from_pairs(len(vertices), pairs[(pairs >= 0).all(axis=1)])
+
+    def widened(self, keys: Ints) -> "Pattern":
+        """The pattern that also has the edges with these `pair_keys`."""
+        return Pattern.from_keys(self.p, sorted_unique(np.concatenate((self.keys, keys))))
+
+    def carry(self, source: "Pattern", entries: Floats) -> Floats:
+        """The entries on this pattern of a matrix that has these `entries` on `source`."""
+        return np.append(entries, 0.0)[source.locate(self.rows, self.columns)]
+
+    def mask(self) -> Bools:
+        """The dense adjacency matrix."""
+        joined, (low, high) = np.zeros((self.p, self.p), bool), self.edges.T
+        joined[low, high] = joined[high, low] = True
+        return joined
+
+    def diagonal(self, values: Floats | float = 1.0) -> Floats:
+        """The entries of a diagonal matrix, by default the identity."""
+        return np.concatenate((np.full(self.p, values), np.zeros(len(self.edges))))
 
     def outer(self, scale: Floats) -> Floats:
         """The entries of ``scale scaleᵀ``."""

@@ -166,7 +166,7 @@ def _check_independent(coefficients: sparse.csr_array, titles: list[str]) -> Non
     def leading(count: int) -> Cholesky | None:
         corner = gram[:count, :count]
         pattern = Pattern.from_matrix(corner)
-        return cholesky(pattern, pattern.entries(corner) - _ROUNDING * (pattern.rows == pattern.columns))
+        return cholesky(pattern, pattern.entries(corner) - pattern.diagonal(_ROUNDING))
 
     if leading(len(titles)) is None:
         u = bisect_left(range(1, len(titles) + 1), True, key=lambda count: leading(count) is None)

@@ -182,8 +182,7 @@ def _steps(families: list[Ints]) -> float:
 
 def _plan(prime: Prime, order: Ints, families: list[Ints]) -> list[_Row]:
     pattern, D, rank = prime.pattern, prime.completion, np.argsort(order)
-    absent = np.ones((pattern.p, pattern.p), dtype=bool)
-    absent[pattern.rows, pattern.columns] = absent[pattern.columns, pattern.rows] = False
+    absent = ~pattern.mask()
     waiting: list[list[tuple[int, Ints]]] = [[] for _ in order]
     rows = []
     for number, (v, later) in enumerate(zip(order, families, strict=True)):

@@ -81,8 +81,9 @@ def sweep_windows(windows: list[Window], K: Floats, delta: float, D: Floats, rng
         marginal = block.copy()
         marginal[window.before, window.before] -= from_before
         marginal[window.after, window.after] -= from_after.pop()
-        joined = window.pattern.dense(window.pattern.multiplicity) == 2
-        state = State(block, np.ascontiguousarray(inverse_triangle(marginal)), joined, scale, float(delta))
+        state = State(
+            block, np.ascontiguousarray(inverse_triangle(marginal)), window.pattern.mask(), scale, float(delta)
+        )
         tally, hashes, work = np.empty((2, 0, 0)), np.zeros(1, np.int64), make_work(len(block))
         sweep(state, clique_rates(scale), window.interior, FIXED, NO_PRIOR, tally, hashes, work, rng)
         K[window.slots] = window.pattern.entries(block)

@@ -94,7 +94,7 @@ class PrimeSampler:
                 return K.copy()
 
             return step
-        chain = Gibbs(pattern.dense(start), pattern.dense(pattern.multiplicity) == 2, delta, pattern.dense(D), rng)
+        chain = Gibbs(pattern.dense(start), pattern.mask(), delta, pattern.dense(D), rng)
 
         def step_whole(sweeps: int) -> Floats:
             chain.advance(sweeps)

@@ -53,7 +53,7 @@ def joint_chains(problem: GraphPrior, start: Pattern, method: str, rngs: list[np
         scale, ratios = np.sqrt(problem.D.diagonal()), np.exp(log_edge_ratio(problem.delta, np.arange(problem.p)))
         odds, table = problem.odds * np.outer(scale, scale), np.empty(0)
     delta, D = problem.posterior_delta, problem.posterior_D
-    K, joined = start.dense(delta * matched_precision(start, start.entries(D))), start.dense(start.multiplicity) == 2
+    K, joined = start.dense(delta * matched_precision(start, start.entries(D))), start.mask()
     prior = odds, ratios, table, method == "exchange", problem.delta
     return [JointChain(Gibbs(K, joined, delta, D, rng), edge_prior(*prior)) for rng in rngs]
 

@@ -36,7 +36,7 @@ class DecomposableChain:
 
     def __init__(self, problem: GraphPrior, start: Pattern, rng: np.random.Generator) -> None:
         p, sizes, D = problem.p, np.arange(problem.p), problem.posterior_D
-        self.graph = ChordalGraph.of(Pattern.from_pairs(p, []))
+        self.graph = ChordalGraph.of(Pattern.empty(p))
         self.rng, self.joined = rng, self.graph.joined
         ratios = log_edge_ratio(problem.posterior_delta, sizes) - log_edge_ratio(problem.delta, sizes)
         alone, diagonal = np.full((p, p), np.nan), bool(np.count_nonzero(problem.D) == p)

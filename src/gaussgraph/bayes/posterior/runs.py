@@ -107,8 +107,7 @@ def _run_batch(chain: Chain, length: int, most_draws: int, pairs: Pattern) -> _B
     tally, hashes, draws = np.zeros((2, pairs.p, pairs.p)), [], []
     for sweeps in np.diff(_spread(length, min(length, most_draws))):
         hashes.append(chain.run(int(sweeps), tally))
-        keys = np.flatnonzero(chain.joined)
-        pattern = Pattern.from_keys(pairs.p, keys[keys // pairs.p < keys % pairs.p])
+        pattern = Pattern.from_mask(chain.joined)
         draws.append(Draw(pattern, int(hashes[-1][-1]), None if chain.K is None else pattern.entries(chain.K)))
     probabilities = pairs.entries(tally[0] + tally[0].T)[pairs.p :] / (2 * length)
     K = pairs.entries(tally[1]) / length

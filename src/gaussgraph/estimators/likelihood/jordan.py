@@ -40,7 +40,7 @@ def is_subalgebra(space: Space) -> bool:
     rest = square - (pattern.dense if is_dense(pattern) else pattern.matrix)(on_pattern)
     if abs(rest).max() > _ROUNDING * on_pattern.max():
         return False
-    return _holds(space, on_pattern) and _holds(space, 1.0 * (pattern.rows == pattern.columns))
+    return _holds(space, on_pattern) and _holds(space, pattern.diagonal())
 
 
 def projection(space: Space, entries: Floats) -> Floats:

@@ -41,7 +41,7 @@ def proportional_scaling(space: Space, moments: Moments, tolerance: float = TOLE
     R, scale = correlations_on(pattern, moments.on(pattern))
     cliques = maximal_cliques(pattern)
     lauritzen_map(pattern, R, cliques, 0 * cliques.sizes, moments.dof)  # refuses a singular clique
-    batches, curvature, K = _batches(pattern, cliques), Curvature(space), 2 - pattern.multiplicity
+    batches, curvature, K = _batches(pattern, cliques), Curvature(space), pattern.diagonal()
     with task("Scaling the cliques") as advance:
         for sweep in range(1, _MOST_SWEEPS + 1):
             previous = K.copy()

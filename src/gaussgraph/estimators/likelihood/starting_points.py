@@ -68,7 +68,7 @@ def _rough_score_matching(space: Space, correlations: Moments) -> Floats:
     def settled(theta: Floats, correction: Floats) -> bool:
         return bool(np.abs(correction).max() < 3e-3)
 
-    right = 2 - pattern.multiplicity
+    right = pattern.diagonal()
     return conjugate_gradients(system.multiply, right, system.preconditioner(), settled, _SCORE_MATCHING_STEPS)[0]
 
 
@@ -95,7 +95,7 @@ def definite_member(space: Space, variances: Floats) -> Floats:
             np.flatnonzero(reach == 0),
         )
     for diagonal in (1 / variances, np.ones(pattern.p), reach):
-        entries = np.concatenate((diagonal, np.zeros(len(pattern.edges))))
+        entries = pattern.diagonal(diagonal)
         weights = pattern.multiplicity * pattern.outer(diagonal**-0.5)
         theta = gram_inverse(space, weights)(space.collect(weights * entries))
         if _is_clearly_definite(space, theta):

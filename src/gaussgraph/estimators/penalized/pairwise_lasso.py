@@ -17,7 +17,7 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import NotEstimableError
-from gaussgraph.linalg.pattern import Pattern, pair_keys, sorted_unique
+from gaussgraph.linalg.pattern import Pattern, pair_keys
 from gaussgraph.moments.base import block_offsets
 from gaussgraph.runtime.compiled import kernel
 
@@ -69,7 +69,7 @@ def pairwise_lasso(
 ) -> EdgeEstimate:
     """Minimize the penalized loss. `rho` broadcasts to p × p. `when_slow` may raise, if it finds no minimum exists."""
     p, rho = loss.p, np.broadcast_to(rho, (loss.p, loss.p))
-    found = start or EdgeEstimate(Pattern.from_pairs(p, []), np.zeros((0, loss.width)))
+    found = start or EdgeEstimate(Pattern.empty(p), np.zeros((0, loss.width)))
     pattern, theta, passes, residual = found.pattern, found.theta, 0, np.inf
     while True:
         excess = loss.slopes(pattern, theta) - rho
@@ -78,9 +78,7 @@ def pairwise_lasso(
         error = max(residual, worst)
         if error <= tolerance or passes >= _MOST_PASSES:
             return EdgeEstimate(pattern, theta, error <= tolerance, error, passes)
-        working = Pattern.from_keys(
-            p, sorted_unique(np.concatenate((pattern.keys, _worst(excess, pattern, tolerance))))
-        )
+        working = pattern.widened(_worst(excess, pattern, tolerance))
         padded = np.zeros((len(working.edges), loss.width))
         padded[np.searchsorted(working.keys, pattern.keys)] = theta
         accuracy = max(tolerance, 0.01 * worst if worst > 1e4 * tolerance else 0.0)

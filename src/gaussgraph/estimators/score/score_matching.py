@@ -41,7 +41,7 @@ def score_matching(
         return replace(estimate, theta=estimate.theta / space.pattern.outer(moments.deviations))
     system = ScoreSystem(space, moments)
     pattern = space.pattern
-    right = space.traces(1.0 * (pattern.rows == pattern.columns))
+    right = space.traces(pattern.diagonal())
     inverse, regular = None, False
     if space.dimension <= (_DENSE_ENTRIES if space.basis is None else _DENSE_PARAMETERS):
         inverse, regular = _dense_inverse(system.dense())

@@ -97,7 +97,7 @@ def _null_vector(matrix: sparse.csr_array) -> Floats | None:
     scale = sparse.diags_array(diagonal**-0.5)
     scaled = scale @ matrix @ scale
     pattern = Pattern.from_matrix(scaled)
-    entries, identity = pattern.entries(scaled), pattern.rows == pattern.columns
+    entries, identity = pattern.entries(scaled), pattern.diagonal()
     norm = abs(scaled).sum(axis=0).max()
     shift = _NULL_EIGENVALUE
     while (factor := cholesky(pattern, entries + shift * identity)) is None:

@@ -49,7 +49,7 @@ def search_by_score(pattern: Pattern, moments: Moments, charge: Charge) -> list[
     p, enough = pattern.p, moments.dof >= _ROWS_FOR_OWN_VARIANCES
     groups = np.arange(p) if enough else _alike_in_variance(moments, charge)
     variances = _pooled(moments.variances, groups)
-    entries: Floats = np.concatenate((1 / variances, np.zeros(len(pattern.edges))))
+    entries = pattern.diagonal(1 / variances)
     score = _Score(pattern, moments, charge, entries, variances)
     colors = np.concatenate((groups, np.full(len(pattern.edges), p)))
     rivals = [] if enough else [colors]

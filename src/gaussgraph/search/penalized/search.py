@@ -267,10 +267,7 @@ def _penalties(
             raise InputError("The penalty on the diagonal must be finite.")
     for pattern, weight in (forced, 0.0), (forbidden, np.inf):
         if pattern is not None and len(pattern.edges):
-            pairs = np.broadcast_to(weights.pairs, (p, p)).copy()
-            i, j = pattern.edges.T
-            pairs[i, j] = pairs[j, i] = weight
-            weights = replace(weights, pairs=pairs)
+            weights = replace(weights, pairs=np.where(pattern.mask(), weight, weights.pairs))
     if given is not None:
         return weights, np.unique(given)[::-1]
     largest = weights.emptying(R)
@@ -281,8 +278,8 @@ def _selection(best: Solution, path: PenaltyPath, moments: Moments, forced: Patt
     pattern, estimate, deviations = best.pattern, best.estimate, moments.deviations
     entries = estimate.theta / pattern.outer(deviations)
     if forced is not None and len(forced.edges):  # a forced edge stays in the graph even if it is estimated as zero
-        pattern = Pattern.from_pairs(pattern.p, np.concatenate((pattern.edges, forced.edges)))
-        entries = np.append(entries, 0.0)[best.pattern.locate(pattern.rows, pattern.columns)]
+        pattern = pattern.widened(forced.keys)
+        entries = pattern.carry(best.pattern, entries)
     determinant = estimate.log_determinant
     if determinant is not None:
         determinant -= 2 * float(np.log(deviations).sum())

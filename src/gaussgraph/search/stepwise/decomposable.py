@@ -12,7 +12,7 @@ from gaussgraph.linalg.blocks import SINGULAR, invert_factor_on
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.progress import task
-from gaussgraph.search.stepwise.problem import NEGLIGIBLE, Objective, Optimum, pattern_of
+from gaussgraph.search.stepwise.problem import NEGLIGIBLE, Objective, Optimum
 
 _PATIENCE = 300
 
@@ -30,10 +30,10 @@ def search_chordal_graphs(problem: Objective, start: Pattern) -> Optimum:
                 best, lowest, waited = walk.joined.copy(), walk.total, 0
             advance(1)
     if problem.reversible:
-        walk = _ChordalWalk(problem, pattern_of(best))
+        walk = _ChordalWalk(problem, Pattern.from_mask(best))
         while walk.descend():
             pass
-    pattern = pattern_of(walk.joined)
+    pattern = Pattern.from_mask(walk.joined)
     return Optimum(pattern, chordal_value(problem, pattern), True)
 
 

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from gaussgraph.arrays import Bools, Floats
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.matrix import MatrixMoments
@@ -40,15 +38,3 @@ class Optimum(NamedTuple):
     value: float
     proved: bool
     theta: Floats | None = None
-
-
-def mask(pattern: Pattern) -> Bools:
-    """The dense adjacency matrix."""
-    joined = np.zeros((pattern.p, pattern.p), bool)
-    low, high = pattern.edges.T
-    joined[low, high] = joined[high, low] = True
-    return joined
-
-
-def pattern_of(joined: Bools) -> Pattern:
-    return Pattern.from_keys(len(joined), np.flatnonzero(np.triu(joined, 1)))

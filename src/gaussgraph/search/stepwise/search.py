@@ -16,7 +16,7 @@ from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.runtime.memory import require_memory
 from gaussgraph.search.selection import Selection
 from gaussgraph.search.stepwise.decomposable import chordal_value, search_chordal_graphs
-from gaussgraph.search.stepwise.problem import Objective, Optimum, mask, pattern_of
+from gaussgraph.search.stepwise.problem import Objective, Optimum
 from gaussgraph.search.stepwise.unrestricted import edge_budget, search_all_graphs
 
 MOST_VARIABLES = 2000
@@ -79,7 +79,7 @@ def stepwise(
     p, n = moments.p, moments.n
     penalty = edge_penalty(criterion, gamma, n, p)
     _check(moments, direction, decomposable)
-    required, barred, diagonal = mask(forced), mask(forbidden), np.eye(p, dtype=bool)
+    required, barred, diagonal = forced.mask(), forbidden.mask(), np.eye(p, dtype=bool)
     for pair in np.argwhere(required & barred)[:1]:
         raise InputError("The edge {variables} is both forced and forbidden.", pair)
     problem = Objective(
@@ -88,7 +88,7 @@ def stepwise(
         may_add=~barred & ~diagonal & (direction != "backward"),
         may_drop=~required & ~diagonal & (direction != "forward"),
     )
-    start = pattern_of((mask(start) | required) & ~barred)
+    start = Pattern.from_mask((start.mask() | required) & ~barred)
     notes: tuple[str, ...] = ()
     if not decomposable:
         outcome = search_all_graphs(problem, start)
@@ -137,7 +137,7 @@ def _from_chordal_neighbors(
     starts = {}
     base, cover = triangulate(forced), triangulate(start)
     if _is_usable(problem, base, forbidden):
-        within = replace(problem, may_add=mask(start), may_drop=np.zeros_like(problem.may_drop))
+        within = replace(problem, may_add=start.mask(), may_drop=np.zeros_like(problem.may_drop))
         starts["a chordal part of it"] = search_chordal_graphs(within, base).pattern
     tree = clique_tree(cover)
     assert tree is not None

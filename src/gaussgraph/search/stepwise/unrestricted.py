@@ -17,7 +17,7 @@ from gaussgraph.moments.base import Moments
 from gaussgraph.runtime.progress import task
 from gaussgraph.search.stepwise.moves import Quadratic, likelihood_bounds
 from gaussgraph.search.stepwise.plan import Planner
-from gaussgraph.search.stepwise.problem import NEGLIGIBLE, Objective, Optimum, mask
+from gaussgraph.search.stepwise.problem import NEGLIGIBLE, Objective, Optimum
 
 EXHAUSTIVE = 12
 """Up to this many variables, a search in one direction takes exactly the best edge at every step."""
@@ -87,7 +87,7 @@ class _Survey:
         pattern = point.pattern
         self.problem, self.point, self.theta, self.memory = problem, point, point.theta, memory
         self.covariance = definite_factor(pattern, self.theta).inverse()
-        joined = mask(pattern)
+        joined = pattern.mask()
         self.keys = np.flatnonzero(np.triu(np.where(joined, problem.may_drop, problem.may_add), 1))
         self.signs = np.where(joined.ravel()[self.keys], -1.0, 1.0)
         self.bounds = likelihood_bounds(problem, pattern, self.covariance).ravel()[self.keys]
@@ -185,8 +185,7 @@ class _Survey:
         """The fit after toggling these pairs; of infinite value if it has no MLE."""
         assert point.theta is not None
         pattern = Pattern.from_keys(point.pattern.p, np.setxor1d(point.pattern.keys, toggled, assume_unique=True))
-        start = np.append(point.theta, 0)[point.pattern.locate(pattern.rows, pattern.columns)]
         try:
-            return _fit(self.problem, pattern, start)
+            return _fit(self.problem, pattern, pattern.carry(point.pattern, point.theta))
         except NotEstimableError:
             return Optimum(pattern, np.inf, False)
