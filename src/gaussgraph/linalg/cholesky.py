@@ -13,7 +13,7 @@ from gaussgraph.errors import InputError
 from gaussgraph.linalg import dense
 from gaussgraph.linalg.blocks import block_places
 from gaussgraph.linalg.elimination import per_pattern
-from gaussgraph.linalg.panels import factor_panels, invert_panels, substitute, sum_of_logs, workspace_size
+from gaussgraph.linalg.panels import factor_panels, invert_panels, substitute, workspace_size
 from gaussgraph.linalg.pattern import Pattern, pair_keys
 from gaussgraph.linalg.supernodes import VALUES, FactorLayout, block_values, layout, supernodes
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes, free_memory
@@ -228,5 +228,6 @@ def _factor_sparse(pattern: Pattern, entries: Floats) -> Cholesky | None:
     for start, stop in plan.stages:
         if not factor_panels(panels, links, values, work, start, stop):
             return None
-    log_determinant = 2 * sum_of_logs(values, slots, pattern.p)
+    # Line searches take differences of this sum, which NumPy's pairwise order keeps accurate.
+    log_determinant = 2 * float(np.log(values[slots[: pattern.p]]).sum())
     return _Sparse(pattern, log_determinant, plan, values) if abs(log_determinant) < np.inf else None

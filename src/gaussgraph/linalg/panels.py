@@ -187,13 +187,3 @@ def substitute(panels: Ints, rows: Ints, values: Floats, X: Floats, k: int, work
                     work[_u(i * k + c)] = X[_u(other + c)]
             dgemm(PLAIN, PLAIN, k, w, b, -1.0, (work, 0), k, (values, at + w), h, 1.0, (X, own), k)
             dtrsm(RIGHT, LOWER, PLAIN, NON_UNIT, k, w, 1.0, (values, at), h, (X, own), k)
-
-
-@kernel(steps=never_small)
-def sum_of_logs(values: Floats, slots: Ints, count: int) -> float:
-    """Σ log values[slots[k]] for k < count. The sum is compensated, since line searches take its differences."""
-    total = lost = 0.0
-    for k in range(count):
-        term = np.log(values[slots[k]]) - lost
-        lost, total = (total + term - total) - term, total + term
-    return total

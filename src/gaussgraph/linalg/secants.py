@@ -23,7 +23,8 @@ class Secants:
     def record(self, step: Floats, length: float, gradient: Floats, previous: Floats) -> None:
         """Add the pair ``length * step`` and ``gradient - previous``. One without curvature clears the memory."""
         k = self.count % len(self._products)
-        self._products[k] = _store(self._steps[k], self._changes[k], step, length, gradient, previous)
+        s, y = np.multiply(length, step, out=self._steps[k]), np.subtract(gradient, previous, out=self._changes[k])
+        self._products[k] = ddot(s, y)
         self.count = self.count + 1 if self._products[k] > 0 else 0
 
     def descent(self, gradient: Floats, inverse: Callable[[Floats], Floats], rescale: bool) -> Floats:
@@ -41,15 +42,6 @@ class Secants:
 
 def _work(steps: Floats, changes: Floats, products: Floats, weights: Floats, count: int, *_: object) -> float:
     return 2.0 * steps.shape[1] * count
-
-
-@kernel(vectorize=True)
-def _store(s: Floats, y: Floats, step: Floats, length: float, gradient: Floats, previous: Floats) -> float:
-    product = 0.0
-    for i in range(len(s)):
-        s[i], y[i] = length * step[i], gradient[i] - previous[i]
-        product += s[i] * y[i]
-    return product
 
 
 @kernel(steps=_work, vectorize=True)

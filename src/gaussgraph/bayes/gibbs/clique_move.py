@@ -10,7 +10,15 @@ A block is the first k of ``work.members``, and ends with j and then i.
 import numpy as np
 
 from gaussgraph.arrays import Bools, Floats, Ints
-from gaussgraph.bayes.gibbs.column_move import LARGEST_BLOCK, State, Work, add_two_products, read_row
+from gaussgraph.bayes.gibbs.column_move import (
+    LARGEST_BLOCK,
+    State,
+    Work,
+    add_two_products,
+    any_neighbor,
+    degree,
+    read_row,
+)
 from gaussgraph.bayes.gibbs.prior_ratio import ROOT_2PI, EdgePrior, exchange_accepts, exchange_accepts_swap, ratio_of
 from gaussgraph.linalg.blocks import invert_factor, invert_factor_on, triangle_gram
 from gaussgraph.runtime.compiled import kernel
@@ -24,47 +32,28 @@ def move_cliques(
     K, Sigma, joined, D, _ = state
     members, blocks, p = work.members, work.blocks, len(joined)
     # Whether a flip or swap is tried never depends on its own edges, nor does it change the center's degree.
-    tries = int(2 * _degree(joined, center) * np.sqrt(rate) + rng.random()) if moving else 0
+    tries = int(2 * degree(joined, center) * np.sqrt(rate) + rng.random()) if moving else 0
     for turn in range(tries + 2):
         if turn >= tries and rng.random() >= rate:
             continue
-        i, j, third = center, _neighbor(joined, center, rng), -1
+        i, j, third = center, any_neighbor(joined, center, rng), -1
         swapping = turn < tries and rng.random() < 0.5
         if swapping:
-            j, third = _neighbor(joined, j, rng), j
+            j, third = any_neighbor(joined, j, rng), j
         elif turn < tries:
-            i, third = _neighbor(joined, center, rng), center
+            i, third = any_neighbor(joined, center, rng), center
         elif turn == tries:
             j = int(rng.random() * p) if moving else -1
         if j < 0 or j == i or (swapping and joined[i, j]):
             continue
         k = _fill_block(joined, i, j, third, members, rng)
         if swapping:
-            changed = _swap(K, Sigma, joined, D, members, k, blocks, prior, rng)
+            changed = _swap(state, k, prior, work, rng)
         else:
             _read_block(Sigma, D, members, k, blocks)
             changed = turn > tries or _flip(joined, i, j, _log_against(K, members, k, blocks), prior, rng)
         if changed:
             _redraw(state, k, turn <= tries, work, rng)
-
-
-@kernel(borrows=True)
-def _degree(joined: Bools, v: int) -> int:
-    degree = 0
-    for w in range(len(joined)):
-        degree += joined[v, w]
-    return degree
-
-
-@kernel(borrows=True)
-def _neighbor(joined: Bools, v: int, rng: np.random.Generator) -> int:
-    """A neighbor chosen uniformly, or -1."""
-    left = int(rng.random() * _degree(joined, v))
-    for w in range(len(joined)):
-        left -= joined[v, w]
-        if left < 0:
-            return w
-    return -1
 
 
 @kernel(borrows=True)
@@ -130,25 +119,17 @@ def _flip(joined: Bools, i: int, j: int, log_against: float, prior: EdgePrior, r
 
 
 @kernel(borrows=True)
-def _swap(
-    K: Floats,
-    Sigma: Floats,
-    joined: Bools,
-    D: Floats,
-    members: Ints,
-    k: int,
-    blocks: Floats,
-    prior: EdgePrior,
-    rng: np.random.Generator,
-) -> bool:
+def _swap(state: State, k: int, prior: EdgePrior, work: Work, rng: np.random.Generator) -> bool:
     """Try to move the edge from i to the third vertex over to j. If it moves, those two have changed places."""
+    K, Sigma, joined, D, _ = state
+    members, blocks = work.members, work.blocks
     old, new, i = members[k - 3], members[k - 2], members[k - 1]
     _read_block(Sigma, D, members, k, blocks)
     gain = -_log_against(K, members, k, blocks)
     members[k - 3], members[k - 2] = new, old
     _read_block(Sigma, D, members, k, blocks)
     gain += _log_against(K, members, k, blocks)
-    choices = _degree(joined, old) / (_degree(joined, new) + 1)
+    choices = degree(joined, old) / (degree(joined, new) + 1)
     joined[i, old] = joined[old, i] = False
     of_old, of_new = ratio_of(prior, joined, i, old), ratio_of(prior, joined, i, new)
     moves = rng.random() < np.exp(gain) * choices * (prior.odds[i, new] / of_new) / (prior.odds[i, old] / of_old)

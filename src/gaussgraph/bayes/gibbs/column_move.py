@@ -84,6 +84,25 @@ def read_row(Sigma: Floats, a: int, out: Floats) -> None:
         out[i] = Sigma[i, a]
 
 
+@kernel(borrows=True)
+def degree(joined: Bools, v: int) -> int:
+    count = 0
+    for w in range(len(joined)):
+        count += joined[v, w]
+    return count
+
+
+@kernel(borrows=True)
+def any_neighbor(joined: Bools, v: int, rng: np.random.Generator) -> int:
+    """A neighbor chosen uniformly, or -1."""
+    left = int(rng.random() * degree(joined, v))
+    for w in range(len(joined)):
+        left -= joined[v, w]
+        if left < 0:
+            return w
+    return -1
+
+
 @kernel(vectorize=True, borrows=True)
 def add_two_products(Sigma: Floats, a: Floats, b: Floats, c: Floats, d: Floats, of_ab: float, of_cd: float) -> None:
     """Add ``of_ab · a bᵀ + of_cd · c dᵀ`` to the lower triangle. Rows run a little further, to whole vectors."""
@@ -197,13 +216,10 @@ def _visit_edges(
 @kernel(borrows=True)
 def _swap_edge(state: State, j: int, prior: EdgePrior, work: Work, rng: np.random.Generator) -> None:
     """Take one edge at j and draw its other end afresh. Single flips seldom pass between two rival neighbors."""
-    joined, p, degree = state.joined, len(state.D), 0
-    for v in range(p):
-        work.members[degree] = v
-        degree += joined[j, v]
-    if not degree:
+    joined, p = state.joined, len(state.D)
+    if not degree(joined, j):
         return
-    old = work.members[int(rng.random() * degree)]
+    old = any_neighbor(joined, j, rng)
     joined[j, old] = joined[old, j] = False
     _weigh_edges(state, j, work)
     odds, ratios, table = prior[:3]

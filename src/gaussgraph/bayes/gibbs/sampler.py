@@ -36,24 +36,14 @@ class Gibbs:
         """
         hashes = np.zeros(sweeps, np.int64)
         tally = np.empty((2, 0, 0)) if tally is None else tally
-        done = 0
-        while done < sweeps:
+        left = hashes
+        while len(left):
             if not self.due:
                 self.state.Sigma[:] = inverse_triangle(self.K)
                 self.due = self.period
-            count = min(sweeps - done, self.due)
-            sweep(
-                self.state,
-                self.rates,
-                len(self.K),
-                mode,
-                prior,
-                tally,
-                hashes[done : done + count],
-                self.work,
-                self.rng,
-            )
-            done, self.due = done + count, self.due - count
+            now, left = left[: self.due], left[self.due :]
+            sweep(self.state, self.rates, len(self.K), mode, prior, tally, now, self.work, self.rng)
+            self.due -= len(now)
         check_finite(self.K)
         return hashes
 

@@ -111,7 +111,10 @@ class _SweptPart:
         if not (rho[0, -1] or rho.any() or diagonal[self.variables].any()) and log_determinant(self.R) == -np.inf:
             raise NotEstimableError("The correlation matrix is singular, so the penalty must be above zero.")
         if 0 < penalty <= self.penalty:
-            _draw_toward(self.R, self.Sigma, penalty / self.penalty)
+            # Between R and the last solution, Σ is both definite and within the smaller bounds.
+            self.Sigma -= self.R
+            self.Sigma *= penalty / self.penalty
+            self.Sigma += self.R
             self.change = max(self.penalty - penalty, self.change)
         else:
             self._start(rho, diagonal, strictly=False)
@@ -216,14 +219,6 @@ def _components(R: Floats, rho: Floats) -> tuple[Ints, Ints]:
             ends[count] = tail
             count += 1
     return order[:tail], ends[:count]
-
-
-@kernel(steps=lambda R, *_: R.size)
-def _draw_toward(R: Floats, Sigma: Floats, ratio: float) -> None:
-    """Between R and the last solution, Σ is both definite and within the smaller bounds."""
-    for i in range(len(R)):
-        for j in range(len(R)):
-            Sigma[i, j] = R[i, j] + ratio * (Sigma[i, j] - R[i, j])
 
 
 @kernel

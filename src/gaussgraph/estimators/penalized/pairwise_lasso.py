@@ -17,6 +17,7 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import NotEstimableError
+from gaussgraph.linalg.blocks import multiply_blocks
 from gaussgraph.linalg.pattern import Pattern, pair_keys
 from gaussgraph.moments.base import block_offsets
 from gaussgraph.runtime.compiled import kernel
@@ -151,8 +152,7 @@ class _Problem:
         self.curvatures = np.maximum(values, 1e-14)
 
     def state(self, theta: Floats) -> Floats:
-        products = np.zeros(len(self.spread))
-        _multiply(self.blocks, self.offsets, self.starts, theta.ravel()[self.spread], products)
+        products = multiply_blocks(self.starts, np.arange(len(self.spread)), self.blocks, theta.ravel()[self.spread])
         return np.concatenate((theta.ravel(), products))
 
     def descend(self, state: Floats) -> float:
@@ -192,14 +192,6 @@ class _Problem:
 
 def _norms(theta: Floats) -> Floats:
     return np.abs(theta[:, 0]) if theta.shape[1] == 1 else np.linalg.norm(theta, axis=1)
-
-
-@kernel(vectorize=True)
-def _multiply(blocks: Floats, offsets: Ints, starts: Ints, right: Floats, products: Floats) -> None:
-    for j in range(len(starts) - 1):
-        for place in range(starts[j], starts[j + 1]):
-            if right[place] != 0.0:
-                _add_row(blocks, offsets[j], starts[j], starts[j + 1], place, right[place], products)
 
 
 @kernel(inline=True)
