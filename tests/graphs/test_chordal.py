@@ -5,7 +5,7 @@ import pytest
 from gaussgraph.errors import InputError
 from gaussgraph.graphs.chordal import clique_tree, perfect_order
 from gaussgraph.graphs.cliques import maximal_cliques
-from gaussgraph.graphs.cores import core_numbers, degeneracy, peeling
+from gaussgraph.graphs.cores import core_numbers, peeling
 from gaussgraph.linalg.pattern import Pattern
 from tests.graphs.samples import (
     as_sets,
@@ -41,7 +41,9 @@ def check_cores_and_cliques(patterns):
         graph = to_networkx(pattern)
         assert dict(enumerate(core_numbers(pattern))) == nx.core_number(graph)
         order = peeling(pattern)[0].tolist()
-        assert max(len(set(graph[v]) & set(order[k:])) for k, v in enumerate(order)) == degeneracy(pattern)
+        assert max(len(set(graph[v]) & set(order[k:])) for k, v in enumerate(order)) == core_numbers(pattern).max(
+            initial=0
+        )
         assert as_sets(maximal_cliques(pattern).tolist()) == as_sets(nx.find_cliques(graph))
 
 
@@ -55,7 +57,7 @@ def test_interpreted_kernels_give_the_same(interpreted):
 
 def test_no_vertices():
     empty = Pattern.from_pairs(0, [])
-    assert len(perfect_order(empty)) == len(clique_tree(empty)) == degeneracy(empty) == 0
+    assert len(perfect_order(empty)) == len(clique_tree(empty)) == len(core_numbers(empty)) == 0
 
 
 def test_a_hub_costs_no_more_than_its_edges():

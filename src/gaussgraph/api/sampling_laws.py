@@ -12,6 +12,8 @@ from gaussgraph.runtime.randomness import generator
 
 
 class _SamplingLaw:
+    """The law of the scatter matrix, or of its image under a subclass's `_transform`."""
+
     def __init__(self, graph: Any, f: float, covariance: Any, *, divisor: float | None = None) -> None:
         self.graph = graph_for(graph, "The covariance", covariance)
         self.names, pattern = self.graph.vertices, self.graph.pattern
@@ -40,10 +42,10 @@ class _SamplingLaw:
         return as_draws(self.graph.pattern, entries, edges_only)
 
     def _default_divisor(self) -> float:
-        raise NotImplementedError
+        return 1.0
 
     def _mean(self) -> Floats:
-        raise NotImplementedError
+        return self.f * self._scatter.Sigma
 
     def _transform(self, covariances: Floats) -> Floats:
         return covariances
@@ -84,12 +86,6 @@ class HyperWishart(_SamplingLaw):
         entries = point_entries("U", U, self.graph, zeros_required=False)
         assert entries is not None
         return self._scatter.log_density(entries)
-
-    def _default_divisor(self) -> float:
-        return 1.0
-
-    def _mean(self) -> Floats:
-        return self.f * self._scatter.Sigma
 
 
 class MLELaw(_SamplingLaw):

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -139,13 +140,8 @@ class ExponentialFamily(Family):
 
         t, b = Derivatives(statistics, variables), Derivatives([base], variables)
         options.setdefault("names", t.names)
-        family = cls(
-            t.first,
-            t.second,
-            base_gradient=b.first_of_one,
-            base_laplacian=b.second_of_one,
-            **options,
-        )
+        slopes, bends = partial(b, 1, which=0), partial(b, 2, which=0)
+        family = cls(partial(t, 1), partial(t, 2), base_gradient=slopes, base_laplacian=bends, **options)
         family.p = t.p
         return family
 

@@ -1,7 +1,5 @@
 """Finding the graph of a pairwise family: screen for candidates, test them, drop the weak, and repeat."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.special import chdtrc, chdtri
 
@@ -17,22 +15,16 @@ _SCREENING_LEVELS = 0.02, 0.5
 _ROWS_PER_PARAMETER = 3
 
 
-class TestedGraph(NamedTuple):
-    """The edges that passed, with their χ² statistics. `crowded` counts the vertices that had no room for more."""
-
-    pattern: Pattern
-    statistics: Floats
-    threshold: float
-    crowded: int
-
-
 def most_neighbors(loss: RowLoss) -> int:
     """The degree beyond which a vertex's own fit has too few rows to be tested."""
     return max(0, (loss.n // _ROWS_PER_PARAMETER - loss.own) // loss.width)
 
 
-def search_graph(loss: RowLoss, rate: float) -> TestedGraph:
-    """The graph whose edges pass Benjamini and Hochberg's rule at `rate`, counting every pair as a test."""
+def search_graph(loss: RowLoss, rate: float) -> tuple[Pattern, Floats, float, int]:
+    """The graph whose edges pass Benjamini and Hochberg's rule at `rate`, counting every pair as a test.
+
+    Also returns their χ² statistics, the threshold for those, and how many vertices had no room for more edges.
+    """
     p, u = loss.p, _whitened(loss.features.u)
     pattern = Pattern.empty(p)
     tests, threshold = edge_tests(loss, pattern), _threshold(np.zeros(0), loss, rate)
@@ -51,7 +43,7 @@ def search_graph(loss: RowLoss, rate: float) -> TestedGraph:
             if np.array_equal(before, pattern.keys):
                 break
     crowded = np.count_nonzero(pattern.degrees >= most_neighbors(loss)) if most_neighbors(loss) < p - 1 else 0
-    return TestedGraph(pattern, tests.statistics, threshold, int(crowded))
+    return pattern, tests.statistics, threshold, int(crowded)
 
 
 def _screen(loss: RowLoss, pattern: Pattern, residuals: Floats, u: Floats, allowed: Bools, level: float) -> Pattern:

@@ -30,17 +30,13 @@ class Derivatives:
         if any(e.has(sympy.DiracDelta, sympy.Derivative) for e in self._derivatives(2).values()):
             raise InputError("Score matching needs expressions that SymPy can differentiate twice, without kinks.")
 
-    def first(self, x: Floats) -> Floats:
-        return self._evaluate(1, x)
-
-    def second(self, x: Floats) -> Floats:
-        return self._evaluate(2, x)
-
-    def first_of_one(self, x: Floats) -> Floats:
-        return self.first(x)[:, 0]
-
-    def second_of_one(self, x: Floats) -> Floats:
-        return self.second(x)[:, 0]
+    def __call__(self, order: int, x: Floats, which: int | slice = slice(None)) -> Floats:
+        """The derivatives of this `order` at the rows x, of all the expressions or of one."""
+        places, function = self._functions[order]
+        out = np.zeros((len(x), len(self.expressions), self.p))
+        for (u, j), values in zip(places, function(*x.T), strict=True):
+            out[:, u, j] = values
+        return out[:, which]
 
     def _derivatives(self, order: int) -> dict[tuple[int, int], Any]:
         places = {symbol: j for j, symbol in enumerate(self.symbols)}
@@ -53,20 +49,10 @@ class Derivatives:
         tables = {order: self._derivatives(order) for order in (1, 2)}
         return {k: (list(t), lambdify(self.symbols, list(t.values()), ["scipy", "numpy"])) for k, t in tables.items()}
 
-    def _evaluate(self, order: int, x: Floats) -> Floats:
-        places, function = self._functions[order]
-        out = np.zeros((len(x), len(self.expressions), self.p))
-        for (u, j), values in zip(places, function(*x.T), strict=True):
-            out[:, u, j] = values
-        return out
-
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_functions"}  # those do not pickle
 
 
 def _listed(items: Any) -> list:
-    return (
-        list(items)
-        if (isinstance(items, Iterable) or hasattr(items, "tolist")) and not isinstance(items, str)
-        else [items]
-    )
+    several = (isinstance(items, Iterable) or hasattr(items, "tolist")) and not isinstance(items, str)
+    return list(items) if several else [items]

@@ -17,9 +17,8 @@ def perfect_order(pattern: Pattern) -> Ints | None:
     >>> perfect_order(Pattern.from_pairs(3, [(0, 1), (1, 2)]))
     array([2, 1, 0])
     """
-    indptr, indices, _ = pattern.neighbors
-    visits = cardinality_search(indptr, indices)
-    return visits[::-1].copy() if _is_perfect(indptr, indices, visits) else None
+    tree = clique_tree(pattern)
+    return None if tree is None else tree.members[~tree.in_separator][::-1].copy()
 
 
 @per_pattern

@@ -17,11 +17,6 @@ def core_numbers(pattern: Pattern) -> Ints:
     return peeling(pattern)[1]
 
 
-def degeneracy(pattern: Pattern) -> int:
-    """The largest r whose r-core is not empty."""
-    return int(core_numbers(pattern).max(initial=0))
-
-
 def peeling(pattern: Pattern) -> tuple[Ints, Ints]:
     """An order in which no vertex has more later neighbors than its core number, and the core numbers."""
     indptr, indices, _ = pattern.neighbors

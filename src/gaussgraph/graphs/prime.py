@@ -5,7 +5,7 @@ import numpy as np
 from gaussgraph.arrays import Bools, Ints
 from gaussgraph.graphs.chordal import clique_tree
 from gaussgraph.graphs.decomposition import Decomposition, Groups, offsets
-from gaussgraph.graphs.triangulation import triangulated_cliques
+from gaussgraph.graphs.triangulation import minimal_cover
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.linalg.submatrices import bisect
 from gaussgraph.runtime.compiled import kernel
@@ -22,7 +22,7 @@ def prime_components(pattern: Pattern) -> Decomposition:
     [[0, 1, 2, 3], [3, 4]]
     """
     tree = clique_tree(pattern)
-    return merge_across_gaps(pattern, triangulated_cliques(pattern)) if tree is None else tree
+    return merge_across_gaps(pattern, minimal_cover(pattern)[2]) if tree is None else tree
 
 
 def merge_across_gaps(pattern: Pattern, tree: Decomposition) -> Decomposition:

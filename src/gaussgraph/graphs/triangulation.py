@@ -24,19 +24,14 @@ def triangulate(pattern: Pattern) -> Pattern:
     """
     if perfect_order(pattern) is not None:
         return pattern
-    indptr, indices, _ = _minimal_cover(pattern)
+    indptr, indices, _ = minimal_cover(pattern)
     rows = np.repeat(np.arange(pattern.p), np.diff(indptr))
     upper = rows < indices
     return Pattern.from_keys(pattern.p, np.sort(rows[upper] * pattern.p + indices[upper]))
 
 
-def triangulated_cliques(pattern: Pattern) -> Decomposition:
-    """The clique tree of `triangulate`, for a graph that is not chordal."""
-    return _minimal_cover(pattern)[2]
-
-
-def _minimal_cover(pattern: Pattern) -> tuple[Ints, Ints, Decomposition]:
-    """The compressed rows and clique tree of a minimal triangulation.
+def minimal_cover(pattern: Pattern) -> tuple[Ints, Ints, Decomposition]:
+    """The compressed rows and clique tree of a minimal triangulation, for a graph that is not chordal.
 
     A triangulation is minimal when no single fill edge can go, and an edge can go when only one clique holds it
     (Rose, Tarjan and Lueker).

@@ -34,15 +34,11 @@ class Space:
 
     def collect_sizes(self, sizes: Floats) -> Floats:
         """As `collect`, with the absolute values of the basis, so that nothing cancels."""
-        return sizes if self.basis is None else self._absolute_transpose @ sizes
+        return sizes if self.basis is None else abs(self._transpose) @ sizes
 
     def traces(self, entries: Floats) -> Floats:
         """tr(e_u A) for each u, given the entries of a symmetric A."""
         return self.collect(self.pattern.multiplicity * entries)
-
-    @cached_property
-    def _absolute_transpose(self) -> sparse.csr_array:
-        return abs(self._transpose)
 
     @cached_property
     def _transpose(self) -> sparse.csr_array:

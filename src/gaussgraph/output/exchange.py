@@ -13,6 +13,7 @@ from gaussgraph.arrays import Floats, Name
 from gaussgraph.errors import check_distinct, refusing
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.output.network import Network, printable
+from gaussgraph.output.table import ResultTable
 
 _TYPES = {"f": "double", "i": "long", "u": "long", "b": "boolean"}
 
@@ -39,8 +40,8 @@ def networkx_graph(network: Network) -> Any:
     with refusing("This needs networkx: pip install networkx.", ImportError):
         import networkx
     graph, names = networkx.Graph(), network.names
-    graph.add_nodes_from(zip(names, _records(network.vertex_table), strict=True))
-    edges = zip(network.edges.tolist(), _records(_edge_data(network)), strict=True)
+    graph.add_nodes_from(zip(names, ResultTable(network.vertex_table).rows(), strict=True))
+    edges = zip(network.edges.tolist(), ResultTable(_edge_data(network)).rows(), strict=True)
     graph.add_edges_from((names[i], names[j], data) for (i, j), data in edges)
     return graph
 
@@ -57,10 +58,6 @@ def matrix_market_pieces(pattern: Pattern, entries: Floats, names: Sequence[Name
 
 def _edge_data(network: Network) -> dict[str, Any]:
     return {"weight": network.weights, **network.edge_table}
-
-
-def _records(table: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    return (dict(zip(table, row, strict=True)) for row in zip(*(c.tolist() for c in table.values()), strict=True))
 
 
 def _data(table: Mapping[str, Any], prefix: str) -> Iterator[str]:

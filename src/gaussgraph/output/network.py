@@ -63,10 +63,6 @@ class Network:
         sizes = np.abs(np.nan_to_num(self.weights, posinf=0, neginf=0))
         return sizes / (sizes.max(initial=0) or 1)
 
-    @property
-    def vertex_colors(self) -> list[str]:
-        return class_colors(self.vertex_classes, PLAIN_VERTEX)
-
     def edge_colors(self, by_class: bool) -> list[str]:
         if by_class:
             return class_colors(self.edge_classes, PLAIN_EDGE)

@@ -4,7 +4,7 @@ from html import escape
 
 import numpy as np
 
-from gaussgraph.output.network import Network
+from gaussgraph.output.network import PLAIN_VERTEX, Network, class_colors
 
 MOST_VERTICES, MOST_EDGES = 300, 3000
 _WIDTH, _HEIGHT, _MARGIN = 520, 380, 45
@@ -36,7 +36,9 @@ def picture_svg(network: Network) -> str:
             f'<line x1="{x1}" y1="{y1}" x2="{x2}" y2="{y2}" stroke="{color}" opacity="{0.35 + 0.6 * strength:.2f}" '
             f'stroke-width="{thickest * (0.1 + 0.9 * strength):.2f}"{dashes}/>'
         )
-    for (x, y), color, label in zip(points, network.vertex_colors, network.labels, strict=True):
+    for (x, y), color, label in zip(
+        points, class_colors(network.vertex_classes, PLAIN_VERTEX), network.labels, strict=True
+    ):
         title = f"<title>{escape(label)}</title>"
         shapes.append(f'<circle cx="{x}" cy="{y}" r="{radius:.1f}" fill="{color}" stroke="#39434f">{title}</circle>')
     if len(points) <= 60:

@@ -1,5 +1,6 @@
 """Arrays that also say how they were obtained."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -31,11 +32,7 @@ class _Annotated(np.ndarray):
         return np.asarray(self)[key]
 
     def __reduce__(self) -> Any:
-        return _restore, (type(self), np.asarray(self), vars(self))
-
-
-def _restore(kind: type[_Annotated], values: Floats, annotations: dict[str, Any]) -> _Annotated:
-    return kind.of(values, **annotations)
+        return partial(self.of, **vars(self)), (np.asarray(self),)
 
 
 class Draws(_Annotated):

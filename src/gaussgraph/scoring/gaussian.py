@@ -3,10 +3,9 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import InputError, NotEstimableError, counted
@@ -19,14 +18,6 @@ from gaussgraph.models.names import positions
 from gaussgraph.scoring.forecasts import Continuous, Forecast, Function
 
 _VALUES_PER_CHUNK = 1 << 21
-
-
-class GaussianFit(Protocol):
-    """The part of a `Fit` that rules use."""
-
-    names: tuple[Name, ...]
-    mean: Floats
-    precision: sparse.csr_array
 
 
 def has_names(x: Any) -> bool:
@@ -53,10 +44,6 @@ class Gaussian(Forecast):
     def __init__(self, mean: Floats, K: Any, names: Sequence[Name] | None = None) -> None:
         self.mean, self.K, self.names, self.p = mean, K, names, len(mean)
         self.sample_space = counted(self.p, "real variable")
-
-    @classmethod
-    def from_fit(cls, fit: GaussianFit) -> "Gaussian":
-        return cls(fit.mean, fit.precision, fit.names)
 
     @cached_property
     def factor(self) -> Cholesky:
@@ -112,7 +99,7 @@ class GaussianPair:
         if truth.names is not None and quote.names is not None:
             order = positions(quote.names, truth.names, "The quoted fit", "the variables of the true one")
         self.quote, self.shift = quote, truth.mean[order] - quote.mean
-        self.Sigma = truth.factor.solve(np.eye(truth.p))[np.ix_(order, order)]
+        self.Sigma = truth.factor.inverse()[np.ix_(order, order)]
         self.product = quote.K @ self.Sigma
 
     def log_density(self) -> float:

@@ -222,7 +222,7 @@ def _forecast(law: Any, any_total: bool = False) -> Forecast:
     if hasattr(law, "hyvarinen_score"):
         return Unnormalized(law)
     if hasattr(law, "precision") and hasattr(law, "names"):
-        return Gaussian.from_fit(law)
+        return Gaussian(law.mean, law.precision, law.names)
     if hasattr(law, "cov_object"):
         if law.cov_object.rank < law.dim:
             raise InputError("The normal distribution is singular, so it has no density.")

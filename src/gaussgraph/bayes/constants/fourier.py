@@ -39,8 +39,7 @@ class _Block:
 
     @cached_property
     def inverse(self) -> Floats:
-        root = np.linalg.inv(self.factor)
-        return root.T @ root
+        return dense.inverse(self.factor)
 
     @cached_property
     def reduced(self) -> Floats:

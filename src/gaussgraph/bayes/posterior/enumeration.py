@@ -30,19 +30,15 @@ def edge_indicators(p: int) -> Bools:
     return (np.arange(1 << pairs)[:, None] >> np.arange(pairs) & 1).astype(bool)
 
 
-def constants(delta: float, D: Floats, decomposable: bool = False) -> Floats:
-    """The table without means. If `decomposable`, the rows of other graphs are NaN."""
+def constants(delta: float, D: Floats, decomposable: bool = False, *, with_means: bool = False) -> Floats:
+    """The table. If `decomposable`, the rows of other graphs are NaN."""
     p = len(D)
-    if np.count_nonzero(D) > p:
-        return _tabulate(p, lambda members, graph: _integrate(members, graph, delta, D, False), decomposable)
+    if with_means or np.count_nonzero(D) > p:
+        return _tabulate(p, lambda members, graph: _integrate(members, graph, delta, D, with_means), decomposable)
     logs = np.log(D.diagonal())
     table = _identity_constants(p, delta, decomposable).copy()
     table[:, VALUE] -= (delta * logs.sum() + edge_indicators(p) @ logs[Pattern.complete(p).edges].sum(axis=1)) / 2
     return table
-
-
-def constants_and_means(delta: float, D: Floats, decomposable: bool) -> Floats:
-    return _tabulate(len(D), lambda members, graph: _integrate(members, graph, delta, D, True), decomposable)
 
 
 @lru_cache(16)

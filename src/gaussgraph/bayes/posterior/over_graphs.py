@@ -52,9 +52,8 @@ class GraphPosterior:
         graphs = self.graphs[:: max(1, len(self.graphs) // _MEANS_AVERAGED) if self.problem.p > 10 else 1]
         total, rng = np.zeros(self.problem.pairs.size), np.random.default_rng(self.seed)
         for graph, places in _places(graphs).items():
-            total[self.problem.pairs.locate(graph.rows, graph.columns)] += (
-                len(places) * self._law(graph).mean(2, rng)[0]
-            )
+            slots = self.problem.pairs.locate(graph.rows, graph.columns)
+            total[slots] += len(places) * self._law(graph).mean(2, rng)[0]
         return total / len(graphs)
 
     @cached_property
@@ -75,7 +74,7 @@ class GraphPosterior:
 def enumerate_graphs(problem: GraphPrior, decomposable: bool, draws: int, rng: np.random.Generator) -> GraphPosterior:
     p, pairs = problem.p, problem.pairs
     before = enumeration.constants(problem.delta, problem.D, decomposable)
-    after = enumeration.constants_and_means(problem.posterior_delta, problem.posterior_D, decomposable)
+    after = enumeration.constants(problem.posterior_delta, problem.posterior_D, decomposable, with_means=True)
     likelihoods = after[:, enumeration.VALUE] - before[:, enumeration.VALUE] - problem.f * p / 2 * LOG_2PI
     has_edge = enumeration.edge_indicators(p)
     logs = likelihoods + has_edge @ np.log(pairs.entries(problem.odds)[p:])
@@ -118,16 +117,13 @@ def sample_graphs(
     rng: np.random.Generator,
 ) -> GraphPosterior:
     constants, noise = "exact" if decomposable else ratio_method(problem), 0.0
-    first = 250 if problem.p > 30 else 2000
     if decomposable:
-        run = run_chains(
-            [DecomposableChain(problem, start, r) for r in rng.spawn(chains)], first, sweeps, tolerance, draws
-        )
+        started: list = [DecomposableChain(problem, start, r) for r in rng.spawn(chains)]
     else:
-        joint = joint_chains(problem, start, constants, rng.spawn(chains))
-        if constants == "calibrated":
-            noise = calibrate(joint, int(np.clip(min(sweeps / 40, 0.002 / tolerance**2), 4, 200)))
-        run = run_chains(joint, first, sweeps, tolerance, draws, noise)
+        started = joint_chains(problem, start, constants, rng.spawn(chains))
+    if constants == "calibrated":
+        noise = calibrate(started, int(np.clip(min(sweeps / 40, 0.002 / tolerance**2), 4, 200)))
+    run = run_chains(started, 250 if problem.p > 30 else 2000, sweeps, tolerance, draws, noise)
     patterns = {draw.key: draw.pattern for draw in run.draws}
     keys, visits = np.sort(run.hashes), np.fromiter(patterns, np.int64)
     counts = np.searchsorted(keys, visits, "right") - np.searchsorted(keys, visits)

@@ -42,7 +42,7 @@ class PenalizedScoreMatching:
         estimate = Estimate(entries, found.converged, found.residual / 2, found.passes, log_determinant)
         return Solution(found.pattern, estimate)
 
-    step = solve
+    step = solve  # a point on a path has no check to skip
 
 
 class _GaussianLoss:

@@ -27,10 +27,6 @@ class Weights:
     pairs: Floats
     diagonal: Floats
 
-    @classmethod
-    def uniform(cls, p: int, diagonal: float = 0.0) -> "Weights":
-        return cls(np.ones((1, p)), np.full(p, diagonal))
-
     def times(self, penalty: float) -> Floats:
         """The penalties of the pairs. A forbidden edge stays forbidden when the penalty is zero."""
         return penalty * self.pairs if penalty > 0 else np.where(np.isinf(self.pairs), np.inf, 0.0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
 from numbers import Integral
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -38,11 +38,7 @@ _WORSE_IN_A_ROW = 10
 _STEPS_WORTH_THREADS = 100**2
 
 
-class _Solver(Protocol):
-    def solve(self, penalty: float, tolerance: float) -> Solution: ...
-
-    def step(self, penalty: float, tolerance: float) -> Solution:
-        """The same on a path, where the residual need not be checked."""
+_Solver = GraphicalLasso | PenalizedScoreMatching
 
 
 def check_size(p: int, folds: int = 0, *, path: bool = True) -> None:
@@ -260,7 +256,7 @@ def _penalties(
     """The weights, and their multiples in decreasing order."""
     p = len(R)
     given = None if penalty is None else checked_penalty(penalty, p)
-    weights = Weights.uniform(p, float(penalize_diagonal))
+    weights = Weights(np.ones((1, p)), np.full(p, float(penalize_diagonal)))
     if given is not None and given.ndim == 2:
         weights, given = Weights(given, given.diagonal() * 1.0 if penalize_diagonal else np.zeros(p)), np.ones(1)
         if not np.isfinite(weights.diagonal).all():
