@@ -1,6 +1,7 @@
 """The space of an RCON model, and the spaces of colored and linear models on variables in another order."""
 
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +10,7 @@ from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.graph import Graph
 from gaussgraph.models.names import positions
 from gaussgraph.models.space import Space
 
@@ -45,18 +47,33 @@ def classes_of(space: Space) -> Ints:
     return np.arange(space.dimension) if space.basis is None else space.basis.indices.astype(np.int64)
 
 
-def space_on(model: Any, names: Sequence[Name], make: Callable[[Pattern, Ints | slice], Space]) -> Space:
-    """``make(pattern, sources)`` for the model's graph in the order of `names`; `sources` are the entries' old places.
+class ParametrizedModel(ABC):
+    """A model whose parameters each fill some entries of its `graph`."""
 
-    The model keeps its latest space, since a small fit costs little more than making one.
-    """
-    names, latest = tuple(names), model._latest
-    if latest is None or latest[0] != names:
-        pattern = model.graph.pattern
-        same = names == model.vertices
-        space = make(pattern, slice(None)) if same else make(*_reordered(pattern, model.vertices, names))
-        model._latest = latest = names, space
-    return latest[1]
+    graph: Graph
+    lists_vertices = True
+    _latest: tuple[tuple[Name, ...], Space] | None = None  # kept, as a small fit costs little more than making a space
+
+    @property
+    def vertices(self) -> tuple[Name, ...]:
+        return self.graph.vertices
+
+    def space(self, names: Sequence[Name]) -> Space:
+        """The linear space on variables called `names`, which are the vertices in any order. Colors give RCON's."""
+        names, latest, pattern = tuple(names), self._latest, self.graph.pattern
+        if latest is None or latest[0] != names:
+            moved = (pattern, slice(None)) if names == self.vertices else _reordered(pattern, self.vertices, names)
+            self._latest = latest = names, self._space(*moved)
+        return latest[1]
+
+    @abstractmethod
+    def _space(self, pattern: Pattern, sources: Ints | slice) -> Space:
+        """The space on a renumbering of the graph, whose entries stood at `sources`."""
+
+
+def class_means(colors: Ints, values: Floats) -> Floats:
+    """The mean of the values in each class."""
+    return np.bincount(colors, values) / np.bincount(colors)
 
 
 def _reordered(pattern: Pattern, vertices: Sequence[Name], names: Sequence[Name]) -> tuple[Pattern, Ints]:

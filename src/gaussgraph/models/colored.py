@@ -11,7 +11,7 @@ import numpy as np
 from gaussgraph.arrays import Ints, Name
 from gaussgraph.errors import InputError, check_choice, counted, listing
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.models.class_space import class_space, classes_of, space_on
+from gaussgraph.models.class_space import ParametrizedModel, class_space, classes_of
 from gaussgraph.models.color_file import color_text, read_colors
 from gaussgraph.models.color_labels import numbered_labels
 from gaussgraph.models.edge_list import edge_ends, plain_names
@@ -24,7 +24,7 @@ from gaussgraph.models.space import Space
 KINDS = ("rcon", "rcor")
 
 
-class ColoredGraph:
+class ColoredGraph(ParametrizedModel):
     """A graph whose vertices, and whose edges, are partitioned into classes that share one parameter.
 
     Colors compare variables in their own units, so those in one class should be measured alike.
@@ -57,12 +57,9 @@ class ColoredGraph:
     a:b, b:c
     """
 
-    graph: Graph
     colors: Ints
     kind: str
-    lists_vertices = True
     _given: tuple[Ints, Ints] | None = None  # the edges as they were listed, and their classes
-    _latest: tuple[tuple[Name, ...], Space] | None = None
 
     def __init__(
         self,
@@ -149,10 +146,6 @@ class ColoredGraph:
         return color_text(self.vertex_classes, self.edge_classes, self.kind)
 
     @property
-    def vertices(self) -> tuple[Name, ...]:
-        return self.graph.vertices
-
-    @property
     def edges(self) -> list[tuple[Name, Name]]:
         return self.graph.edges
 
@@ -207,9 +200,8 @@ class ColoredGraph:
         graph = Graph.from_pattern(Pattern(p, self.graph.pattern.edges[kept[p:]]), self.vertices)
         return self._recolored(graph, self.colors[kept])
 
-    def space(self, names: Sequence[Name]) -> Space:
-        """The RCON space on variables called `names`, which are the vertices in any order."""
-        return space_on(self, names, lambda pattern, sources: class_space(pattern, self.colors[sources]))
+    def _space(self, pattern: Pattern, sources: Ints | slice) -> Space:
+        return class_space(pattern, self.colors[sources])
 
     def _recolored(self, graph: Graph, colors: Ints) -> Self:
         return self.from_colors(graph, colors[: len(self.vertices)], colors[len(self.vertices) :], kind=self.kind)

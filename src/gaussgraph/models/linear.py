@@ -1,7 +1,7 @@
 """Linear concentration models: the precision matrix lies in the span of given symmetric matrices."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import InputError, check_distinct, listing, refusing
 from gaussgraph.linalg.cholesky import Cholesky, cholesky
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.models.class_space import space_on
+from gaussgraph.models.class_space import ParametrizedModel
 from gaussgraph.models.edge_list import plain_names
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.names import positions
@@ -20,7 +20,7 @@ from gaussgraph.models.space import Space
 _ROUNDING = 1e-12
 
 
-class LinearModel:
+class LinearModel(ParametrizedModel):
     """The model K = θ₀ e₀ + θ₁ e₁ + …, for given symmetric matrices e_u.
 
     Parameters
@@ -47,11 +47,8 @@ class LinearModel:
     <LinearModel: 3 variables, 2 parameters>
     """
 
-    graph: Graph
     coefficients: sparse.csr_array
     labels: tuple[str, ...] | None
-    lists_vertices = True
-    _latest: tuple[tuple[Name, ...], Space] | None = None
 
     def __init__(self, basis: Any, vertices: Iterable[Name] | None = None) -> None:
         self.labels = tuple(map(str, basis)) if isinstance(basis, Mapping) else None
@@ -80,10 +77,6 @@ class LinearModel:
             )
 
     @property
-    def vertices(self) -> tuple[Name, ...]:
-        return self.graph.vertices
-
-    @property
     def basis(self) -> list[sparse.csr_array]:
         """The matrices e_u, in the order of `vertices`."""
         pattern, columns = self.graph.pattern, self.coefficients.tocsc()
@@ -96,9 +89,8 @@ class LinearModel:
             matrices.append(half + half.T)
         return matrices
 
-    def space(self, names: Sequence[Name]) -> Space:
-        """The model on variables called `names`, which are the vertices in any order."""
-        return space_on(self, names, lambda pattern, sources: Space(pattern, self.coefficients[sources]))
+    def _space(self, pattern: Pattern, sources: Ints | slice) -> Space:
+        return Space(pattern, self.coefficients[sources])
 
     def __repr__(self) -> str:
         return f"<LinearModel: {len(self.vertices):,} variables, {self.coefficients.shape[1]:,} parameters>"

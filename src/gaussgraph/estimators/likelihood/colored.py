@@ -7,7 +7,7 @@ from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.estimators.likelihood.class_newton import class_newton
 from gaussgraph.estimators.likelihood.jordan import closed_form
 from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
-from gaussgraph.models.class_space import classes_of
+from gaussgraph.models.class_space import class_means, classes_of
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 
@@ -26,7 +26,7 @@ def constrained_maximum(space: Space, moments: Moments, colored: bool) -> Estima
 def _newton_start(space: Space, moments: Moments) -> Floats | None:
     """A start that as a rule leaves the solver only its check. It ignores a poor one."""
     pattern, colors, W = space.pattern, classes_of(space), moments.on(space.pattern)
-    variances = np.bincount(colors[: pattern.p], moments.variances) / np.bincount(colors[: pattern.p])
+    variances = class_means(colors[: pattern.p], moments.variances)
     if not variances.all():
         return None
     independence = np.concatenate((1 / variances, np.zeros(space.dimension - len(variances))))

@@ -21,6 +21,7 @@ from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likeliho
 from gaussgraph.estimators.likelihood.quasi_newton import Descent, minimize
 from gaussgraph.linalg.cholesky import check_fits, cholesky
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.class_space import class_means
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 
@@ -40,7 +41,7 @@ def rcor(pattern: Pattern, colors: Ints, moments: Moments, tolerance: float) -> 
     """
     check_fits(pattern)
     p, W = pattern.p, moments.on(pattern)
-    variances = np.bincount(colors[:p], W[:p]) / np.bincount(colors[:p])
+    variances = class_means(colors[:p], W[:p])
     if not variances.all():
         raise constant_columns(np.flatnonzero(variances[colors[:p]] == 0))
     count = len(variances)
@@ -56,8 +57,8 @@ def rcor(pattern: Pattern, colors: Ints, moments: Moments, tolerance: float) -> 
         raise unbounded(suspects(inflation), moments.dof, certain=False)
     space, theta = tangent(pattern, colors, parameters)
     factor = cholesky(pattern, space.expand(theta))
-    assert factor is not None and space.basis is not None
-    units = abs(space.basis).T @ (pattern.multiplicity * pattern.outer(np.sqrt(variances)[colors[:p]]))
+    assert factor is not None
+    units = space.collect_sizes(pattern.multiplicity * pattern.outer(np.sqrt(variances)[colors[:p]]))
     residual = np.abs(space.traces(factor.selected_inverse() - W) / units).max()
     return space, Estimate(theta, converged, float(residual), rounds, factor.log_determinant)
 
@@ -77,8 +78,7 @@ def tangent(pattern: Pattern, colors: Ints, parameters: Floats) -> tuple[Space, 
 def rcor_parameters(pattern: Pattern, colors: Ints, entries: Floats) -> Floats:
     """(a, ρ) for a member of the model."""
     roots = np.sqrt(entries[: pattern.p])
-    values = np.concatenate((roots, -(entries / pattern.outer(roots))[pattern.p :]))
-    return np.bincount(colors, values) / np.bincount(colors)
+    return class_means(colors, np.concatenate((roots, -(entries / pattern.outer(roots))[pattern.p :])))
 
 
 def _entries(pattern: Pattern, colors: Ints, parameters: Floats) -> Floats:

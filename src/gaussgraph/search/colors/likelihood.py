@@ -11,7 +11,7 @@ from gaussgraph.errors import NotEstimableError
 from gaussgraph.estimators.likelihood.information import information
 from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.models.class_space import class_space
+from gaussgraph.models.class_space import class_means, class_space
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.search.colors.criterion import Charge, renumbered
@@ -61,7 +61,7 @@ class LikelihoodSearch:
     def _scored(self, colors: Ints, near: Floats | None) -> Scored:
         colors = renumbered(colors)
         if (key := colors.tobytes()) not in self._known:
-            start = None if near is None else np.bincount(colors, near) / np.bincount(colors)
+            start = None if near is None else class_means(colors, near)
             try:
                 estimate = maximum_likelihood(class_space(self.pattern, colors), self.moments, start, _TOLERANCE)
             except NotEstimableError:
@@ -99,7 +99,7 @@ class LikelihoodSearch:
         prices = self.charge.of_size
         freed = step * (S @ gradient) + prices[sizes[homes] - counts] - prices[sizes[homes]]
         lever = 1 - response[np.arange(len(S)), homes][:, None] + response
-        values = np.bincount(colors, now.entries) / sizes
+        values = class_means(colors, now.entries)
         gaps = values[homes, None] - values + lever * step[:, None]
         variances = C.diagonal()[homes, None] + C.diagonal() - 2 * C[homes] + lever**2 / curvature[:, None]
         is_edge = np.arange(len(sizes)) > colors[: pattern.p].max()

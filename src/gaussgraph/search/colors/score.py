@@ -14,6 +14,7 @@ from gaussgraph.arrays import Floats, Ints
 from gaussgraph.estimators.score.score_system import ScoreSystem
 from gaussgraph.linalg.conjugate_gradients import conjugate_gradients
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.class_space import class_means
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.runtime.compiled import kernel
@@ -48,7 +49,7 @@ def search_by_score(pattern: Pattern, moments: Moments, charge: Charge) -> list[
     """
     p, enough = pattern.p, moments.dof >= _ROWS_FOR_OWN_VARIANCES
     groups = np.arange(p) if enough else _alike_in_variance(moments, charge)
-    variances = _pooled(moments.variances, groups)
+    variances = class_means(groups, moments.variances)[groups]
     entries = pattern.diagonal(1 / variances)
     score = _Score(pattern, moments, charge, entries, variances)
     colors = np.concatenate((groups, np.full(len(pattern.edges), p)))
@@ -65,7 +66,7 @@ def search_by_score(pattern: Pattern, moments: Moments, charge: Charge) -> list[
             if np.array_equal(best.colors, colors) and np.allclose(best.entries[:p], entries[:p], 0.05, 0):
                 break
             colors, entries = best.colors, best.entries
-            score = _Score(pattern, moments, charge, entries, _pooled(moments.variances, colors[:p]))
+            score = _Score(pattern, moments, charge, entries, class_means(colors[:p], moments.variances)[colors[:p]])
             advance(1)
     return [colors, *rivals]
 
@@ -79,10 +80,6 @@ def _alike_in_variance(moments: Moments, charge: Charge) -> Ints:
 
 def _sums(groups: Ints, values: Floats) -> Floats:
     return np.asarray(np.bincount(groups, values), np.float64)
-
-
-def _pooled(variances: Floats, groups: Ints) -> Floats:
-    return (np.bincount(groups, variances) / np.bincount(groups))[groups]
 
 
 class _Score:
