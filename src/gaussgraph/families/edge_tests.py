@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
+from gaussgraph.families.pairwise import stars
 from gaussgraph.families.pairwise_loss import RowLoss
 from gaussgraph.linalg.pattern import Pattern
 
@@ -37,7 +38,7 @@ class _Vertex(NamedTuple):
 def edge_tests(loss: RowLoss, pattern: Pattern) -> Tests:
     count, width = len(pattern.edges), loss.width
     residuals = np.empty_like(loss.features.u)
-    fits = [_fit_vertex(loss, j, neighbors, residuals) for j, neighbors, _ in loss.vertices(pattern)]
+    fits = [_fit_vertex(loss, j, neighbors, residuals) for j, neighbors, _ in stars(pattern)]
     if not count:
         return Tests(np.zeros(0), residuals)
     sums, outer = np.zeros((count, width)), np.zeros((count, width, width))
@@ -45,7 +46,7 @@ def edge_tests(loss: RowLoss, pattern: Pattern) -> Tests:
     for start in range(0, loss.n, step):
         features = loss.features.rows(slice(start, start + step))
         both = np.zeros((count, width, features.u.shape[2]))
-        for (j, neighbors, edges), fit in zip(loss.vertices(pattern), fits, strict=True):
+        for (j, neighbors, edges), fit in zip(stars(pattern), fits, strict=True):
             if len(edges):
                 both[edges] += _gradients_without(fit, *features.design(j, neighbors), loss.own)
         sums += both.sum(axis=2)
@@ -59,7 +60,7 @@ def _shuffled_variances(loss: RowLoss, pattern: Pattern, residuals: Floats) -> F
     features, m, (lower, upper) = loss.features, loss.m, pattern.edges.T
     noise, steepness = (part @ part.transpose(0, 2, 1) / loss.n for part in (residuals, features.slopes))
     unexplained = np.empty((2, len(lower), m, m))  # of the upper end by the lower one's neighbors, and the reverse
-    for j, neighbors, edges in loss.vertices(pattern):
+    for j, neighbors, edges in stars(pattern):
         if len(edges):
             u = features.u[neighbors].reshape(-1, loss.n)
             u -= u.mean(axis=1, keepdims=True)

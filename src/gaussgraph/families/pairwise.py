@@ -47,6 +47,18 @@ class Features(NamedTuple):
         return design[0], design[1]
 
 
+def stars(pattern: Pattern) -> Iterator[tuple[int, Ints, Ints]]:
+    """Each vertex, its neighbors, and the numbers of the edges to them."""
+    indptr, indices, slots = pattern.neighbors
+    for j in range(pattern.p):
+        yield j, indices[indptr[j] : indptr[j + 1]], slots[indptr[j] : indptr[j + 1]] - pattern.p
+
+
+def facing(Phi: Floats, j: int, neighbors: Ints) -> Floats:
+    """The matrices of the edges from j to its `neighbors`, turned so that their rows belong to j."""
+    return np.where((neighbors < j)[:, None, None], Phi.mT, Phi)
+
+
 class PairwiseFamily(SampledFamily):
     """θ lists each variable's own parameters in turn, then each edge's Φ, row by row."""
 
@@ -76,12 +88,10 @@ class PairwiseFamily(SampledFamily):
     def features(self, x: Floats) -> Features: ...
 
     def terms(self, x: Floats) -> Iterator[Terms]:
-        features, (indptr, indices, slots) = self.features(x), self.pattern.neighbors
-        own, edges = self.split(np.arange(len(self.names)))
-        for j in range(self.p):
-            span = slice(indptr[j], indptr[j + 1])
-            slopes, bends = features.design(j, indices[span])
-            yield Terms(np.append(own[j], edges[slots[span] - self.p]), slopes[..., None], bends)
+        features, (own, edges) = self.features(x), self.split(np.arange(len(self.names)))
+        for j, neighbors, numbers in stars(self.pattern):
+            slopes, bends = features.design(j, neighbors)
+            yield Terms(np.append(own[j], edges[numbers]), slopes[..., None], bends)
 
     def split(self, theta: Any) -> tuple[Any, Any]:
         """One row of θ for each variable, and one for each edge."""
@@ -97,19 +107,14 @@ class PairwiseFamily(SampledFamily):
         return self._sample(values, n, generator(rng), checked_count("sweeps", sweeps, 1))
 
     def _sample(self, theta: Floats, n: int, rng: np.random.Generator, sweeps: int = 200) -> Floats:
-        (own, edges), (indptr, indices, slots) = self.split(theta), self.pattern.neighbors
+        own, edges = self.split(theta)
         m = int(np.sqrt(edges.shape[1]))
-        Phi = edges.reshape(-1, m, m)[slots - self.p]
-        earlier = indices < np.repeat(np.arange(self.p), self.pattern.degrees)
-        Phi[earlier] = Phi[earlier].transpose(0, 2, 1)
+        links = [(near, facing(edges[k].reshape(-1, m, m), j, near)) for j, near, k in stars(self.pattern)]
         x, u = np.empty((self.p, n)), np.zeros((self.p, m, n))
         with task("Sampling", sweeps) as advance:
             for _ in range(sweeps if len(edges) else 1):
-                for j in range(self.p):
-                    span = slice(indptr[j], indptr[j + 1])
-                    x[j], u[j] = self._conditional(
-                        own[j], np.tensordot(Phi[span], u[indices[span]], ([0, 2], [0, 1])), rng
-                    )
+                for j, (near, Phi) in enumerate(links):
+                    x[j], u[j] = self._conditional(own[j], np.tensordot(Phi, u[near], ([0, 2], [0, 1])), rng)
                 advance(1)
         return np.ascontiguousarray(x.T)
 

@@ -1,12 +1,10 @@
 """The score matching loss of a pairwise family on given rows, as `pairwise_lasso` needs it."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from gaussgraph.arrays import Floats, Ints
+from gaussgraph.arrays import Floats
 from gaussgraph.errors import NotEstimableError
-from gaussgraph.families.pairwise import Features
+from gaussgraph.families.pairwise import Features, facing, stars
 from gaussgraph.linalg.pattern import Pattern
 
 
@@ -28,15 +26,9 @@ class RowLoss:
         self._inverses = np.linalg.inv(grams)
         self._alone = -np.einsum("jab,jb->ja", self._inverses, features.own_bends.sum(axis=2))
 
-    def vertices(self, pattern: Pattern) -> Iterator[tuple[int, Ints, Ints]]:
-        """Each vertex, its neighbors, and the numbers of the edges to them."""
-        indptr, indices, slots = pattern.neighbors
-        for j in range(self.p):
-            yield j, indices[indptr[j] : indptr[j + 1]], slots[indptr[j] : indptr[j + 1]] - self.p
-
     def quadratic(self, pattern: Pattern) -> tuple[Floats, Floats]:
         blocks, linear = [], np.zeros((len(pattern.edges), self.width))
-        for j, neighbors, edges in self.vertices(pattern):
+        for j, neighbors, edges in stars(pattern):
             slopes, bends = self.features.design(j, neighbors)
             own, rest = slopes[: self.own], slopes[self.own :]
             cross = rest @ own.T
@@ -49,9 +41,8 @@ class RowLoss:
         """The best own parameters, and the *residuals* (p, m, n): times u_k, they are the gradient for an edge to k."""
         features, own = self.features, np.empty((self.p, self.own))
         residuals = np.empty_like(features.u)
-        for j, neighbors, edges in self.vertices(pattern):
-            Phi = theta[edges].reshape(-1, self.m, self.m)
-            Phi = np.where((neighbors < j)[:, None, None], Phi.transpose(0, 2, 1), Phi)
+        for j, neighbors, edges in stars(pattern):
+            Phi = facing(theta[edges].reshape(-1, self.m, self.m), j, neighbors)
             score = (np.tensordot(Phi, features.u[neighbors], ([0, 2], [0, 1])) * features.slopes[j]).sum(axis=0)
             own[j] = self._alone[j] - self._inverses[j] @ (features.own_slopes[j] @ score)
             residuals[j] = (score + own[j] @ features.own_slopes[j]) * features.slopes[j] + features.bends[j]
