@@ -28,21 +28,14 @@ def family_rows(x: Any, names: Sequence[Name] | None = None) -> Floats:
         values = np.where(np.ma.getmaskarray(values), np.nan, values.data)
     with refusing("The data must be rows of real numbers; a covariance matrix is not enough."):
         values = values if hasattr(values, "chunks") else np.asarray(values)
-        values = (
-            values
-            if values.dtype.kind in "fiub"
-            else values.astype(np.float64, casting="same_kind" if values.dtype.kind == "c" else "unsafe")
-        )
+        if values.dtype.kind not in "fiub":
+            values = values.astype(np.float64, casting="same_kind" if values.dtype.kind == "c" else "unsafe")
     values = np.asarray(values)[:, None] if len(values.shape) == 1 else values
     if len(values.shape) != 2 or 0 in values.shape:
         raise InputError(f"The data need rows and columns, but have shape {values.shape}.")
-    if (
-        not has_names(x)
-        and names
-        and all(isinstance(name, int) for name in names)
-        and list(names) != [*range(values.shape[1])]
-    ):
-        return np.asarray(values)[:, positions(names, range(values.shape[1]), "The family")]
+    columns = [*range(values.shape[1])]
+    if names and not has_names(x) and all(isinstance(name, int) for name in names) and list(names) != columns:
+        return np.asarray(values)[:, positions(names, columns, "The family")]
     return values
 
 

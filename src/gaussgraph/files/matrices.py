@@ -75,8 +75,9 @@ def _printed(rows: list[Row], options: Options) -> tuple[Sequence[Name], Floats,
             values = [row[count:] if before else row[:-count] for row in values]
             header = [name for name in header if name not in summaries]
             notes.append(f"Set aside {listing(summaries)}: summaries.")
-    matrix, offset = _assembled(values, _named_count(header, labels), notes)
-    return _names(header, labels, len(matrix), offset), matrix, notes
+    columns = [] if _counts(header) else [_ORDINAL.sub("", name, count=1) for name in header if name]
+    matrix, offset = _assembled(values, _named_count(columns, labels), notes)
+    return _names(columns, labels, len(matrix), offset), matrix, notes
 
 
 def _parts(rows: list[Row], options: Options) -> tuple[list[str], list[Row], list[str]]:
@@ -134,20 +135,13 @@ def _is_bare_name(cells: list[str], neighbor: list[str]) -> bool:
     return len(cells) == len(values) == 1 and abs(values[0] or 0) < 1 and not _TITLE.search(cells[0])
 
 
-def _named_count(header: list[str], labels: Sequence[str]) -> int | None:
-    """How many variables a header of names shows a triangle to have."""
-    names = [_ORDINAL.sub("", name, count=1) for name in header if name]
-    if not names or _counts(header):
-        return None
-    if all(labels):
-        return (
-            len(labels)
-            if names[-len(labels) :] == list(labels)
-            else len(labels) + 1
-            if len(set(names) & set(labels)) == len(labels) - 1
-            else None
-        )
-    return len(names)
+def _named_count(columns: list[str], labels: Sequence[str]) -> int | None:
+    """How many variables the names in a header show a triangle to have."""
+    if not columns or not all(labels):
+        return len(columns) or None
+    if columns[-len(labels) :] == list(labels):
+        return len(labels)
+    return len(labels) + 1 if len(set(columns) & set(labels)) == len(labels) - 1 else None
 
 
 def _label_and_entries(cells: list[str]) -> tuple[str, list[str]]:
@@ -161,11 +155,7 @@ def _label_and_entries(cells: list[str]) -> tuple[str, list[str]]:
 
 def _assembled(rows: Sequence[Floats], named: int | None, notes: list[str]) -> tuple[Floats, int]:
     """The whole matrix, and which of its rows the file begins with."""
-    if (
-        len(rows) > 2
-        and all(len(row) and row[0] == rows[0][0] + i for i, row in enumerate(rows))
-        and rows[0][0] in (0, 1)
-    ):
+    if len(rows) > 2 and any(all(len(row) and row[0] == i for i, row in enumerate(rows, first)) for first in (0, 1)):
         rows = [row[1:] for row in rows]  # row numbers in place of names
     present = [row[~np.isnan(row)] for row in rows]
     counts = [len(row) for row in present]
@@ -213,18 +203,15 @@ def _has_diagonal(rows: list[Floats], named: int | None) -> bool:
     return False
 
 
-def _names(header: list[str], labels: Sequence[str], p: int, offset: int) -> Sequence[Name]:
-    columns = [] if _counts(header) else [_ORDINAL.sub("", name, count=1) for name in header if name]
+def _names(columns: list[str], labels: Sequence[str], p: int, offset: int) -> Sequence[Name]:
     if all(labels) and len(labels) == p:
         if set(columns[-p:]) == set(labels) and columns[-p:] != list(labels):
             raise InputError(f"The matrix has rows {listing(labels)} but columns {listing(columns)}. Use one order.")
         return labels
     if all(labels) and len(columns) >= p - 1 and len(labels) == p - 1:
-        return (
-            [columns[1 - p] if columns[-1] != labels[-1] else columns[-p], *labels]
-            if offset
-            else [*labels, columns[-1]]
-        )
+        if offset:
+            return [columns[1 - p] if columns[-1] != labels[-1] else columns[-p], *labels]
+        return [*labels, columns[-1]]
     if len(columns) in (p, p + 1):
         return columns[-p:]
     if columns or any(labels):

@@ -12,7 +12,7 @@ from gaussgraph.estimators.likelihood.curvature import Curvature, Point
 from gaussgraph.estimators.likelihood.decomposable import lauritzen_map
 from gaussgraph.estimators.likelihood.maximum_likelihood import TOLERANCE, correlations_on, match_correlations, rescaled
 from gaussgraph.graphs.cliques import maximal_cliques
-from gaussgraph.graphs.decomposition import Groups
+from gaussgraph.graphs.decomposition import Groups, offsets
 from gaussgraph.linalg.blocks import invert_factor, spans
 from gaussgraph.linalg.cholesky import cholesky, elimination_order
 from gaussgraph.linalg.elimination import inverse_permutation
@@ -74,10 +74,7 @@ def _batches(pattern: Pattern, cliques: Groups) -> list[tuple[Ints, Groups, Ints
             seen = set(lists[clique])
     batches = []
     for chosen in np.split(order, cuts[1:]):
-        indptr, members = (
-            np.append(0, sizes[chosen].cumsum()),
-            cliques.members[spans(cliques.indptr[chosen], sizes[chosen])],
-        )
+        indptr, members = offsets(sizes[chosen]), cliques.members[spans(cliques.indptr[chosen], sizes[chosen])]
         vertices, local = np.unique(members, return_inverse=True)
         batches.append((vertices, Groups(indptr, local), block_entries(pattern, indptr, members)))
     return batches
