@@ -1,4 +1,4 @@
-"""The space of an RCON model, and the spaces of colored and linear models on variables in another order."""
+"""The space of an RCON model, and what colored and linear models share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

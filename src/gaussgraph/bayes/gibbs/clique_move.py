@@ -10,15 +10,7 @@ A block is the first k of ``work.members``, and ends with j and then i.
 import numpy as np
 
 from gaussgraph.arrays import Bools, Floats, Ints
-from gaussgraph.bayes.gibbs.column_move import (
-    LARGEST_BLOCK,
-    State,
-    Work,
-    add_two_products,
-    any_neighbor,
-    degree,
-    read_row,
-)
+from gaussgraph.bayes.gibbs.column_move import LARGEST_BLOCK, State, Work, add_two_products, degree, neighbor, read_row
 from gaussgraph.bayes.gibbs.prior_ratio import ROOT_2PI, EdgePrior, exchange_accepts, exchange_accepts_swap, ratio_of
 from gaussgraph.linalg.blocks import invert_factor, invert_factor_on, triangle_gram
 from gaussgraph.runtime.compiled import kernel
@@ -36,12 +28,12 @@ def move_cliques(
     for turn in range(tries + 2):
         if turn >= tries and rng.random() >= rate:
             continue
-        i, j, third = center, any_neighbor(joined, center, rng), -1
+        i, j, third = center, neighbor(joined, center, rng), -1
         swapping = turn < tries and rng.random() < 0.5
         if swapping:
-            j, third = any_neighbor(joined, j, rng), j
+            j, third = neighbor(joined, j, rng), j
         elif turn < tries:
-            i, third = any_neighbor(joined, center, rng), center
+            i, third = neighbor(joined, center, rng), center
         elif turn == tries:
             j = int(rng.random() * p) if moving else -1
         if j < 0 or j == i or (swapping and joined[i, j]):

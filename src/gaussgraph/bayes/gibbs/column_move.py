@@ -93,7 +93,7 @@ def degree(joined: Bools, v: int) -> int:
 
 
 @kernel(borrows=True)
-def any_neighbor(joined: Bools, v: int, rng: np.random.Generator) -> int:
+def neighbor(joined: Bools, v: int, rng: np.random.Generator) -> int:
     """A neighbor chosen uniformly, or -1."""
     left = int(rng.random() * degree(joined, v))
     for w in range(len(joined)):
@@ -219,7 +219,7 @@ def _swap_edge(state: State, j: int, prior: EdgePrior, work: Work, rng: np.rando
     joined, p = state.joined, len(state.D)
     if not degree(joined, j):
         return
-    old = any_neighbor(joined, j, rng)
+    old = neighbor(joined, j, rng)
     joined[j, old] = joined[old, j] = False
     _weigh_edges(state, j, work)
     odds, ratios, table = prior[:3]

@@ -173,11 +173,8 @@ class _Walk:
                 raise NotEstimableError("The solver did not converge, as happens where the loss is nearly unbounded.")
             return solution
 
-        if not self.folds:
-            return solve(self.solver), []
         solvers = [self.solver, *(solver for solver, _ in self.folds)]
-        threaded = self.ebic.R.size > _STEPS_WORTH_THREADS
-        solution, *trained = map_threads(solve, solvers) if threaded else map(solve, solvers)
+        solution, *trained = map_threads(solve, solvers, serial=self.ebic.R.size <= _STEPS_WORTH_THREADS)
         return solution, [fit.loss(test) for fit, (_, test) in zip(trained, self.folds, strict=True)]
 
     def _past_best(self, scores: list[float], least: float, edges: int) -> str | None:
@@ -272,7 +269,7 @@ def _penalties(
 
 def _selection(best: Solution, path: PenaltyPath, moments: Moments, forced: Pattern | None) -> Selection:
     pattern, estimate, deviations = best.pattern, best.estimate, moments.deviations
-    entries = estimate.theta / pattern.outer(deviations)
+    entries: Floats = estimate.theta / pattern.outer(deviations)
     if forced is not None and len(forced.edges):  # a forced edge stays in the graph even if it is estimated as zero
         pattern = pattern.widened(forced.keys)
         entries = pattern.carry(best.pattern, entries)
