@@ -12,7 +12,7 @@ from gaussgraph.estimators.likelihood.curvature import Curvature, Point
 from gaussgraph.estimators.likelihood.decomposable import lauritzen_map
 from gaussgraph.estimators.likelihood.maximum_likelihood import TOLERANCE, correlations_on, match_correlations, rescaled
 from gaussgraph.graphs.cliques import maximal_cliques
-from gaussgraph.graphs.decomposition import Groups
+from gaussgraph.graphs.decomposition import Groups, offsets
 from gaussgraph.linalg.blocks import invert_factor, spans
 from gaussgraph.linalg.cholesky import cholesky, elimination_order
 from gaussgraph.linalg.elimination import inverse_permutation
@@ -41,7 +41,7 @@ def proportional_scaling(space: Space, moments: Moments, tolerance: float = TOLE
     R, scale = correlations_on(pattern, moments.on(pattern))
     cliques = maximal_cliques(pattern)
     lauritzen_map(pattern, R, cliques, 0 * cliques.sizes, moments.dof)  # refuses a singular clique
-    batches, curvature, K = _batches(pattern, cliques), Curvature(space), 2 - pattern.multiplicity
+    batches, curvature, K = _batches(pattern, cliques), Curvature(space), pattern.diagonal()
     with task("Scaling the cliques") as advance:
         for sweep in range(1, _MOST_SWEEPS + 1):
             previous = K.copy()
@@ -74,10 +74,7 @@ def _batches(pattern: Pattern, cliques: Groups) -> list[tuple[Ints, Groups, Ints
             seen = set(lists[clique])
     batches = []
     for chosen in np.split(order, cuts[1:]):
-        indptr, members = (
-            np.append(0, sizes[chosen].cumsum()),
-            cliques.members[spans(cliques.indptr[chosen], sizes[chosen])],
-        )
+        indptr, members = offsets(sizes[chosen]), cliques.members[spans(cliques.indptr[chosen], sizes[chosen])]
         vertices, local = np.unique(members, return_inverse=True)
         batches.append((vertices, Groups(indptr, local), block_entries(pattern, indptr, members)))
     return batches

@@ -17,7 +17,8 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import NotEstimableError
-from gaussgraph.linalg.pattern import Pattern, pair_keys, sorted_unique
+from gaussgraph.linalg.blocks import multiply_blocks
+from gaussgraph.linalg.pattern import Pattern, pair_keys
 from gaussgraph.moments.base import block_offsets
 from gaussgraph.runtime.compiled import kernel
 
@@ -69,7 +70,7 @@ def pairwise_lasso(
 ) -> EdgeEstimate:
     """Minimize the penalized loss. `rho` broadcasts to p × p. `when_slow` may raise, if it finds no minimum exists."""
     p, rho = loss.p, np.broadcast_to(rho, (loss.p, loss.p))
-    found = start or EdgeEstimate(Pattern.from_pairs(p, []), np.zeros((0, loss.width)))
+    found = start or EdgeEstimate(Pattern.empty(p), np.zeros((0, loss.width)))
     pattern, theta, passes, residual = found.pattern, found.theta, 0, np.inf
     while True:
         excess = loss.slopes(pattern, theta) - rho
@@ -78,9 +79,7 @@ def pairwise_lasso(
         error = max(residual, worst)
         if error <= tolerance or passes >= _MOST_PASSES:
             return EdgeEstimate(pattern, theta, error <= tolerance, error, passes)
-        working = Pattern.from_keys(
-            p, sorted_unique(np.concatenate((pattern.keys, _worst(excess, pattern, tolerance))))
-        )
+        working = pattern.widened(_worst(excess, pattern, tolerance))
         padded = np.zeros((len(working.edges), loss.width))
         padded[np.searchsorted(working.keys, pattern.keys)] = theta
         accuracy = max(tolerance, 0.01 * worst if worst > 1e4 * tolerance else 0.0)
@@ -153,8 +152,7 @@ class _Problem:
         self.curvatures = np.maximum(values, 1e-14)
 
     def state(self, theta: Floats) -> Floats:
-        products = np.zeros(len(self.spread))
-        _multiply(self.blocks, self.offsets, self.starts, theta.ravel()[self.spread], products)
+        products = multiply_blocks(self.starts, np.arange(len(self.spread)), self.blocks, theta.ravel()[self.spread])
         return np.concatenate((theta.ravel(), products))
 
     def descend(self, state: Floats) -> float:
@@ -194,14 +192,6 @@ class _Problem:
 
 def _norms(theta: Floats) -> Floats:
     return np.abs(theta[:, 0]) if theta.shape[1] == 1 else np.linalg.norm(theta, axis=1)
-
-
-@kernel(vectorize=True)
-def _multiply(blocks: Floats, offsets: Ints, starts: Ints, right: Floats, products: Floats) -> None:
-    for j in range(len(starts) - 1):
-        for place in range(starts[j], starts[j + 1]):
-            if right[place] != 0.0:
-                _add_row(blocks, offsets[j], starts[j], starts[j + 1], place, right[place], products)
 
 
 @kernel(inline=True)

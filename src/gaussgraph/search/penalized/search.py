@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise
-from numbers import Integral, Real
-from typing import Any, Protocol
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints, Seed
-from gaussgraph.errors import InputError, NotEstimableError, check_choice, check_flags
+from gaussgraph.errors import InputError, NotEstimableError, check_choice, check_flags, check_share, real_above
 from gaussgraph.estimators.criteria import edge_penalty
 from gaussgraph.estimators.penalized.graphical_lasso import GraphicalLasso
 from gaussgraph.estimators.penalized.penalized_score_matching import PenalizedScoreMatching
@@ -38,11 +38,7 @@ _WORSE_IN_A_ROW = 10
 _STEPS_WORTH_THREADS = 100**2
 
 
-class _Solver(Protocol):
-    def solve(self, penalty: float, tolerance: float) -> Solution: ...
-
-    def step(self, penalty: float, tolerance: float) -> Solution:
-        """The same on a path, where the residual need not be checked."""
+_Solver = GraphicalLasso | PenalizedScoreMatching
 
 
 def check_size(p: int, folds: int = 0, *, path: bool = True) -> None:
@@ -79,7 +75,8 @@ def select_penalized(
     Only cross-validation needs the `rows`. Unless `tolerance` is given, penalties past the criterion's apparent
     minimum are solved to 1e-3.
     """
-    _check_options(method, criterion, gamma, diagonal_multiplier, tolerance)
+    price = edge_penalty("ebic", gamma, moments.n, moments.p)
+    _check_options(method, criterion, diagonal_multiplier, tolerance)
     check_flags(penalize_diagonal=penalize_diagonal, whole_path=whole_path)
     R = _correlations(moments)
     weights, penalties = _penalties(penalty, R, penalize_diagonal, forced, forbidden)
@@ -87,7 +84,7 @@ def select_penalized(
     if method == "lasso-sme":
         solver = partial(PenalizedScoreMatching, weights=weights, multiplier=diagonal_multiplier)
     rough, tolerance = tolerance or _ROUGH_TOLERANCE, tolerance or default_tolerance(moments.p)
-    ebic = _Ebic(R, moments.n, gamma)
+    ebic = _Ebic(R, moments.n, gamma, price)
     if len(penalties) == 1:
         best = solver(R).solve(penalties[0], tolerance)
         shown = penalties if np.ndim(penalty) < 2 else np.array([np.nan])
@@ -109,10 +106,7 @@ class _Ebic:
     R: Floats
     n: int
     gamma: float
-
-    @cached_property
-    def price(self) -> float:
-        return edge_penalty("ebic", self.gamma, self.n, len(self.R))
+    price: float
 
     def __call__(self, solution: Solution) -> float:
         return self.n * solution.loss(self.R) + self.price * len(solution.pattern.edges)
@@ -179,11 +173,8 @@ class _Walk:
                 raise NotEstimableError("The solver did not converge, as happens where the loss is nearly unbounded.")
             return solution
 
-        if not self.folds:
-            return solve(self.solver), []
         solvers = [self.solver, *(solver for solver, _ in self.folds)]
-        threaded = self.ebic.R.size > _STEPS_WORTH_THREADS
-        solution, *trained = map_threads(solve, solvers) if threaded else map(solve, solvers)
+        solution, *trained = map_threads(solve, solvers, serial=self.ebic.R.size <= _STEPS_WORTH_THREADS)
         return solution, [fit.loss(test) for fit, (_, test) in zip(trained, self.folds, strict=True)]
 
     def _past_best(self, scores: list[float], least: float, edges: int) -> str | None:
@@ -246,14 +237,12 @@ def _correlations(moments: Moments) -> Floats:
     return R
 
 
-def _check_options(method: str, criterion: str, gamma: float, multiplier: float, tolerance: float | None) -> None:
+def _check_options(method: str, criterion: str, multiplier: float, tolerance: float | None) -> None:
     check_choice("method", method, ("glasso", "lasso-sme"))
     check_choice("The criterion of a penalized method", criterion, ("ebic", "cv"))
-    for name, value, least in ("gamma", gamma, 0), ("diagonal_multiplier", multiplier, 1):
-        if not isinstance(value, Real) or not least <= float(value) < np.inf:
-            raise InputError(f"{name} is a number of at least {least}, not {value!r}.")
-    if tolerance is not None and not (isinstance(tolerance, Real) and 0 < float(tolerance) < 1):
-        raise InputError(f"tolerance is a number between 0 and 1, not {tolerance!r}.")
+    real_above("diagonal_multiplier", multiplier, 1, or_equal=True)
+    if tolerance is not None:
+        check_share("tolerance", tolerance)
     if method == "glasso" and multiplier != 1:
         raise InputError("diagonal_multiplier belongs to method='lasso-sme'. The graphical lasso is always bounded.")
 
@@ -264,17 +253,14 @@ def _penalties(
     """The weights, and their multiples in decreasing order."""
     p = len(R)
     given = None if penalty is None else checked_penalty(penalty, p)
-    weights = Weights.uniform(p, float(penalize_diagonal))
+    weights = Weights(np.ones((1, p)), np.full(p, float(penalize_diagonal)))
     if given is not None and given.ndim == 2:
         weights, given = Weights(given, given.diagonal() * 1.0 if penalize_diagonal else np.zeros(p)), np.ones(1)
         if not np.isfinite(weights.diagonal).all():
             raise InputError("The penalty on the diagonal must be finite.")
     for pattern, weight in (forced, 0.0), (forbidden, np.inf):
         if pattern is not None and len(pattern.edges):
-            pairs = np.broadcast_to(weights.pairs, (p, p)).copy()
-            i, j = pattern.edges.T
-            pairs[i, j] = pairs[j, i] = weight
-            weights = replace(weights, pairs=pairs)
+            weights = replace(weights, pairs=np.where(pattern.mask(), weight, weights.pairs))
     if given is not None:
         return weights, np.unique(given)[::-1]
     largest = weights.emptying(R)
@@ -283,10 +269,10 @@ def _penalties(
 
 def _selection(best: Solution, path: PenaltyPath, moments: Moments, forced: Pattern | None) -> Selection:
     pattern, estimate, deviations = best.pattern, best.estimate, moments.deviations
-    entries = estimate.theta / pattern.outer(deviations)
+    entries: Floats = estimate.theta / pattern.outer(deviations)
     if forced is not None and len(forced.edges):  # a forced edge stays in the graph even if it is estimated as zero
-        pattern = Pattern.from_pairs(pattern.p, np.concatenate((pattern.edges, forced.edges)))
-        entries = np.append(entries, 0.0)[best.pattern.locate(pattern.rows, pattern.columns)]
+        pattern = pattern.widened(forced.keys)
+        entries = pattern.carry(best.pattern, entries)
     determinant = estimate.log_determinant
     if determinant is not None:
         determinant -= 2 * float(np.log(deviations).sum())
