@@ -51,6 +51,14 @@ as_column <- function(column) {
   as.list(ifelse(is.na(text), "NA", text))
 }
 
+# Names of columns, also as a formula, or values for each row. A factor is always a grouping.
+as_by_row <- function(x) {
+  if (inherits(x, "formula")) return(as_labels(x))
+  if (is.data.frame(x)) return(as_data(list2DF(lapply(x, function(v) if (is.factor(v)) as.character(v) else v))))
+  if (is.factor(x) || inherits(x, c("Date", "POSIXt"))) x <- as.character(x)
+  if (is.character(x)) ifelse(is.na(x), "NA", x) else x
+}
+
 # New rows with no column names are in the order of the fit's variables, or of the unnamed columns that it came from.
 as_rows <- function(x, fit) {
   if (is.numeric(x) && length(dim(x)) < 2) x <- t(x)

@@ -20,15 +20,20 @@ learn_colors(data, graph = NULL, ...)
     "lasso-sme"), \code{sparsity}, \code{penalty}, \code{criterion}, \code{refit}, and the graphs \code{forced} and
     \code{forbidden}. For \code{fit}: \code{method} ("mle", "sme", "one-step" or "ips") and \code{standardize}. For
     both: \code{mean}, and \code{transform} ("none", "normal-scores" or "polychoric"). For \code{learn_colors}:
-    \code{criterion}.}
+    \code{criterion}. For all: \code{robust}, and \code{adjust}, \code{cluster} and \code{weights}, which name
+    columns, as text or a formula, or give a value for each row.}
 }
 \details{
 \code{NA} is a missing value, and is handled by likelihood. An ordered factor counts as its level numbers, and a
 logical column as 0 and 1. Dates, identifiers, text and unordered factors of text are set aside, with a note.
+
+By default \code{learn} treats repeated rows, wild values, heavy tails, serial dependence and an identifier that
+repeats, and \code{fit} allows for them in its errors and tests. The notes say what was found.
 }
 \value{
 A \code{gaussgraph_fit}, with the methods in \link{fit-methods}. Its components are \code{precision} (a sparse
-symmetric Matrix), \code{mean}, \code{names}, \code{n}, \code{graph} (two columns of names), the data frames
+symmetric Matrix), \code{mean}, \code{names}, \code{n}, \code{effective_n}, \code{scale},
+\code{treatments}, \code{graph} (two columns of names), the data frames
 \code{edge_table} and \code{node_table}, \code{method}, \code{converged}, \code{residual}, \code{log_likelihood},
 \code{df} (of the deviance), \code{parameter_count} and \code{notes}. A colored fit also has \code{model}, with its
 \code{vertex_classes} and \code{edge_classes}. A fit to ordered factors has their \code{levels}.

@@ -113,3 +113,20 @@ refused(learn(1:10), "Data are")
 refused(learn(matrix("a", 5, 2)), "numbers")
 refused(learn(cbind(a = 1:9, a = 9:1)), "repeated")
 refused(confint(learn(marks)), "chosen from the same data")
+
+# Covariates, clusters and weights, by name and by value
+set.seed(3)
+batch <- factor(rep(1:20, each = 10))
+shifted <- matrix(rnorm(200 * 6), 200) + 3 * matrix(rnorm(20 * 6), 20)[batch, ]
+colnames(shifted) <- letters[1:6]
+framed <- data.frame(shifted, batch = batch)
+by_name <- learn(framed, adjust = ~ batch)
+stopifnot(
+  nrow(by_name$graph) == 0, by_name$scale == "adjusted", by_name$n == 200, by_name$effective_n == 181,
+  all.equal(learn(shifted, adjust = batch)$precision, by_name$precision),
+  all.equal(learn(shifted, adjust = data.frame(batch))$precision, by_name$precision),
+  learn(framed, cluster = "batch")$scale == "within-clusters",
+  learn(data.frame(shifted, id = batch), cluster = FALSE, robust = FALSE)$scale == "data",
+  "survey" %in% learn(shifted, weights = runif(200), adjust = batch)$treatments,
+  fit(shifted, "complete")$df == 0
+)

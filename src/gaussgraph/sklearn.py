@@ -104,8 +104,8 @@ class LearnedGraphCovariance(_Estimator):
 
     Parameters
     ----------
-    method, refit, forced, forbidden
-        As in `learn`.
+    method, refit, forced, forbidden, robust
+        As in `learn`, but the estimate always describes X as given, even if its levels wander.
     sparsity, penalty, criterion, gamma
         The options of those methods. None leaves the method's default.
     options
@@ -140,6 +140,7 @@ class LearnedGraphCovariance(_Estimator):
         refit: str = "auto",
         forced: Any = None,
         forbidden: Any = None,
+        robust: bool | None = None,
         sparsity: float | None = None,
         penalty: Any = None,
         criterion: str | None = None,
@@ -150,6 +151,7 @@ class LearnedGraphCovariance(_Estimator):
     ) -> None:
         self.method, self.refit, self.forced, self.forbidden = method, refit, forced, forbidden
         self.sparsity, self.penalty, self.criterion, self.gamma = sparsity, penalty, criterion, gamma
+        self.robust = robust
         self.options, self.shrinkage, self.assume_centered = options, shrinkage, assume_centered
 
     def _estimate(self, table: Table, mean: Any) -> Fitted:
@@ -158,7 +160,7 @@ class LearnedGraphCovariance(_Estimator):
         return learner.fit(shrunk(sample, self.shrinkage))
 
     def _options(self) -> dict[str, Any]:
-        names = ("method", "refit", "forced", "forbidden", "sparsity", "penalty", "criterion", "gamma")
+        names = ("method", "refit", "forced", "forbidden", "robust", "sparsity", "penalty", "criterion", "gamma")
         options = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
         others = {} if self.options is None else self.options
         if not isinstance(others, Mapping):
@@ -169,6 +171,8 @@ class LearnedGraphCovariance(_Estimator):
         options |= others
         # The other transforms would give a covariance on another scale than that of the rows to be scored.
         check_choice("Here transform", options.get("transform", "auto"), ("auto", "none"))
+        if other_rows := {"adjust", "cluster"}.intersection(options):
+            raise InputError(f"The estimator describes X as given, so it takes no {listing(other_rows)}. Use learn.")
         return options
 
 

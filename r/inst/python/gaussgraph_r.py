@@ -16,7 +16,8 @@ from gaussgraph.treatments.prepare import prepare
 
 # What R keeps of each kind of result. Methods are called without arguments.
 FIELDS = {
-    "Fit": "names n mean method precision graph converged residual df edge_table node_table notes",
+    "Fit": "names n effective_n scale treatments mean method precision graph converged residual df edge_table "
+    "node_table notes",
     "Bootstrap": "fit edge_table inclusion scheme level resamples degenerate failed notes",
     "Posterior": "names n method edge_probabilities standard_errors precision median_graph converged r_hat "
     "monte_carlo_error edge_table top_graphs notes",

@@ -20,7 +20,10 @@ from gaussgraph.models.permutations import Symmetry
 from gaussgraph.output.table import ResultTable, name_column
 from gaussgraph.results.precision_posterior import PrecisionPosterior
 from gaussgraph.runtime.randomness import generator
+from gaussgraph.treatments.plan import CONCERNS, Plan
 from gaussgraph.treatments.prepare import prepare
+
+_WARNING = Plan(warns=CONCERNS, advice="posterior() treats them.")
 
 
 def log_marginal_likelihood(
@@ -119,7 +122,7 @@ def precision_posterior(
     array([0.7, 0.5])
     """
     model = as_graph(graph)
-    setting = Setting(prepare(data, mean=mean, columns=_columns([model])), delta, D, standardize)
+    setting = Setting(prepare(data, mean=mean, columns=_columns([model]), plan=_WARNING), delta, D, standardize)
     pattern = model.space(setting.names).pattern
     prior = setting.D(pattern)
     with naming(setting.names):
@@ -127,7 +130,7 @@ def precision_posterior(
     in_units = (prior + setting.U(pattern)) / pattern.outer(setting.scale)
     law = GWishart(Graph.from_pattern(pattern, setting.names), setting.delta + setting.f, pattern.matrix(in_units))
     sample = law.sample(checked_count("draws", draws, 10), rng=rng, edges_only=True)
-    return PrecisionPosterior(law, law.graph, setting.moments.n, sample, setting.notes)
+    return PrecisionPosterior(law, law.graph, setting.n, sample, setting.notes)
 
 
 def _log_likelihoods(
@@ -144,7 +147,7 @@ def _log_likelihoods(
     models = [source if isinstance(source, Symmetry) else as_graph(source) for source in sources]
     if standardize is None:
         standardize = not any(isinstance(model, Symmetry) for model in models)
-    setting = Setting(prepare(data, mean=mean, columns=_columns(models)), delta, D, standardize)
+    setting = Setting(prepare(data, mean=mean, columns=_columns(models), plan=_WARNING), delta, D, standardize)
     rng = generator(rng)
     value = setting.log_jacobian - setting.f * len(setting.names) / 2 * LOG_2PI
     constant = LogIntegral(value, notes=setting.notes)

@@ -1,5 +1,6 @@
 """Finding the colors."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from gaussgraph.runtime.blas_threads import serial_blas
 from gaussgraph.samples.default_search import default_search
 from gaussgraph.search.colors.criterion import CRITERIA
 from gaussgraph.search.colors.search import search_colors
+from gaussgraph.treatments.plan import Plan
 from gaussgraph.treatments.prepare import prepare
 
 
@@ -28,6 +30,10 @@ def learn_colors(
     criterion: str = "partition",
     refit: str = "mle",
     mean: Any = None,
+    robust: bool | None = None,
+    adjust: Any = None,
+    cluster: Any = None,
+    weights: Any = None,
     memory: int | str = DEFAULT_MEMORY,
 ) -> Fit:
     """Find which vertices, and which edges, have equal entries of K, and fit that RCON model.
@@ -47,6 +53,8 @@ def learn_colors(
         The final fit: ``"mle"``, or ``"sme"``, which needs no factorization.
     mean
         The known mean: a number, or one for each column. It is estimated by default.
+    robust, adjust, cluster, weights
+        As in `learn`.
     memory
         The working memory beyond the data, in bytes or as text such as ``"8 GB"``.
 
@@ -59,13 +67,16 @@ def learn_colors(
     """
     check_choice("criterion", criterion, CRITERIA)
     check_choice("refit", refit, ("mle", "sme"))
+    plan = Plan().asking(robust, True, adjust, cluster, weights)
     if graph is None:
-        sample = prepare(data, mean=mean, memory=memory)
+        sample = prepare(data, mean=mean, memory=memory, plan=replace(plan, searches=True))
         pattern = default_search(sample).pattern
     else:
-        sample, model = meet(data, graph, mean=mean, memory=memory)
+        sample, model = meet(data, graph, mean=mean, memory=memory, plan=replace(plan, allows_collinear=True))
         pattern = model.space(sample.names).pattern
     with naming(sample.names), serial_blas(sample.has_light_fit(Space(pattern))):
-        colors, search = search_colors(pattern, sample.complete.moments, criterion)
+        colors, search = search_colors(
+            pattern, sample.counting(sample.about.worth or np.inf).complete.moments, criterion
+        )
     colored = ColoredGraph.from_colors(Graph.from_pattern(pattern, sample.names), *np.split(colors, [pattern.p]))
     return ColoredFit(fit_model(sample, colored, ESTIMATORS[refit], search=search))

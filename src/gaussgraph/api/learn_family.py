@@ -20,6 +20,7 @@ from gaussgraph.families.weight import StandardizedWeight, Weight
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.names import matrix_in_order
 from gaussgraph.results.family_fit import FamilyFit
+from gaussgraph.treatments.plan import Plan
 from gaussgraph.treatments.prepare import prepare
 
 MOST_VARIABLES = 5000
@@ -68,7 +69,7 @@ def learn_family(
     check_choice("family", family, ("nonnegative", "torus"))
     check_flags(fit_eta=fit_eta, standardize=standardize)
     check_share("false_discovery_rate", false_discovery_rate)
-    sample = prepare(data)
+    sample = prepare(data, plan=Plan(warns=("repeated rows", "serial dependence"), advice="Give independent rows."))
     names, x = sample.names, _rows(sample.values())
     penalty = matrix_in_order("penalty", penalty, names)
     empty, unit, scale = Graph((), names), 1.0, np.ones(len(names))

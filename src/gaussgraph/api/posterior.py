@@ -4,17 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from gaussgraph.api.law_inputs import matrix_entries, numbers_from, real_above
+from gaussgraph.api.law_inputs import matrix_entries, numbers_from
 from gaussgraph.api.prior import Setting
 from gaussgraph.arrays import Floats, Name, Seed
 from gaussgraph.bayes.posterior import over_graphs
 from gaussgraph.bayes.posterior.enumeration import MOST_VERTICES
 from gaussgraph.bayes.posterior.problem import GraphPrior, default_edge_prior
 from gaussgraph.bayes.posterior.runs import LEAST_SWEEPS
-from gaussgraph.errors import InputError, check_choice, check_flags, checked_count, naming
+from gaussgraph.errors import InputError, check_choice, check_flags, checked_count, naming, real_above
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.results.posterior import Posterior
 from gaussgraph.runtime.randomness import generator
+from gaussgraph.treatments.plan import Plan
 from gaussgraph.treatments.prepare import prepare
 
 METHODS = ("auto", "enumerate", "mcmc")
@@ -32,7 +33,11 @@ def posterior(
     edge_prior: Any = None,
     standardize: bool = True,
     mean: Any = None,
-    transform: str = "none",
+    transform: str = "auto",
+    robust: bool | None = None,
+    adjust: Any = None,
+    cluster: Any = None,
+    weights: Any = None,
     chains: int = 4,
     sweeps: int | None = None,
     tolerance: float | None = None,
@@ -62,8 +67,9 @@ def posterior(
         If false, D and the marginal likelihoods refer to the data's own units. It changes nothing else.
     mean
         The known mean, which gives n degrees of freedom.
-    transform
-        ``"normal-scores"`` for skewed columns, or ``"polychoric"`` for ordinal ones. K is then on their scale.
+    transform, robust, adjust, cluster, weights
+        As in `learn`. By default the posterior is that of the rows as the default search sees them, and K is rescaled
+        to the variances of the values. ``robust=False`` takes the values as they are.
     chains, sweeps
         The number of chains, and the most sweeps for each. A sweep visits every pair. The default budget falls from
         600,000 at five variables to about 5,000 at 100, 300 at 400 and 144 from 600 on.
@@ -85,7 +91,8 @@ def posterior(
     check_choice("method", method, METHODS)
     check_flags(decomposable=decomposable)
     chains, draws = checked_count("chains", chains, 2), checked_count("draws", draws, 1)
-    sample = prepare(data, mean=mean, transform=transform)
+    plan = Plan(searches=robust is not False, allows_collinear=D is not None)
+    sample = prepare(data, mean=mean, transform=transform, plan=plan.asking(robust, True, adjust, cluster, weights))
     p = len(sample.names)
     method = _chosen_method(method, p, decomposable)
     if draws > _MOST_DRAWS:
@@ -97,7 +104,7 @@ def posterior(
     odds = _odds(edge_prior, sample.names)
     setting = Setting(sample, delta, D, standardize)
     problem = GraphPrior(setting.delta, setting.dense_D(), odds, setting.f, setting.dense_U())
-    rng, notes = generator(rng), setting.notes
+    rng, notes = generator(rng), sample.about.headings + setting.notes
     with naming(sample.names):
         if method == "enumerate":
             outcome, chains = over_graphs.enumerate_graphs(problem, decomposable, draws, rng), 0
@@ -112,7 +119,7 @@ def posterior(
         )
     return Posterior(
         sample.names,
-        setting.moments.n,
+        setting.n,
         method,
         decomposable,
         chains,

@@ -14,6 +14,10 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.samples.default_search import default_search
 from gaussgraph.samples.sample import Sample
 
+_RESCALED = (
+    "The posterior is that of the rows as the default search sees them, rescaled to the variances of the values."
+)
+
 
 class Setting:
     """The numbers are always those of the standardized variables, which are the data times `scale`.
@@ -25,13 +29,17 @@ class Setting:
         check_flags(standardize=standardize)
         self.sample, self.names, self.given_D, self.standardize = sample, sample.names, D, standardize
         self.delta = checked_delta(delta)
-        moments, self.notes = sample.complete.moments, sample.complete.about.notes
+        moments, self.notes, units = sample.complete.moments, sample.complete.about.notes, sample.complete.moments
+        if (proxy := sample.proxy) and proxy.sample is not sample:
+            moments = proxy.sample.complete.moments
+            self.notes += (*(f"{note}." for note in proxy.notes), _RESCALED)
+        self.n = sample.about.count or moments.n
         with naming(self.names):
             if not moments.variances.all():
                 raise InputError("Remove the constant columns: {variables}.", np.flatnonzero(moments.variances == 0))
         self.f = moments.dof
-        self.scale = np.sqrt(moments.dof / moments.n) / moments.deviations
-        self.moments = moments.scaled(self.scale)
+        self.scale = np.sqrt(units.dof / units.n) / units.deviations
+        self.moments = moments.scaled(np.sqrt(moments.dof / moments.n) / moments.deviations)
 
     @cached_property
     def learned(self) -> Pattern:

@@ -6,6 +6,7 @@ from typing import Literal
 from gaussgraph.cli.model import given_model
 from gaussgraph.cli.options import Mean, Memory, given
 from gaussgraph.cli.reading import DEFAULT_READING, Reading
+from gaussgraph.cli.rows import DEFAULT_TREATING, Treating
 from gaussgraph.cli.writing import DEFAULT_WRITING, Writing
 
 _MOST_PRINTED = 2000
@@ -21,6 +22,7 @@ def colors(
     mean: Mean = None,
     classes: Path | None = None,
     memory: Memory = None,
+    treating: Treating = DEFAULT_TREATING,
     reading: Reading = DEFAULT_READING,
     writing: Writing = DEFAULT_WRITING,
 ) -> None:
@@ -45,7 +47,7 @@ def colors(
     writing.check(reading.path(file), graph, also=classes)
     model = None if graph is None else given_model(graph)
     options = given(criterion=criterion, refit=refit, mean=mean, memory=memory)
-    fit = learn_colors(reading.read(file, memory, model), model, **options)
+    fit = learn_colors(reading.read(file, memory, model), model, **options, **treating.options())
     text = fit.model.text()
     if classes:
         with atomic_write(classes) as out:

@@ -5,6 +5,7 @@ from typing import Literal
 from gaussgraph.cli.model import given_model
 from gaussgraph.cli.options import ColorFile, File, GraphSource, Mean, Memory, Transform, given
 from gaussgraph.cli.reading import DEFAULT_READING, Reading
+from gaussgraph.cli.rows import DEFAULT_TREATING, Treating
 from gaussgraph.cli.writing import DEFAULT_WRITING, Writing
 from gaussgraph.methods.estimators import ESTIMATORS
 
@@ -17,9 +18,10 @@ def fit(
     colors: ColorFile = None,
     method: Literal[tuple(ESTIMATORS)] = "mle",  # type: ignore[valid-type]
     standardize: bool = False,
-    transform: Transform = "none",
+    transform: Transform = None,
     mean: Mean = None,
     memory: Memory = None,
+    treating: Treating = DEFAULT_TREATING,
     reading: Reading = DEFAULT_READING,
     writing: Writing = DEFAULT_WRITING,
 ) -> None:
@@ -35,6 +37,8 @@ def fit(
     from gaussgraph.api.fit import fit
 
     writing.check(reading.path(file), graph, colors)
-    model = given_model(graph, colors)
+    model = graph if graph in ("complete", "empty") and colors is None else given_model(graph, colors)
     options = given(method=method, mean=mean, standardize=standardize, transform=transform, memory=memory)
-    writing.write(fit(reading.read(file, memory, model), model, **options))
+    writing.write(
+        fit(reading.read(file, memory, None if model is graph else model), model, **options, **treating.options())
+    )

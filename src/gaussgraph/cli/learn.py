@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from gaussgraph.cli.options import File, Mean, Memory, Rng, flag, given
 from gaussgraph.cli.reading import DEFAULT_READING, Reading
+from gaussgraph.cli.rows import DEFAULT_TREATING, Treating
 from gaussgraph.cli.search import DEFAULT_SEARCH, Search
 from gaussgraph.cli.writing import DEFAULT_WRITING, Writing
 from gaussgraph.errors import InputError
@@ -21,6 +22,7 @@ def learn(
     memory: Memory = None,
     scheduler: str | None = None,
     search: Search = DEFAULT_SEARCH,
+    treating: Treating = DEFAULT_TREATING,
     reading: Reading = DEFAULT_READING,
     writing: Writing = DEFAULT_WRITING,
 ) -> None:
@@ -40,7 +42,7 @@ def learn(
     from gaussgraph.api.learn import learn
 
     writing.check(reading.path(file), *search.inputs)
-    options = search.options() | given(mean=mean, rng=rng, memory=memory)
+    options = search.options() | treating.options() | given(mean=mean, rng=rng, memory=memory)
     family_options = given(false_discovery_rate=false_discovery_rate, angles=angles)
     if family != "gaussian":
         from gaussgraph.api.learn_family import learn_family

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-SEARCH, READING, WRITING = map(Group.create_ordered, ("Search", "Reading", "Writing"))
+SEARCH, ROWS, READING, WRITING = map(Group.create_ordered, ("Search", "Rows", "Reading", "Writing"))
 
 File = Annotated[Path | None, Parameter(help="A table with one column for each variable.")]
 GraphSource = Annotated[str | None, Parameter(help="A formula of cliques such as 'a:b:c + c:d', or a file of edges.")]
@@ -15,7 +15,8 @@ ColorFile = Annotated[
 ]
 Mean = Annotated[float | None, Parameter(help="The known mean of every column, such as 0.")]
 Transform = Annotated[
-    Literal["none", "normal-scores", "polychoric"], Parameter(help="Use normal scores or polychoric correlations.")
+    Literal["auto", "none", "normal-scores", "polychoric"] | None,
+    Parameter(help="Use normal scores or polychoric correlations."),
 ]
 Memory = Annotated[str | None, Parameter(help="The working memory beyond the data, such as 8GB. The default is 2GB.")]
 Rng = Annotated[int | None, Parameter(alias="--seed", help="The seed of any random draws.")]

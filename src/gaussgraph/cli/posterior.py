@@ -6,6 +6,7 @@ from cyclopts import Parameter
 
 from gaussgraph.cli.options import TOP, Edges, File, Mean, Rng, Top, Transform, given
 from gaussgraph.cli.reading import DEFAULT_READING, Reading
+from gaussgraph.cli.rows import DEFAULT_TREATING, Treating
 from gaussgraph.cli.writing import Writing
 
 
@@ -20,13 +21,14 @@ def posterior(
     D: Annotated[float | None, Parameter(name="--D")] = None,
     standardize: Annotated[bool, Parameter(negative="--no-standardize")] = True,
     mean: Mean = None,
-    transform: Transform = "none",
+    transform: Transform = None,
     chains: int = 4,
     sweeps: int | None = None,
     tolerance: float | None = None,
     rng: Rng = 0,
     edges: Edges = None,
     top: Top = TOP,
+    treating: Treating = DEFAULT_TREATING,
     reading: Reading = DEFAULT_READING,
 ) -> None:
     """Give the posterior probability of every edge.
@@ -60,4 +62,4 @@ def posterior(
         decomposable=decomposable, edge_prior=edge_prior, delta=delta, D=D, standardize=standardize, mean=mean
     )
     running = given(method=method, chains=chains, sweeps=sweeps, tolerance=tolerance, rng=rng)
-    writing.write(posterior(reading.read(file), transform=transform, **prior, **running))
+    writing.write(posterior(reading.read(file), **given(transform=transform), **treating.options(), **prior, **running))

@@ -63,7 +63,7 @@ class Reading:
 
     def options(self) -> dict[str, Any]:
         """Those that the user set, as `gaussgraph.read` takes them."""
-        lists = {name: _comma_separated(getattr(self, name)) for name in ("select", "drop", "missing")}
+        lists = {name: comma_separated(getattr(self, name)) for name in ("select", "drop", "missing")}
         return given(**vars(self) | lists | {"example": None, "transpose": self.transpose or None})
 
     def read(self, file: Path | None, memory: str | None = None, model: Any = None) -> Any:
@@ -83,6 +83,6 @@ class Reading:
 DEFAULT_READING = Reading()
 
 
-def _comma_separated(texts: list[str] | None) -> list[str] | None:
+def comma_separated(texts: list[str] | None) -> list[str] | None:
     """The items of a repeatable option. Double quotes keep a comma inside an item."""
     return None if texts is None else [item for row in csv.reader(texts, skipinitialspace=True) for item in row]

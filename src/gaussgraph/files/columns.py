@@ -36,19 +36,17 @@ def to_table(grid: Grid, select: Any = None, drop: Any = None, transpose: bool =
 
 
 def other_columns(grid: Grid, kept: list[int]) -> tuple[dict[Name, int], tuple[Name, ...]]:
-    """The place of each column that is not a variable, and the names of the identifiers among them."""
-    if len(kept) == len(grid.names):
+    """The place of each column that is not a variable or was given as text, and the names of the identifiers among them."""
+    if len(kept) == len(grid.names) and not grid.texts:
         return {}, ()
     used, reasons = set(kept), reasons_to_set_aside(grid)
-    places = {
-        name: j for j, name in enumerate(grid.names) if j not in used and (j in grid.texts or j not in grid.words)
-    }
-    return places, tuple(name for name, j in places.items() if reasons.get(j) == "identifiers")
+    places = {name: j for j, name in enumerate(grid.names) if j in grid.texts or not (j in used or j in grid.words)}
+    return places, tuple(name for name, j in places.items() if j not in used and reasons.get(j) == "identifiers")
 
 
 def labels(grid: Grid, j: int) -> Any:
-    """A column as numbers, or as its cells if any is a word."""
-    if j not in grid.words:
+    """A column as numbers, or as its cells if they are words, or whole numbers that were given as categories or text."""
+    if j not in grid.words and (j not in grid.texts or np.nansum(grid.values[:, j] % 1)):
         return grid.values[:, j]
     if j not in grid.texts:
         check_numeric(grid, j)

@@ -15,7 +15,7 @@ class Table:
     """Rows of numbers under named columns. NaN marks a missing value.
 
     `notes` are sentences that say what was set aside or reinterpreted on the way; results show them.
-    `others` holds the columns that are not variables, as numbers or text, for options such as ``adjust=`` to name.
+    `others` holds the columns that are not variables, or were given as text, for options such as ``adjust=``.
     `identifiers` names those of them that identify the rows.
     """
 

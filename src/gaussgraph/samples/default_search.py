@@ -41,7 +41,7 @@ def _search(sample: Sample, forced: Pattern, forbidden: Pattern, sparsity: float
             raise
         raise _collinear_ranks(sample, error) from None
     sample.check_neighborhoods(selection.pattern, unusual)
-    return selection.noting(*notes)
+    return selection.noting(*(f"{note}; the fit is to the values themselves." for note in notes))
 
 
 def chosen_proxy(sample: Sample) -> Proxy:
@@ -67,11 +67,8 @@ def ranked(sample: Sample) -> Proxy:
             "Gaussian: some two would have the same order by luck. Add rows, or select fewer columns."
         )
     ranks = sample.about.may_rank
-    note = (
-        f"Skewed or heavy-tailed: {listing([sample.names[k] for k in unusual], 5)}. The search "
-        f"{'used their normal scores' if ranks else 'asked more evidence of their edges'}; "
-        "the fit is to the values themselves."
-    )
+    action = "used their normal scores" if ranks else "asked more evidence of their edges"
+    note = f"Skewed or heavy-tailed: {listing([sample.names[k] for k in unusual], 5)}. The search {action}"
     return Proxy(sample.like(normal_scores(rows, unusual)) if ranks else sample, unusual, (note,))
 
 

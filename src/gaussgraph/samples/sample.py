@@ -105,7 +105,10 @@ class Fitting(NamedTuple):
 
 
 class Proxy(NamedTuple):
-    """What the default search sees in a sample's place. The `unusual` columns are far from Gaussian."""
+    """What the default search sees in a sample's place.
+
+    The `unusual` columns are far from Gaussian. The `notes` are sentences that lack their ending.
+    """
 
     sample: "Sample"
     unusual: Ints = np.arange(0)
@@ -231,8 +234,7 @@ class Sample(ABC):
 
     def counting(self, worth: float) -> Self:
         """The same rows, as evidence of only this many."""
-        assert self.rows is not None
-        return self if worth >= self.rows.worth else self.like(self.rows.counting(worth))
+        return self if self.rows is None or worth >= self.rows.worth else self.like(self.rows.counting(worth))
 
     def weighing(self, weights: Floats) -> Self | None:
         """The sample with these further weights, for a kind whose values cannot simply be multiplied by them."""

@@ -17,8 +17,8 @@ class ShrunkSample(CompleteSample):
         matrix, scale = rows.product()
         scale = scale * np.sqrt(self.variances / np.where(rows.variances > 0, rows.variances, 1))
         shrunk = (1 - share) * matrix * np.outer(scale, scale) + share * self.variances.mean() * np.eye(rows.p)
-        super().__init__(about, MatrixMoments(shrunk, rows.n, rows.dof))
-        self.rows = rows
+        super().__init__(about, MatrixMoments(shrunk, rows.worth, rows.dof))
+        self.rows, self._mean = rows, rows.mean
 
     def values(self) -> None:
         return None
@@ -29,4 +29,11 @@ class ShrunkSample(CompleteSample):
 
 def shrunk(sample: Sample, share: float) -> Sample:
     """A sample of complete rows, shrunk by this share."""
-    return ShrunkSample(sample.about, sample.rows, share) if share and sample.rows else sample
+    if not share or sample.rows is None:
+        return sample
+    result = ShrunkSample(sample.about, sample.rows, share)
+    result.given = sample.given
+    if proxy := sample.proxy:
+        assert proxy.sample.rows is not None
+        result.adopt(proxy._replace(sample=result.like(proxy.sample.rows)))
+    return result

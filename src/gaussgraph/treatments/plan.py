@@ -22,6 +22,8 @@ from gaussgraph.treatments.views import remade, rows_of, some_rows
 _SHORTEST_TO_FILTER = 20  # rows in a cluster; with fewer, removing its mean biases an autoregression too much
 _BLOCKS_PER_MEMORY = 5  # a block of a resample is this many times as long as the rows' dependence
 _FEWEST_BLOCKS = 10
+_ADVICE = "robust=True (--robust) treats them first."
+CONCERNS = ("repeated rows", "wild values", "serial dependence", "heavy tails")
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,8 @@ class Plan:
         Clusters are only recorded, for the errors.
     keeps_levels
         The sample must describe the values as given, even if they wander.
-    warns
-        Say so if `robust` is off and the rows call for it.
+    warns, advice
+        The `CONCERNS` to name in a note if the rows show them, and what to do about them.
     allows_collinear
         The method has an answer for collinear columns.
     """
@@ -51,27 +53,26 @@ class Plan:
     searches: bool = False
     keeps_estimates: bool = False
     keeps_levels: bool = False
-    warns: bool = False
+    warns: tuple[str, ...] = ()
+    advice: str = "learn() treats them."
     allows_collinear: bool = False
 
     def asking(self, robust: bool | None, by_default: bool, adjust: Any, cluster: Any, weights: Any) -> "Plan":
         """With the user's options. `by_default` is what ``robust=None`` means."""
         check_choice("robust", robust, (None, True, False))
         treats = by_default if robust is None else bool(robust)
-        warns = robust is None and not treats
+        warns = CONCERNS if robust is None and not treats else ()
         cluster = False if cluster is None and not (treats or warns) else cluster
-        return replace(self, adjust=adjust, cluster=cluster, weights=weights, robust=treats, warns=warns)
+        return replace(
+            self, adjust=adjust, cluster=cluster, weights=weights, robust=treats, warns=warns, advice=_ADVICE
+        )
 
 
 def treated(sample: Sample, design: Design, transform: str, plan: Plan) -> Sample:
     """The sample to fit. It has a proxy, and the `given` sample that its likelihood is of, if those differ from it."""
     original = sample
     if plan.warns:
-        unasked = design.clusters if plan.cluster is None else None
-        design = design._replace(clusters=None) if unasked else design
-        found = [f"clusters of {unasked.name}", *concerns(sample)] if unasked else concerns(sample)
-        about = replace(sample.about, origin=sample.about.origin._replace(clusters=None)) if unasked else sample.about
-        sample = sample.relabeled(about.noting(_warning(found))) if found else sample
+        sample, design = _warned(sample, design, plan)
     given, sample = sample, without_repeats(sample) if plan.robust else sample
     if transform == "polychoric":
         return _latent(_checked(original, sample, True), design, plan)
@@ -104,24 +105,22 @@ def treated(sample: Sample, design: Design, transform: str, plan: Plan) -> Sampl
 
 
 def concerns(sample: Sample) -> list[str]:
-    """What is wrong with taking these rows to be independent and Gaussian, in words."""
+    """The `CONCERNS` that stand against taking these rows to be independent and Gaussian."""
     if sample.rows is None:
         return []
-    calm = without_wild_cells(sample)
-    found = {
-        "repeated rows": len(surplus_rows(sample)) > 0,
-        "wild values": calm is not sample,
-        "serial dependence": (series := Series(calm)).is_serial,
-        "heavy tails": shared_kurtosis(calm, _worth(series)) > 0,
-    }
-    return [concern for concern, holds in found.items() if holds]
+    series = Series(calm := without_wild_cells(sample))
+    found = len(surplus_rows(sample)), calm is not sample, series.is_serial, shared_kurtosis(calm, _worth(series))
+    return [concern for concern, holds in zip(CONCERNS, found, strict=True) if holds]
 
 
-def _warning(found: list[str]) -> str:
-    return (
-        f"The rows show {' and '.join(found)}, which this method takes for evidence of edges. "
-        "robust=True (--robust) treats them first."
-    )
+def _warned(sample: Sample, design: Design, plan: Plan) -> tuple[Sample, Design]:
+    """Nothing is treated that was not asked for, not even clusters."""
+    found, about = [concern for concern in concerns(sample) if concern in plan.warns], sample.about
+    if design.clusters and plan.cluster is None:
+        found.append(f"clusters of {design.clusters.name}")
+        design, about = design._replace(clusters=None), replace(about, origin=about.origin._replace(clusters=None))
+    note = f"The rows show {' and '.join(found)}, which this method can take for edges. {plan.advice}"
+    return sample.relabeled(about.noting(note)) if found else sample, design
 
 
 def _robust(series: Series, levels: Series | None, plan: Plan) -> tuple[Sample, Proxy | None]:
