@@ -81,8 +81,8 @@ def test_the_result_says_what_was_missing_and_which_n_it_used(tmp_path):
     assert "10 values (2.5%) in 10 of 99 rows, most in 2 (10)." in fit.notes[1]
     assert gg.fit(X[10:], CYCLE).notes == ("Left out the rows with no value at all: 90.",)
     penalized = gg.learn(X, method="glasso")
-    assert 89 <= penalized.n < 99
-    assert f"counted as n = {penalized.n} complete rows" in penalized.notes[1]
+    assert 89 <= penalized.effective_n < penalized.n == 99
+    assert f"counted as n = {penalized.effective_n:.0f} complete rows" in penalized.notes[1]
     fit.save(tmp_path / "fit")
     assert gg.load(tmp_path / "fit").summary() == fit.summary()
 

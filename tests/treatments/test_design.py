@@ -55,7 +55,7 @@ def test_the_graph_is_within_clusters(shuffled):
     x, truth, rng = rows()
     spoiled, labels = nested(x, rng, 10)
     order = rng.permutation(500) if shuffled else np.arange(500)
-    data = {k: column for k, column in enumerate(spoiled[order].T)} | {"subject": [f"s{k}" for k in labels[order]]}
+    data = dict(enumerate(spoiled[order].T)) | {"subject": [f"s{k}" for k in labels[order]]}
     fit = gg.learn(data)
     assert accuracy(fit, truth)[0] > accuracy(gg.learn(x), truth)[0] - 0.03
     assert (fit.scale, fit.n, fit.effective_n, fit.treatments) == ("within-clusters", 500, 451, ())

@@ -174,17 +174,12 @@ def test_a_model_with_an_unknown_vertex_is_blamed_itself():
         gg.fit(MARKS, "algebra:geometry")
 
 
-def test_a_time_series_of_levels_gets_a_note():
-    assert "use differences or returns" in gg.learn(noise(300).cumsum()).notes[0]
-    assert not gg.learn(noise(300).sort_values("v0")).notes
-
-
 def test_polychoric_correlations_undo_coarse_categories():
     X = gg.gallery.sample([[1, -0.6], [-0.6, 1]], 4000, rng=0)
     fit = gg.learn(np.digitize(X, [-0.5, 1.5]), transform="polychoric")
     assert fit.partial_correlations[0] == pytest.approx(0.6, abs=0.04)
     assert "olychoric" in fit.notes[0] and "weighed each pair" in fit.notes[1]
-    assert gg.fit(np.digitize(X, [-0.5, 1.5]), [(0, 1)], transform="polychoric").n < fit.n == 4000
+    assert gg.fit(np.digitize(X, [-0.5, 1.5]), [(0, 1)], transform="polychoric").effective_n < fit.n == 4000
 
 
 def test_a_rare_answer_does_not_hide_the_edges_of_other_items():

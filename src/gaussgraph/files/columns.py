@@ -36,7 +36,7 @@ def to_table(grid: Grid, select: Any = None, drop: Any = None, transpose: bool =
 
 
 def other_columns(grid: Grid, kept: list[int]) -> tuple[dict[Name, int], tuple[Name, ...]]:
-    """The place of each column that is not a variable or was given as text, and the names of the identifiers among them."""
+    """The place of each column that is not a variable or was given as text, and which of them are identifiers."""
     if len(kept) == len(grid.names) and not grid.texts:
         return {}, ()
     used, reasons = set(kept), reasons_to_set_aside(grid)
@@ -45,7 +45,7 @@ def other_columns(grid: Grid, kept: list[int]) -> tuple[dict[Name, int], tuple[N
 
 
 def labels(grid: Grid, j: int) -> Any:
-    """A column as numbers, or as its cells if they are words, or whole numbers that were given as categories or text."""
+    """A column as numbers; or as its cells, if they are words or whole numbers given as categories or text."""
     if j not in grid.words and (j not in grid.texts or np.nansum(grid.values[:, j] % 1)):
         return grid.values[:, j]
     if j not in grid.texts:

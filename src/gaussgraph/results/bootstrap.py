@@ -86,6 +86,7 @@ class Bootstrap:
         clear = selected & (table["lower"] * table["upper"] > 0)
         lines = [
             sizes(self.fit.graph.pattern, self.fit.n),
+            *(f"Scale: {heading}" for heading in self.fit._fitted.about.headings),
             f"Bootstrap: {self.resamples:,} resamples ({SCHEMES[self.scheme]}), {self.failed:,} failed",
             f"Edges in at least half of the resamples: {(selected & (rates >= 0.5)).sum():,} of the fit's, "
             f"and {(~selected & (rates >= 0.5)).sum():,} others",

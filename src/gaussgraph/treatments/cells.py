@@ -64,7 +64,8 @@ def _bounds_of(columns: Floats, cells: int) -> tuple[Floats, Floats]:
         distances[own, np.minimum(seen - apart + (share * (apart - 1)).astype(int), seen - 1)]
         for share in (_INNER, _OUTER)
     )
-    low, high = (np.abs(columns[own, (share * (seen - 1)).astype(int)] - median) for share in (1 - _OUTER, _OUTER))
+    depth = ((1 - _OUTER) * (seen - 1)).astype(int) + (seen > 2)
+    low, high = median - columns[own, depth], columns[own, seen - 1 - depth] - median
     # A quantile measures the spread about as well as a variance from half as many values.
     least = -stdtrit(np.maximum(apart / 2, 1), _FALSE_ALARM / 2 / cells) / _OUTER_DEVIATE
     with np.errstate(all="ignore"):
