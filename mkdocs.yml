@@ -25,7 +25,9 @@ nav:
       - returns.md
   - Data:
       - files.md
+      - rows.md
       - real-data.md
+      - ordinal.md
       - large-data.md
   - Finding a graph:
       - learning.md
