@@ -42,8 +42,8 @@ class Series:
         clear = np.flatnonzero(np.abs(r) * np.sqrt(n) > -ndtri(0.005 / len(r)))
         if len(clear) > 1 and self._holds(self._window(panel(self.sample, self._width, clear)), 1):
             return True
-        z = self._window(panel(self.sample, self._width))
-        pooled = np.abs([self._lagged(z, k, "ij,ij->") / z.size - self._baseline for k in self._lags(_LONGEST_LAG)])
+        z = np.ascontiguousarray(self._window(panel(self.sample, self._width)))
+        pooled = np.abs([np.vdot(*self._lagged(z, k)) / z.size - self._baseline for k in self._lags(_LONGEST_LAG)])
         return bool(pooled.max() > _HARMLESS and self._holds(z, 1 + int(pooled.argmax())))
 
     @property
@@ -61,7 +61,9 @@ class Series:
         white = z @ whitener(z, 0.05)
         white /= np.maximum(white.std(axis=0), 1e-100)
         lags = self._lags(min(len(z) // 5, 200))
-        r = np.array([self._lagged(white, k, "ij,ij->j") / len(z) - self._baseline * self._share(k) for k in lags])
+        r = np.array(
+            [np.einsum("ij,ij->j", *self._lagged(white, k)) / len(z) - self._baseline * self._share(k) for k in lags]
+        )
         squares = r**2 / np.maximum([self._share(k) for k in lags], 0.05)[:, None]
         # Each lag adds noise of inflation/n, so the sum ends at the last lag that stands clear of it.
         sums = 1 + 2 * np.cumsum(squares, axis=0)
@@ -141,7 +143,8 @@ class Series:
         """Whether the typical direction is autocorrelated, once those that sorting could explain are set aside."""
         values, vectors = np.linalg.eigh(z.T @ z / len(z))
         white = z @ (vectors[:, (real := values > 1e-9 * values[-1])] / np.sqrt(values[real]))
-        lagged = self._lagged(white, lag, "ij,ik->jk") / len(z) - self._baseline * np.eye(real.sum())
+        later, earlier = self._lagged(white, lag)
+        lagged = later.T @ earlier / len(z) - self._baseline * np.eye(real.sum())
         rest = np.linalg.eigvalsh(lagged + lagged.T)[: -max(_sort_keys(z), 1)] / 2
         if not len(rest):
             return False
@@ -154,7 +157,7 @@ class Series:
         parts = []
         for columns in self._blocks(self._span):
             z = self._window(columns)
-            parts.append(self._lagged(z, 1, "ij,ij->j") / np.maximum(np.einsum("ij,ij->j", z, z), 1e-300))
+            parts.append(np.einsum("ij,ij->j", *self._lagged(z, 1)) / np.maximum(np.einsum("ij,ij->j", z, z), 1e-300))
         return np.concatenate(parts) - self._baseline
 
     def _steps(self, columns: slice) -> Floats:
@@ -168,12 +171,11 @@ class Series:
         z = standardized(self.sample, self.rows.read(span.start, span.stop, columns), columns)[0]
         return z if len(z) == self.rows.n else z - z.mean(axis=0)
 
-    def _lagged(self, z: Floats, lag: int, product: str) -> Floats:
-        """Sums of products of a window's rows with those `lag` before."""
-        later = z[lag:]
-        if self._clusters is not None:
-            later = later * (self._ages[self._middle(len(z))][lag:] >= lag)[:, None]
-        return later.T @ z[:-lag] if product.endswith("jk") else np.einsum(product, later, z[:-lag])
+    def _lagged(self, z: Floats, lag: int) -> tuple[Floats, Floats]:
+        """A window's rows, with zeros for those that have none `lag` before them, and the rows `lag` before."""
+        if self._clusters is None:
+            return z[lag:], z[:-lag]
+        return z[lag:] * (self._ages[self._middle(len(z))][lag:] >= lag)[:, None], z[:-lag]
 
     def _blocks(self, span: slice, lags: int = 0) -> list[slice]:
         step = max(1, int(min(1 << 20, self.rows.memory / 256)) // ((span.stop - span.start) * (lags + 1)))
@@ -206,7 +208,7 @@ class Series:
     def mean_length(self) -> float:
         return self.rows.n / (1 if self._clusters is None else np.count_nonzero(self._ages == 0))
 
-    @property
+    @cached_property
     def _baseline(self) -> float:
         """The autocorrelation that removing the means gives independent rows."""
         return -1 / self.mean_length
