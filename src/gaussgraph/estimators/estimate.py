@@ -17,6 +17,10 @@ class Estimate:
         The largest error in the estimator's defining equation, on the correlation scale.
     log_determinant
         log det K if the estimator came by it, which also proves K positive definite.
+    loadings
+        Those of the space's hidden factors, p × factors. K is then the precision given the factors.
+    shrinkage
+        The share by which the edges were shrunk to make K positive definite.
     """
 
     theta: Floats
@@ -24,3 +28,5 @@ class Estimate:
     residual: float
     iterations: int
     log_determinant: float | None = None
+    loadings: Floats | None = None
+    shrinkage: float = 0.0

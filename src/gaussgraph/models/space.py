@@ -15,14 +15,27 @@ class Space:
 
     Column u of `basis` holds the entries of e_u on `pattern`; the columns are independent.
     Without a basis every entry is a parameter, which is the model of an uncolored graph.
+    With `factors`, K is the precision given that many hidden ones. If `closed`, the variables have a constant sum.
     """
 
     pattern: Pattern
     basis: sparse.csr_array | None = None
+    factors: int = 0
+    closed: bool = False
 
     @property
     def dimension(self) -> int:
         return self.pattern.size if self.basis is None else self.basis.shape[1]
+
+    @property
+    def parameters(self) -> int:
+        """Those of K and of the loadings, less their rotations."""
+        return self.dimension + self.factors * (self.pattern.p - self.closed) - self.factors * (self.factors - 1) // 2
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether K is the whole precision."""
+        return not (self.factors or self.closed)
 
     def expand(self, theta: Floats) -> Floats:
         """The entries of Σ θ_u e_u."""

@@ -1,5 +1,6 @@
 """What estimators may ask of the data."""
 
+from typing import TypeAlias
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
@@ -13,6 +14,9 @@ from gaussgraph.linalg.pattern import Pattern
 
 WIDEST_SCALE = 1e60
 """Standard errors take fourth powers of the standard deviations, which must neither overflow nor underflow."""
+
+Added: TypeAlias = tuple[Floats, Floats] | None
+"""Two thin matrices G and V. The products of the residuals with W are taken plus GVᵀ."""
 
 
 class Moments(ABC):
@@ -48,7 +52,7 @@ class Moments(ABC):
         """The first ``heights[k]`` rows of W's block on each group ``members[indptr[k]:indptr[k + 1]]``, raveled."""
 
     @abstractmethod
-    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int) -> Ints:
+    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int, added: Added = None) -> Ints:
         """For each row b of `residuals`, the `count` variables j with the largest ``|(bW)[j]| * weights[j]``.
 
         Row k leaves out ``targets[k]``, and is padded with -1 if too few products are nonzero.

@@ -1,5 +1,6 @@
 """Moments computed on demand from the rows, so that W is never formed."""
 
+from gaussgraph.moments.base import Added
 from collections.abc import Callable, Iterator
 from functools import cached_property, singledispatch
 from typing import Any
@@ -47,7 +48,7 @@ class Columns:
             add_panels(slab, self.rows.mean, indptr, members, heights, out)
         return out
 
-    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int) -> Ints:
+    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int, added: Added = None) -> Ints:
         """As `Moments.strongest`."""
         return screen_slabs(
             self.slabs,
@@ -59,6 +60,7 @@ class Columns:
             weights,
             count,
             self.precision(weights),
+            added,
         )
 
     def precision(self, weights: Floats) -> DTypeLike:
@@ -112,13 +114,17 @@ class ColumnMoments(Moments):
         _scale_panels(indptr, self.scale[members] / np.sqrt(self.columns.rows.n), heights, out)
         return out
 
-    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int) -> Ints:
+    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int, added: Added = None) -> Ints:
         width, terms = self.columns.rows.p, residuals.indices
         spread, variable = np.zeros(width), np.full(width + 1, -1)
         spread[self.index], variable[self.index] = weights * self.scale, np.arange(self.p)
         rows = (residuals.data * self.scale[terms], self.index[terms], residuals.indptr)
         residuals = sparse.csr_array(rows, shape=(len(targets), width))
-        return variable[self.columns.strongest(self.index[targets], residuals, spread, count)]
+        if added:  # the tiles hold sums over the rows, of the unscaled variables
+            V = np.zeros((width, added[1].shape[1]))
+            V[self.index] = added[1] / self.scale[:, None]
+            added = added[0] * self.columns.rows.n, V
+        return variable[self.columns.strongest(self.index[targets], residuals, spread, count, added)]
 
     def block(self, members: Ints) -> Floats:
         out = np.zeros((len(members), len(members)))

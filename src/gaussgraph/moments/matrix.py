@@ -1,5 +1,6 @@
 """Moments read from a matrix in memory."""
 
+from gaussgraph.moments.base import Added
 from collections.abc import Callable
 
 import numpy as np
@@ -38,14 +39,17 @@ class MatrixMoments(Moments):
         map_ranges(lambda start, stop: gather_panels(*arguments, start, stop), len(heights), 10 * out.size)
         return out
 
-    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int) -> Ints:
+    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int, added: Added = None) -> Ints:
         width = len(self.matrix)
         spread, variable = np.zeros(width), np.full(width + 1, -1)
         spread[self.index], variable[self.index] = weights * self.scale, np.arange(self.p)
         terms = residuals.indices
         rows = (residuals.indptr.astype(np.int64), self.index[terms], residuals.data * self.scale[terms])
         best = Leaders.empty(len(targets), count)
-        arguments = (self.matrix, *rows, self.index[targets], spread, *best)
+        G, V = added or (np.empty((len(targets), 0)), np.empty((self.p, 0)))
+        more = np.zeros((V.shape[1], width))
+        more[:, self.index] = V.T / self.scale
+        arguments = (self.matrix, *rows, np.ascontiguousarray(G), more, self.index[targets], spread, *best)
         map_ranges(
             lambda start, stop: screen_matrix(*arguments, start, stop), len(targets), len(terms) * width, "Screening"
         )
@@ -63,10 +67,11 @@ class MatrixMoments(Moments):
             return self.block(members).__matmul__
         index, scale = self.index[members], self.scale[members]
 
+        placing = sparse.csr_array((np.ones(len(index)), (index, np.arange(len(index)))), (len(self.matrix), len(index)))
+
         def multiply(right: Floats) -> Floats:
-            padded = np.zeros((len(self.matrix), *right.shape[1:]))
-            np.add.at(padded, index, (right.T * scale).T)
-            return ((self.matrix @ padded)[index].T * scale).T
+            padded = placing @ (right.T * scale).T
+            return ((padded.T @ self.matrix).T[index].T * scale).T
 
         return multiply
 
@@ -108,6 +113,8 @@ def screen_matrix(
     indptr: Ints,
     terms: Ints,
     coefficients: Floats,
+    G: Floats,
+    more: Floats,
     targets: Ints,
     weights: Floats,
     strengths: Floats,
@@ -123,6 +130,10 @@ def screen_matrix(
                 products[j] = 0.0
             for term in range(indptr[k], indptr[k + 1]):
                 row, coefficient = matrix[terms[term], left : left + width], coefficients[term]
+                for j in range(width):
+                    products[j] += coefficient * row[j]
+            for term in range(len(more)):
+                row, coefficient = more[term, left : left + width], G[k, term]
                 for j in range(width):
                     products[j] += coefficient * row[j]
             offer_row(products[:width], weights[left : left + width], left, targets[k], strengths[k], variables[k])

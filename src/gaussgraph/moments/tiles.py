@@ -1,5 +1,6 @@
 """Screening without W: the residuals of some variables times all variables, a tile at a time."""
 
+from gaussgraph.moments.base import Added
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -28,6 +29,7 @@ def screen_slabs(
     weights: Floats,
     count: int,
     dtype: DTypeLike,
+    added: Added = None,
 ) -> Ints:
     """`Moments.strongest` for data held in slabs."""
     p, size = len(mean), np.dtype(dtype).itemsize
@@ -56,6 +58,9 @@ def screen_slabs(
                     _multiply(combined, right, tile, add=k > 0)
                     advance(tile.shape[1] * slab.shape[1] / n)
             for left, tile in tiles.items():
+                if added:
+                    part = slice(left, left + width)
+                    _multiply(added[0][batch].astype(dtype), (added[1][part] * weights[part, None]).astype(dtype), tile, True)
                 _offer_across(tile, left, targets[batch], Leaders(best.strengths[batch], best.variables[batch]))
                 if symmetric:
                     _offer_columns(tile, left, batch, best)

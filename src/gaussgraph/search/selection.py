@@ -1,5 +1,6 @@
 """What every search returns."""
 
+from gaussgraph.models.space import Space
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,12 +20,23 @@ class Selection:
         The search's own estimate on the pattern, in the units of the moments, if it has one.
     notes
         Sentences that users should read.
+    factors, closed
+        As in `Space`.
+    guess
+        With those, a rough estimate for the correlations.
     """
 
     pattern: Pattern
     details: Any
     estimate: Estimate | None = None
     notes: tuple[str, ...] = ()
+    factors: int = 0
+    closed: bool = False
+    guess: Estimate | None = None
+
+    @property
+    def space(self) -> Space:
+        return Space(self.pattern, None, self.factors, self.closed)
 
     def noting(self, *notes: str) -> "Selection":
         return replace(self, notes=self.notes + notes)

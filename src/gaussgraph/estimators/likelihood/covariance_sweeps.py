@@ -4,6 +4,7 @@ Where degrees are high and the variables share a factor, the likelihood is badly
 It holds Σ whole.
 """
 
+from gaussgraph.runtime.budget import spend
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
@@ -17,6 +18,7 @@ from gaussgraph.runtime.progress import task
 _LEAST_MEAN_DEGREE = 8
 _LEAST_EDGES = 1000
 _USUAL_SWEEPS = 15
+_FLOPS_PER_NANOSECOND = 50
 _CAUGHT_UP = 0.1
 _SETTLED = 1e-11
 MOST_FOR_BRIEF_SWEEPS = 40
@@ -59,6 +61,7 @@ class Sweeps:
         K = np.zeros(pattern.size) if self.entries is None else self.entries
         with task("Fitting the covariance") as advance:
             for _ in range(3 * horizon):
+                spend(_FLOPS_PER_NANOSECOND * sweeps_nanoseconds(pattern) / _USUAL_SWEEPS)
                 K = K.copy()
                 change = _sweep(*pattern.neighbors, self.R, self.covariance, self.floor, K)
                 if change == np.inf or self.floor < SINGULAR:

@@ -40,7 +40,8 @@ def renewed(v: Vertices, c: Candidates, seeds: Ints) -> Candidates:
 def _find_on_matrix(R: Floats, moved: Ints, rows: tuple[Ints, Ints, Floats], weights: Floats, leaders: Ints) -> None:
     indptr, terms, coefficients = rows
     strengths, found = np.zeros((len(moved), LEADERS)), np.full((len(moved), LEADERS), -1)
-    screen_matrix(R, indptr, terms, coefficients, moved, weights, strengths, found, indptr[0], len(moved))
+    none = np.empty((0, 0))
+    screen_matrix(R, indptr, terms, coefficients, none, none, moved, weights, strengths, found, indptr[0], len(moved))
     for k in range(len(moved)):
         for place in range(LEADERS):
             leaders[moved[k], place] = found[k, place]

@@ -1,0 +1,191 @@
+"""Fitting Σ = K⁻¹ + LLᵀ, with K in a space and L of a few columns, by turns.
+
+Given K, the likeliest L is Z(Λ - I)^½ for the leading eigenpairs of WK. Given that, W - LLᵀ is the covariance that is
+expected given the factors, and any estimator of K applies to it. For the MLE this is an EM algorithm.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gaussgraph.arrays import Floats
+from gaussgraph.errors import InputError, counted
+from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.estimators.likelihood.maximum_likelihood import TOLERANCE, maximum_likelihood
+from gaussgraph.linalg.cholesky import cholesky
+from gaussgraph.linalg.eigenpairs import leading_pairs
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.space import Space
+from gaussgraph.moments.base import Moments
+from gaussgraph.moments.shifted import ShiftedMoments
+from gaussgraph.runtime.progress import task
+
+SETTLED = 1e-5
+"""The last turn's change in K, relative to its diagonal, at which a fit has converged."""
+
+_SPARE_VECTORS = 3  # they keep the last factor's eigenvector from waiting on the next
+_DIAGONAL_TURNS = 4
+_MOST_TURNS = 300
+_REMEMBERED_TURNS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Some moments as K⁻¹ + LLᵀ and a remainder, with the likeliest `count` factors for the K that has these entries.
+
+    Attributes
+    ----------
+    free
+        A direction along which the rows are shifted by unknown amounts, which the likelihood ignores; or None.
+    values, vectors
+        The eigenpairs, with a few to spare.
+    """
+
+    moments: Moments
+    multiply: Callable[[Floats], Floats]
+    free: Floats | None
+    count: int
+    pattern: Pattern
+    entries: Floats
+    values: Floats
+    vectors: Floats
+    shift: tuple[Floats, Floats]
+
+    @classmethod
+    def first(cls, moments: Moments, count: int, free: Floats | None, near: Floats | None = None) -> "Split":
+        """The split with a diagonal K, as in factor analysis. `near` spans about the leading principal components."""
+        p, none = moments.p, np.empty((moments.p, 0))
+        vectors = np.random.default_rng(0).standard_normal((p, count + _SPARE_VECTORS)) * moments.deviations[:, None]
+        if near is not None:
+            vectors[:, : near.shape[1]] = near[:, : vectors.shape[1]]
+        split = cls(moments, moments.multiplier(np.arange(p)), free, count, Pattern.empty(p), none, none, vectors, (none, none))
+        split = split.at(split.pattern, moments.deviations**-2, 0.02)
+        for _ in range(_DIAGONAL_TURNS):
+            split = split.at(split.pattern, 1 / np.maximum(split.rest.variances, 1e-6 * moments.deviations**2), 0.02)
+        return split
+
+    def at(self, pattern: Pattern, entries: Floats, tolerance: float) -> "Split":
+        """The split for another K."""
+        K, left, right = pattern.matrix(entries), self.vectors[:, :0], self.vectors[:, :0]
+        if (u := self.free) is not None:  # W is projected along u, onto the directions that K makes independent of it
+            dual = K @ u / (u @ (K @ u))
+            w = self.multiply(dual)
+            left, right = np.column_stack((u, w)), np.column_stack((dual @ w * u - w, -u))
+        values, vectors = self.values, self.vectors
+        if self.count:
+            values, vectors, _ = leading_pairs(
+                lambda x: self.multiply(x) + left @ (right.T @ x), K.__matmul__, vectors, self.count, tolerance, 30
+            )
+        if u is not None:
+            right[:, 0] += u / (u @ (K @ u))
+        return replace(self, pattern=pattern, entries=entries, values=values, vectors=vectors, shift=(left, right))
+
+    @cached_property
+    def strengths(self) -> Floats:
+        """Each factor's eigenvalue: one, plus its variance in the units that K whitens."""
+        return np.maximum(self.values[: self.count], 1) if self.count else np.ones(0)
+
+    @cached_property
+    def loadings(self) -> Floats:
+        return self.vectors[:, : self.count] * np.sqrt(self.strengths - 1)
+
+    @cached_property
+    def rest(self) -> Moments:
+        """The covariance given the factors."""
+        return self.less(self.loadings)
+
+    def less(self, loadings: Floats, lost: int = 0) -> Moments:
+        left, right = self.shift
+        return ShiftedMoments(self.moments, np.hstack((left, loadings)), np.hstack((right, -loadings)), lost)
+
+    def loss(self, log_determinant: float) -> float:
+        """-2/n times the log-likelihood, but for a constant, given log det K."""
+        trace = (self.pattern.multiplicity * self.entries) @ self.rest.on(self.pattern)
+        across = 0.0 if self.free is None else np.log(self.free @ (self.pattern.matrix(self.entries) @ self.free))
+        return float(trace - log_determinant + np.log(self.strengths).sum() + across)
+
+
+def settle(
+    split: Split, space: Space, solve: Callable[..., Estimate] | None = None, tolerance: float = SETTLED, most: int = _MOST_TURNS
+) -> tuple[Split, Estimate]:
+    """Take turns at K and L until K stays within `tolerance`. Without `solve`, K is the MLE.
+
+    The MLE's turns are extrapolated by Anderson's method, wherever that does not lower the likelihood.
+    """
+    pattern, plain = space.pattern, Space(space.pattern)
+    start = split.entries if split.pattern is pattern else None
+    history: list[tuple[Floats, Floats]] = []
+    change, loss = 1.0, np.inf
+    with task("Fitting the factors") as advance:
+        for turn in range(most):
+            accuracy = max(tolerance / 3, min(change, 0.1) / 30)
+            estimate = solve(plain, split.rest) if solve else maximum_likelihood(plain, split.rest, start, max(accuracy, TOLERANCE))
+            entries, units = estimate.theta, pattern.outer(np.sqrt(np.abs(estimate.theta[: pattern.p])))
+            change = 1.0 if start is None else float(np.abs((entries - start) / units).max())
+            history = [*history[1 - _REMEMBERED_TURNS :], (entries, entries - start)] if start is not None else []
+            if change <= tolerance or turn == most - 1:
+                split = split.at(pattern, entries, accuracy)
+                break
+            leap = _extrapolated(history, units) if len(history) > 1 and not solve else None
+            if leap is not None and (factor := cholesky(pattern, leap)):
+                tried = split.at(pattern, leap, accuracy)
+                if (lower := tried.loss(factor.log_determinant)) <= loss:
+                    split, start, loss = tried, leap, lower
+                    continue
+                history = history[-1:]
+            split, start = split.at(pattern, entries, accuracy), entries
+            loss = np.inf if estimate.log_determinant is None else split.loss(estimate.log_determinant)
+            advance(1)
+    converged, residual = estimate.converged and change <= tolerance, max(estimate.residual, change)
+    return split, replace(estimate, converged=converged, residual=residual, iterations=turn + 1, loadings=_tidy(split))
+
+
+def with_factors(
+    space: Space,
+    moments: Moments,
+    solve: Callable[..., Estimate] | None = None,
+    start: Estimate | None = None,
+    tolerance: float = SETTLED,
+) -> Estimate:
+    """Fit a space that has factors or is closed. `start` is an estimate on the same pattern, near the answer."""
+    check_identified(space, moments.dof)
+    free, pattern = np.ones(moments.p) if space.closed else None, space.pattern
+    if start is None or start.loadings is None:
+        return settle(Split.first(moments, space.factors, free), space, solve, tolerance)[1]
+    spare = np.random.default_rng(0).standard_normal((moments.p, _SPARE_VECTORS)) * moments.deviations[:, None]
+    vectors, none = np.hstack((start.loadings + 1e-6 * spare[:, :1], spare)), spare[:, :0]
+    split = Split(moments, moments.multiplier(np.arange(moments.p)), free, space.factors, pattern, none, none, vectors, (none, none))
+    return settle(split.at(pattern, start.theta, 1e-3), space, solve, tolerance)[1]
+
+
+def most_factors(p: int, edges: int, dof: int) -> int:
+    """The most factors that leave no more parameters than covariances (Ledermann's bound), and three degrees of freedom."""
+    return max(0, min(int(np.ceil(p + 0.5 - np.sqrt(2 * (p + edges) + 0.25) + 1e-9)) - 1, dof - 3))
+
+
+def check_identified(space: Space, dof: int) -> None:
+    p, edges = space.pattern.p - space.closed, len(space.pattern.edges) + space.closed
+    most = most_factors(p, edges, dof)
+    if space.factors > most or space.parameters > p * (p + 1) // 2:
+        raise InputError(
+            f"{space.pattern.p:,} variables{' with a constant sum' * space.closed}, {counted(len(space.pattern.edges), 'edge')} "
+            f"and {dof:,} degrees of freedom identify at most {counted(most, 'factor')}, not {space.factors:,}. "
+            "Ask for fewer, or use a sparser graph."
+        )
+
+
+def _extrapolated(history: list[tuple[Floats, Floats]], units: Floats) -> Floats:
+    """The mixture of some turns' results whose mixture of steps is least."""
+    results, steps = (np.array(column) for column in zip(*history, strict=True))
+    weights = np.linalg.lstsq(((steps[:-1] - steps[-1]) / units).T, -steps[-1] / units, rcond=1e-8)[0]
+    return results[-1] + weights @ (results[:-1] - results[-1])
+
+
+def _tidy(split: Split) -> Floats:
+    """The loadings turned so that each factor explains as much as is left to it, with mostly positive signs."""
+    loadings = split.loadings
+    standardized = loadings / split.moments.deviations[:, None]
+    turn = np.linalg.eigh(standardized.T @ standardized)[1][:, ::-1]
+    return loadings @ (turn * np.where((standardized @ turn).sum(axis=0) < 0, -1, 1))
