@@ -78,15 +78,16 @@ class Sweeps:
 def brief_sweeps(pattern: Pattern, R: Floats, covariance: Floats, tolerance: float) -> Floats | None:
     """K by sweeps that overwrite a `covariance` near the answer; None unless it is well conditioned and quick."""
     K = np.zeros(pattern.size)
-    return K if _settle(*pattern.neighbors, R, covariance, tolerance, K) else None
+    return K if settle(*pattern.neighbors, R, covariance, tolerance, _BRIEF_SWEEPS, K) else None
 
 
 @kernel(steps=lambda indptr, indices, *_: 10 * len(indices) * (len(indptr) + (len(indices) / len(indptr)) ** 2))
-def _settle(
-    indptr: Ints, indices: Ints, slots: Ints, R: Floats, covariance: Floats, tolerance: float, K: Floats
+def settle(
+    indptr: Ints, indices: Ints, slots: Ints, R: Floats, covariance: Floats, tolerance: float, most: int, K: Floats
 ) -> bool:
+    """`brief_sweeps` for kernels, into K. False unless it takes at most `most` sweeps."""
     last = np.inf
-    for done in range(_BRIEF_SWEEPS):
+    for done in range(most):
         change = _sweep(indptr, indices, slots, R, covariance, _BRIEF_FLOOR, K)
         for v in range(len(covariance)):
             if change == np.inf or covariance[v, v] > 1 + 1e-12:
