@@ -1,6 +1,7 @@
 """Helpers shared by the tests of searches and fits."""
 
 import numpy as np
+from scipy import sparse
 
 import gaussgraph as gg
 from gaussgraph.linalg.pattern import Pattern
@@ -8,6 +9,15 @@ from gaussgraph.linalg.pattern import Pattern
 
 def graph_of(K):
     return gg.Graph.from_pattern(Pattern.from_matrix(K))
+
+
+def questionnaire(p, *, rng):
+    """A dense precision matrix: three pairs in ten are edges, most of them small and nine in ten positive."""
+    i, j = np.triu_indices(p, 1)
+    sizes = np.minimum(0.03 + rng.exponential(0.08, len(i)), 0.4)
+    partials = np.zeros((p, p))
+    partials[i, j] = partials[j, i] = sizes * rng.choice([0, 1, -1], len(i), p=[0.7, 0.27, 0.03])
+    return sparse.csr_array(np.eye(p) - partials / max(np.linalg.eigvalsh(partials)[-1] / 0.9, 1))
 
 
 def problem(family, p, n, seed=0):

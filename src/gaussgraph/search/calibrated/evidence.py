@@ -35,17 +35,23 @@ def _tempered(z: float, skewness: float, kurtosis: float) -> float:
     return z * z * 2 * ((1 + excess) * np.log1p(excess) - excess) / excess**2
 
 
+@kernel(borrows=True)
+def statistic(z: float, i: int, j: int, skewness: Floats, kurtosis: Floats) -> float:
+    """The χ² statistic of a pair's deviate.
+
+    The products of two variables' `skewness` and `kurtosis` are the cumulants of their deviate under independence.
+    """
+    return _tempered(z, skewness[i] * skewness[j], max(kurtosis[i] * kurtosis[j], 0.0))
+
+
 @kernel(steps=lambda pairs, *_: 10 * len(pairs))
 def weigh(
     pairs: Ints, ends: Floats, redone: Bools, is_hub: Bools, skewness: Floats, kurtosis: Floats, statistics: Floats
 ) -> None:
-    """Update the statistics of the pairs with an end that was redone.
-
-    The products of two variables' `skewness` and `kurtosis` are the cumulants of their deviate under independence.
-    """
+    """Update the statistics of the pairs with an end that was redone."""
     for e in range(len(pairs)):
         i, j = pairs[e, 0], pairs[e, 1]
         if redone[i] or redone[j]:
             alike = is_hub[i] == is_hub[j]
             z = _combined(ends[e, 0], ends[e, 1]) if alike else ends[e, 1 if is_hub[i] else 0, DEVIATE]
-            statistics[e] = _tempered(z, skewness[i] * skewness[j], max(kurtosis[i] * kurtosis[j], 0.0))
+            statistics[e] = statistic(z, i, j, skewness, kurtosis)

@@ -10,13 +10,16 @@ from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.linalg.pattern import Pattern, adjacency
 from gaussgraph.moments.base import Moments
 from gaussgraph.moments.matrix import MatrixMoments
-from gaussgraph.runtime.compiled import kernel, steering
+from gaussgraph.runtime.compiled import fetching, kernel, steering
 from gaussgraph.runtime.progress import task
+from gaussgraph.search.calibrated.components import between_components, join
 from gaussgraph.search.calibrated.evidence import cumulant_factors, weigh
 from gaussgraph.search.calibrated.hubs import FEWEST_VARIABLES, hub_edges
-from gaussgraph.search.calibrated.thresholds import allowance, base_allowance, shares, thresholds
-from gaussgraph.search.climbing.candidates import screen
-from gaussgraph.search.climbing.moves import sweep, toggle
+from gaussgraph.search.calibrated.likelihood import all_pairs, climb, is_affordable
+from gaussgraph.search.calibrated.power import power_note
+from gaussgraph.search.calibrated.thresholds import allowance, among_absent, base_allowance, shares, thresholds
+from gaussgraph.search.climbing.candidates import renewed, screen
+from gaussgraph.search.climbing.moves import edges_among, sweep, toggle
 from gaussgraph.search.climbing.regressions import IllConditionedError, refresh
 from gaussgraph.search.climbing.stages import next_stage
 from gaussgraph.search.climbing.state import Candidates, Source, Vertices, starting_at
@@ -67,7 +70,7 @@ def calibrated_search(
     start: Pattern | None = None,
     discounts: Floats | None = None,
 ) -> Selection:
-    """Find a graph. `sparsity` is as in `thresholds`.
+    """Find a graph by the regressions' evidence, and finish with the likelihood's. `sparsity` is as in `thresholds`.
 
     `shapes` are the columns' skewness and excess kurtosis, if they are not Gaussian.
     A conditional variance below `resolution` raises `IllConditionedError`.
@@ -96,7 +99,10 @@ def calibrated_search(
     with task("Searching"):
         edges, allowed = found or run(whole=False)
     typical = thresholds(allowed, np.array([1 / rules.pair_count]), np.ones(1), float(sparsity))[0]
-    return Selection(Pattern(p, edges), CalibratedSearch(float(typical), float(allowed), sparsity))
+    selection = Selection(Pattern(p, edges), CalibratedSearch(float(typical), float(allowed), sparsity))
+    if len(edges) > len(forced.edges) or len(edges) + len(forbidden.edges) == p * (p - 1) // 2:
+        return selection
+    return selection.noting(power_note(typical, moments.n, dof, discounts, sparsity, forced=len(edges) > 0))
 
 
 def _seeds(source: Source, v: Vertices, c: Candidates, rules: _Rules) -> Ints:
@@ -114,40 +120,65 @@ def _search(
 ) -> tuple[Ints, float]:
     """The edges, and the final allowance."""
     _reweigh(source, v, c, rules)
-    allowed, dial = 0.0, max(sparsity, 1.0)
+    allowed, dial, first = 0.0, max(sparsity, 1.0), c.pairs[:0]
     while True:
         c, going = next_stage(source, v, c, seeds)
         if not going:
             if dial == sparsity:
-                return _edges(c.pairs, c.present), allowed
+                break
             dial = sparsity
             continue
         toggle(_absent(seeds, c.pairs, c.present), c.pairs, c.present, v.degrees, v.stale)
-        seeds = seeds[:0]
+        seeds, first = seeds[:0], first if len(first) else c.pairs
         _reweigh(source, v, c, rules)
-        indptr, indices, _ = adjacency(len(v.degrees), _edges(c.pairs, c.present), np.bool_(False))
-        portions = shares(indptr, indices, c.pairs, c.present, rules.pair_count)
-        factors = _factors(c.pairs, c.free, rules.discounts)
+        portions, factors = _weights(len(v.degrees), c, rules)
         # The chance edges of a lax search would pass for evidence of more, so it keeps the allowance that it is given.
         if dial >= 1:
             allowed = allowance(c.statistics, factors, portions, rules.base)
         needed = thresholds(allowed, portions, factors, dial)
         while sweep(c.statistics, needed, c.free, c.tries, c.pairs, c.present, v.degrees, v.is_hub, v.stale):
             _reweigh(source, v, c, rules)
+    # The first candidates were the most correlated pairs, which are the likeliest to join two components.
+    p, shapes = len(v.degrees), (rules.skewness, rules.kurtosis)
+    links = between_components(p, c.pairs, c.present, first)
+    if len(links):
+        c = renewed(v, c, links)
+        portions, factors = _weights(p, c, rules)
+        needed, places = thresholds(allowed, portions, factors, sparsity), _absent(links, c.pairs, c.present)
+        join(places, _correlations(source, links), needed, c.pairs, c.present, v.degrees, v.dof, shapes)
+    if is_affordable(v.degrees, v.dof):
+        everything = all_pairs(p)
+        c = renewed(v, c, everything)
+        portions, factors = _weights(p, c, rules)
+        wider = among_absent(allowed, np.count_nonzero(c.present), rules.pair_count)
+        needed = thresholds(wider, portions, factors, sparsity)
+        climb(_correlations(source, everything), needed, c.pairs, c.present, c.free, v.degrees, v.dof, shapes)
+    return edges_among(c.pairs, c.present), allowed
+
+
+@steering
+def _weights(p: int, c: Candidates, rules: _Rules) -> tuple[Floats, Floats]:
+    """Each candidate's share of the allowance, and the factor of its statistic."""
+    indptr, indices, _ = adjacency(p, edges_among(c.pairs, c.present), np.bool_(False))
+    return shares(indptr, indices, c.pairs, c.present, rules.pair_count), _factors(c.pairs, c.free, rules.discounts)
+
+
+@kernel
+def _correlations_on_matrix(R: Floats, pairs: Ints) -> Floats:
+    found = np.empty(len(pairs))
+    for e in range(len(pairs)):
+        found[e] = R[pairs[e, 0], pairs[e, 1]]
+    return found
+
+
+@fetching(_correlations_on_matrix)
+def _correlations(source: Source, pairs: Ints) -> Floats:
+    return source.correlations.entries(*pairs.T)
 
 
 @steering
 def _reweigh(source: Source, v: Vertices, c: Candidates, rules: _Rules) -> None:
     weigh(c.pairs, c.ends, refresh(source, v, c), v.is_hub, rules.skewness, rules.kurtosis, c.statistics)
-
-
-@kernel
-def _edges(pairs: Ints, present: Bools) -> Ints:
-    edges, count = np.empty((len(pairs), 2), np.int64), 0
-    for e in range(len(pairs)):
-        edges[count, 0], edges[count, 1] = pairs[e, 0], pairs[e, 1]
-        count += present[e]
-    return edges[:count].copy()
 
 
 @kernel(steps=lambda wanted, pairs, _: len(pairs) if len(wanted) else 0)

@@ -12,6 +12,7 @@ from gaussgraph.search.climbing.candidates import BUSIEST_GO_BETWEEN
 _MARGINAL = 1.5  # an edge is marginal if its statistic is under this multiple of its threshold
 _FALSE_PER_MARGINAL = 0.3
 _MOST_FALSE_SHARE = 0.08
+_MOST_FINAL_SHARE = 0.095  # keeps the dense family of `benchmarks/few_rows.py` near a tenth of false edges
 _LAXEST_LEVEL = 0.05
 _PRIOR_EDGES = 3.0  # shrinks the rate of edges at each distance toward the overall rate
 _BUSIEST_ON_LONG_PATH = 12
@@ -46,6 +47,15 @@ def allowance(statistics: Floats, factors: Floats, shares: Floats, base: float) 
             marginal += enters[k] <= current and current < outgrows[k]
         wider = base + min(_FALSE_PER_MARGINAL * marginal, _FALSE_PER_MARGINAL + _MOST_FALSE_SHARE * passing)
     return current
+
+
+@kernel
+def among_absent(allowed: float, edges: int, pairs: int) -> float:
+    """The allowance that, shared among all pairs, gives the absent ones the whole of it. Only they can be false.
+
+    It is held to a share of the edges.
+    """
+    return min(allowed * pairs / max(pairs - edges, 1), _MOST_FINAL_SHARE * edges)
 
 
 @kernel(steps=lambda allowed, shares, *_: 20 * len(shares))

@@ -62,3 +62,13 @@ def sweep(
         tries[e] += not present[e]
     toggle(chosen, pairs, present, degrees, stale)
     return count > 0
+
+
+@kernel
+def edges_among(pairs: Ints, present: Bools) -> Ints:
+    """The pairs that are present, as a new array."""
+    edges, count = np.empty((len(pairs), 2), np.int64), 0
+    for e in range(len(pairs)):
+        edges[count, 0], edges[count, 1] = pairs[e, 0], pairs[e, 1]
+        count += present[e]
+    return edges[:count].copy()

@@ -184,7 +184,7 @@ def list_members(
 
 
 @kernel(inline=True)
-def _deviate(product: float, own: float, other: float, dof: float) -> float:
+def deviate(product: float, own: float, other: float, dof: float) -> float:
     """A partial covariance, with its two variances, as a standard normal deviate (Wallace's form of the t-test)."""
     share = min(product * product / (own * other), 1 - 1e-15)
     return np.copysign(np.sqrt(-max(dof - 0.5, 0.0) * np.log1p(-share)), product)
@@ -224,7 +224,7 @@ def regress(
                 precision += inverse[a, b] ** 2
             slope, end = -inverse[d, b] / inverse[d, d], ends[places[first + b]]
             end[SLOPE], end[OTHER], end[OWN] = slope, 1 / precision, variance + slope**2 / precision
-            end[DEVIATE] = _deviate(slope / precision, end[OWN], end[OTHER], dof - d)
+            end[DEVIATE] = deviate(slope / precision, end[OWN], end[OTHER], dof - d)
         others = size - d - 1
         left[:others] = 1.0
         for a in range(d + 1):
@@ -239,4 +239,4 @@ def regress(
         for j in range(others):
             least[k], end = min(least[k], left[j]), ends[places[first + d + 1 + j]]
             end[SLOPE], end[OTHER], end[OWN] = 0.0, max(left[j], COLLINEAR), variance
-            end[DEVIATE] = _deviate(whitened[j], 1.0, end[OTHER], dof - d - 1)
+            end[DEVIATE] = deviate(whitened[j], 1.0, end[OTHER], dof - d - 1)
