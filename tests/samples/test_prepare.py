@@ -176,7 +176,8 @@ def test_a_model_with_an_unknown_vertex_is_blamed_itself():
 
 def test_a_time_series_of_levels_gets_a_note():
     assert "use differences or returns" in gg.learn(noise(300).cumsum()).notes[0]
-    assert not gg.learn(noise(300).sort_values("v0")).notes
+    (note,) = gg.learn(noise(300).sort_values("v0")).notes
+    assert note.startswith("No edge was found")
 
 
 def test_polychoric_correlations_undo_coarse_categories():
