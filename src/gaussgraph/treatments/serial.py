@@ -54,9 +54,18 @@ class Series:
         steps = np.concatenate([self._steps(columns) for columns in self._blocks(self._span)]) * self.rows.n / 2
         return steps < _STATIONARY if np.median(steps) < min(_WANDERING, self.rows.n / 5) else None
 
-    @cached_property
+    @property
     def inflation(self) -> float:
         """How many rows one independent row is worth, by Bartlett's formula, for the more persistent columns."""
+        return self._memory[0]
+
+    @property
+    def reach(self) -> int:
+        """The last lag whose autocorrelations stand clear of their noise."""
+        return self._memory[1]
+
+    @cached_property
+    def _memory(self) -> tuple[float, int]:
         z = self._window(panel(self.sample, self._width), _ROWS_FITTED)
         white = z @ whitener(z, 0.05)
         white /= np.maximum(white.std(axis=0), 1e-100)
@@ -68,9 +77,9 @@ class Series:
         noise = sums.mean(axis=1) / (len(z) + 2 * np.array(lags))
         clear = np.flatnonzero(squares.mean(axis=1) > noise * (1 + 6 / np.sqrt(z.shape[1])))
         if not len(clear):
-            return 1.0
+            return 1.0, 0
         inflation = float(np.quantile(sums[clear[-1]], 0.8) / (1 + 2 * (clear[-1] + 1) / len(z)))
-        return inflation if inflation > _LEAST_INFLATION else 1.0
+        return inflation if inflation > _LEAST_INFLATION else 1.0, int(clear[-1]) + 1
 
     def filtered(self) -> Sample:
         """Each column less its autoregression, of the order that BIC chooses.
