@@ -33,6 +33,11 @@ class Columns:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.rows,)
 
+    @property
+    def own_copy(self) -> Floats | None:
+        """The rows, if a copy of them has been made here."""
+        return self._whole.T if "_whole" in vars(self) else None
+
     def slabs(self) -> Iterator[Floats]:
         if self.resident:
             yield self._whole

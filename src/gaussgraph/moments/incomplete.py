@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.errors import InputError
@@ -103,6 +104,13 @@ class IncompleteRows:
     def _pair_sums(self, weights: Floats) -> Floats:
         """Sums over all rows of products of weights, given those of the partial rows; the others weigh one."""
         return weights.T @ weights + (self.n - len(weights))
+
+
+def completed(centered: Floats, precision: sparse.csr_array) -> Floats:
+    """Centered rows with their conditional means in their gaps."""
+    filled, places = np.nan_to_num(centered), (v.astype(np.int64) for v in (precision.indptr, precision.indices))
+    _complete(*places, precision.data, np.isnan(centered), filled, np.zeros(precision.shape))
+    return filled
 
 
 @kernel(steps=lambda values: 2 * values.size)
