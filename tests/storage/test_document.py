@@ -97,7 +97,7 @@ def test_a_large_fit_saves_neither_rows_nor_a_square_matrix(path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("fit.json", {"version": 2}, "version 2"),
+        ("fit.json", {"version": 3}, "version 3"),
         ("fit.json", {"format": "other"}, "format"),
         ("fit.json", {"names": ["a"]}, "edges"),
         ("fit.json", {"model": None}, "Cannot read"),

@@ -78,9 +78,16 @@ def fit(
     """
     check_choice("method", method, ESTIMATORS)
     check_flags(standardize=standardize)
-    plan = replace(Plan(keeps_estimates=True).asking(robust, True, adjust, cluster, weights), robust=False)
+    plan = plan_to_fit(robust, adjust, cluster, weights)
     sample, model = meet(data, model, mean=mean, transform=transform, memory=memory, plan=plan)
-    return as_fit(fit_model(sample, model, ESTIMATORS[method], standardize=standardize))
+    return as_fit(
+        fit_model(sample, model, ESTIMATORS[method], standardize=standardize, robust=robust is None or bool(robust))
+    )
+
+
+def plan_to_fit(robust: bool | None, adjust: Any, cluster: Any, weights: Any) -> Plan:
+    """The rows stay as they are, and their clusters are recorded for the errors."""
+    return replace(Plan(keeps_estimates=True).asking(robust, True, adjust, cluster, weights), robust=False)
 
 
 def meet(data: Any, model: Any, **options: Any) -> tuple[Sample, Model]:

@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from gaussgraph.arrays import Ints
+from gaussgraph.arrays import Floats, Ints
 from gaussgraph.graphs.chordal import perfect_order
 from gaussgraph.graphs.cores import peeling
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 
 
-def expected_statistic(small: Space, large: Space | None, moments: Moments) -> float:
+def expected_statistic(small: Space, large: Space | None, moments: Moments, slopes: Floats | None = None) -> float:
     """The null mean of the statistic for `small` against `large`, or against the complete graph; NaN if rows are few.
 
     A chordal graph is a series of regressions, each with a known mean log residual variance, so for two of them the
     answer is exact. Other graphs are treated as if they were such a series, and a constraint of color counts as one.
+    The gain from the regressor after k others is multiplied by ``slopes[k]``, if those are given.
     """
     spaces = [small] if large is None else [small, large]
     orders = [order for space in spaces if (order := perfect_order(space.pattern)) is not None]
@@ -21,16 +22,19 @@ def expected_statistic(small: Space, large: Space | None, moments: Moments) -> f
         # In one order for both, the errors of the approximation cancel wherever the graphs agree.
         orders = [peeling(spaces[-1].pattern)[0]] * len(spaces)
     gains = [
-        _mean_gain(np.bincount(np.argsort(order)[space.pattern.edges].min(axis=1)), moments)
-        - (space.pattern.size - space.dimension)
+        _mean_gain(np.bincount(np.argsort(order)[space.pattern.edges].min(axis=1)), moments, slopes)
+        - (space.pattern.size - space.dimension) * (1 if slopes is None else slopes[0])
         for space, order in zip(spaces, orders, strict=True)
     ]
-    return (_mean_gain(np.arange(moments.p), moments) if large is None else gains[1]) - gains[0]
+    return (_mean_gain(np.arange(moments.p), moments, slopes) if large is None else gains[1]) - gains[0]
 
 
-def _mean_gain(regressors: Ints, moments: Moments) -> float:
+def _mean_gain(regressors: Ints, moments: Moments, slopes: Floats | None) -> float:
     """How much chance raises twice the log-likelihood of regressions with these numbers of regressors."""
     from scipy.special import digamma
 
-    left = np.where(regressors < moments.dof, moments.dof - regressors, np.nan)
-    return float(moments.n * (digamma(moments.dof / 2) - digamma(left / 2)).sum())
+    counts = np.arange(regressors.max(initial=0) + 1)
+    gains = digamma(moments.dof / 2) - digamma(np.where(counts < moments.dof, moments.dof - counts, np.nan) / 2)
+    if slopes is not None:
+        gains[1:] = np.cumsum(np.diff(gains) * slopes[: len(gains) - 1])
+    return float(moments.n * gains[regressors].sum())

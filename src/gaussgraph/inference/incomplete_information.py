@@ -26,7 +26,7 @@ class IncompleteSamplingError(SamplingError):
         pattern = self.space.pattern
         return len(self.gaps) * (300.0 * pattern.size**2 + pattern.p**3 + 3e6) + self.space.dimension**3 < work
 
-    def covariance(self) -> Floats:
+    def _gaussian_covariance(self) -> Floats:
         return self._covariance.copy()
 
     def _local_on_graph(self) -> Floats:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaussgraph.arrays import Floats
+from gaussgraph.inference.inflation import Widening
 from gaussgraph.inference.inverse_information import (
     check_affordable,
     inversion_cost,
@@ -39,6 +40,8 @@ class SamplingError:
     deviations
         The standard deviations by which the SME was standardized. They weight its equation, which changes the
         sandwich. That they are estimated adds nothing: each multiplies a term whose expectation is zero.
+    widening
+        What turns the large-sample Gaussian errors into those of these rows.
     """
 
     space: Space
@@ -46,6 +49,7 @@ class SamplingError:
     n: int
     efficient: bool = True
     deviations: Floats | None = None
+    widening: Widening | None = None
 
     def costs_under(self, work: float) -> bool:
         """Whether `standard_errors` takes less arithmetic than this. Heavy fill is ruled out before any analysis."""
@@ -69,10 +73,21 @@ class SamplingError:
         partial = (spread / (first * second))[p:]
         # The terms of `spread` cancel down to (1 - r²)², and rounding is all that is left if r is very near ±1.
         partial[self.entries[p:] ** 2 > (1 - _LEAST_UNEXPLAINED) * (first * second)[p:]] = np.nan
-        return StandardErrors(*(np.sqrt(np.maximum(values, 0)) for values in (variances, own, partial)))
+        errors = StandardErrors(*(np.sqrt(np.maximum(values, 0)) for values in (variances, own, partial)))
+        if (widening := self.widening) is None or self.space.basis is not None:
+            return errors
+        wider = np.hypot(widening.parameters * errors.parameters, widening.shared)
+        return StandardErrors(wider, wider.copy(), widening.partial_correlations * errors.partial_correlations)
 
     def covariance(self) -> Floats:
         """The dense covariance matrix of θ."""
+        result = self._gaussian_covariance()
+        if widening := self.widening:
+            for row, multiple, shared in zip(result, widening.parameters, widening.shared, strict=True):
+                row[:] = row * (multiple * widening.parameters) + shared * widening.shared
+        return result
+
+    def _gaussian_covariance(self) -> Floats:
         space = self.space
         check_affordable(space.dimension, 0)
         result = np.zeros((space.dimension, space.dimension))

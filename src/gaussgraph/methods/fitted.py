@@ -1,17 +1,18 @@
 """The machinery behind a `Fit`: an estimate, the model that it is in, and the evidence for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from gaussgraph.arrays import Floats, Name
+from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import GaussGraphError, InputError, NotEstimableError, naming
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.estimators.fitted_covariance import definite_factor
 from gaussgraph.inference.evidence import Evidence
+from gaussgraph.inference.inflation import Allowance, Inflation
 from gaussgraph.inference.sampling_error import SamplingError, StandardErrors
 from gaussgraph.linalg.cholesky import Cholesky, cholesky
 from gaussgraph.linalg.definiteness import is_positive_definite
@@ -20,11 +21,15 @@ from gaussgraph.methods.records import Estimator
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.samples.sample import About, Sample
+from gaussgraph.treatments.allowance import SURVEY
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """`Fit` explains the names that it shares with this. `sample` is kept if a colored model can be edited."""
+    """`Fit` explains the names that it shares with this. `sample` is kept if a colored model can be edited.
+
+    Without an `allowance` the errors are the large-sample ones of independent Gaussian rows.
+    """
 
     about: About
     mean: Floats
@@ -36,6 +41,7 @@ class Fitted:
     standardized: bool = False
     search: Any = None
     sample: Sample | None = None
+    allowance: Allowance | None = None
 
     @property
     def names(self) -> tuple[Name, ...]:
@@ -55,7 +61,21 @@ class Fitted:
 
     @property
     def effective_n(self) -> float:
+        if (inflation := self.inflation) and inflation.reasons != (SURVEY,):
+            return float(self.moments.n / max(inflation.typical, 1))
         return float(min(self.about.worth or np.inf, self.moments.n))
+
+    @property
+    def inflation(self) -> Inflation | None:
+        return self.allowance.inflation if self.allowance else None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*self.about.notes, self.inflation.note) if self.inflation else self.about.notes
+
+    def factors(self, i: Ints, j: Ints) -> Floats:
+        """The variances of these pairs' statistics, over the large-sample Gaussian ones."""
+        return self.allowance.factors(self.space, self.moments, i, j) if self.allowance else np.ones(len(i))
 
     @property
     def df(self) -> int:
@@ -109,6 +129,11 @@ class Fitted:
     @cached_property
     def sampling_error(self) -> SamplingError:
         """It does not check that the errors are valid."""
+        widening = self.allowance.widening(self.space, self.estimate.theta, self.moments) if self.allowance else None
+        return replace(self.gaussian_error, widening=widening)
+
+    @property
+    def gaussian_error(self) -> SamplingError:
         efficient = self.estimator.efficient
         deviations = self.moments.deviations if self.standardized and not efficient else None
         return self.evidence.sampling_error(

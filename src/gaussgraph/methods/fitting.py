@@ -13,6 +13,7 @@ from gaussgraph.estimators.likelihood.colored import TOLERANCE, constrained_maxi
 from gaussgraph.estimators.likelihood.rcor import rcor
 from gaussgraph.estimators.likelihood.starting_points import definite_member
 from gaussgraph.inference.evidence import Given
+from gaussgraph.inference.inflation import Allowance
 from gaussgraph.methods.estimators import MLE
 from gaussgraph.methods.fitted import Fitted
 from gaussgraph.methods.records import Estimator
@@ -24,21 +25,45 @@ from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.runtime.blas_threads import serial_blas
 from gaussgraph.samples.sample import Fitting, Sample, Solver
+from gaussgraph.treatments.allowance import Regressions, allowance
 
 _resolved = cache(resolve_name)
 
 
 def fit_model(
-    sample: Sample, model: Any, estimator: Estimator = MLE, *, standardize: bool = False, search: Any = None
+    sample: Sample,
+    model: Any,
+    estimator: Estimator = MLE,
+    *,
+    standardize: bool = False,
+    search: Any = None,
+    robust: bool | Allowance = True,
 ) -> Fitted:
-    """Fit a graph, a colored graph or a linear model. `search` says how it was chosen, if it was."""
+    """Fit a graph, a colored graph or a linear model. `search` says how it was chosen, if it was.
+
+    The errors of a model that was given allow for what the rows show, unless `robust` is false or is another fit's
+    allowance for the same rows.
+    """
     space = model.space(sample.names)
     with naming(sample.names), serial_blas(sample.has_light_fit(space)):
         if isinstance(model, Graph):
             fitting = sample.estimate(space, solver(estimator, standardize), estimator == MLE)
         else:
             space, fitting = _constrained(sample, model, space, estimator, standardize)
-        return as_fitted(sample, model, space, estimator, fitting, standardize, search)
+        fitted = as_fitted(sample, model, space, estimator, fitting, standardize, search)
+        if search is not None:
+            return fitted
+        if not isinstance(robust, Allowance):
+            robust = allowance(sample, fitted.moments, partial(_regressions, fitted), robust)
+        return replace(fitted, allowance=robust)
+
+
+def _regressions(fit: Fitted) -> Regressions | None:
+    if fit.obstacle():
+        return None
+    pattern = fit.pattern
+    regressors = 2 * len(pattern.edges) / pattern.p * fit.space.dimension / pattern.size
+    return Regressions(fit.precision, fit.mean, pattern.edges, regressors)
 
 
 def solver(estimator: Estimator, standardize: bool = False) -> Solver:

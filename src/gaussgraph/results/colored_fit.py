@@ -64,7 +64,8 @@ class ColoredFit(Fit):
             free = tangent(pattern, np.arange(pattern.size), self.parameters[colors])[0]
         with naming(self.names):
             statistics, single = split_statistics(free, colors, self.entries, moments)
-        df = np.bincount(colors) - 1
+        df, factors = np.bincount(colors) - 1, self._fitted.factors(pattern.rows, pattern.columns)
+        statistics, single = statistics * (df + 1) / np.bincount(colors, factors), single / factors
         outliers = np.lexsort((single, colors))[np.cumsum(df + 1) - 1]
         tails = np.array([chi_square_tail(x, k) if k else np.inf for x, k in zip(statistics, df, strict=True)])
         columns = {
@@ -97,7 +98,8 @@ class ColoredFit(Fit):
             raise InputError(
                 "An edit runs EM on the rows, which a saved fit does not hold. Fit its model to them again."
             )
-        return Edit(ColoredFit(fit_model(self._fitted.sample, model, search=self.search)), self)
+        fitted = fit_model(self._fitted.sample, model, search=self.search, robust=self._fitted.allowance or False)
+        return Edit(ColoredFit(fitted), self)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

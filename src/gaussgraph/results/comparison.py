@@ -7,6 +7,7 @@ import numpy as np
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.errors import InputError, NotEstimableError, listing, naming
 from gaussgraph.inference.bartlett import expected_statistic
+from gaussgraph.inference.inflation import Inflation
 from gaussgraph.inference.nesting import entries_outside
 from gaussgraph.inference.score_tests import check_pair_count, score_statistics
 from gaussgraph.linalg.pattern import Pattern
@@ -20,6 +21,7 @@ from gaussgraph.results.estimates import by_class, off_diagonal, parameter_label
 from gaussgraph.results.hypothesis import HypothesisTest, chi_square_tail
 
 _HARMLESS_SHIFT = 0.15  # in standard deviations of the χ² law; it turns a level of 5% into about 7%
+_VARIABLES_AVERAGED = 1000
 
 
 def deviance_test(fit: Fitted, bartlett: bool) -> HypothesisTest:
@@ -29,8 +31,11 @@ def deviance_test(fit: Fitted, bartlett: bool) -> HypothesisTest:
             f"The complete graph on {len(fit.names):,} variables has no MLE from these {fit.n:,} rows, since their "
             "covariance is singular. Test against a smaller model that holds this one: fit.test(larger)."
         )
-    expected = expected_statistic(fit.space, None, fit.moments)
-    return _likelihood_ratio("the model holds, against the complete graph", fit.deviance, fit.df, expected, bartlett)
+    null, inflation = "the model holds, against the complete graph", fit.inflation
+    expected = expected_statistic(fit.space, None, fit.moments, inflation.slopes if inflation else None)
+    if inflation and fit.df:
+        return _rescaled(null, fit.deviance, fit.df, expected, inflation, _constrained_factors(fit, inflation))
+    return _likelihood_ratio(null, fit.deviance, fit.df, expected, bartlett)
 
 
 def nested_test(one: Fitted, other: Fitted, bartlett: bool) -> HypothesisTest:
@@ -52,12 +57,24 @@ def nested_test(one: Fitted, other: Fitted, bartlett: bool) -> HypothesisTest:
             )
     small.check_valid(likelihood=True)
     large.check_valid(likelihood=True)
+    first, second = (" and ".join(fit.inflation.reasons) if fit.inflation else "nothing" for fit in (one, other))
+    if first != second:
+        raise InputError(
+            f"Both fits need the same robust= and cluster=, but the errors of one allow for {first} and those of the "
+            f"other for {second}."
+        )
     sizes = small.space.dimension, large.space.dimension
     null = f"the model of {sizes[0]:,} parameters holds, against that of {sizes[1]:,}"
     statistic = 2 * (large.fitted_log_likelihood - small.fitted_log_likelihood)
     renumbered = Space(Pattern.from_pairs(len(numbers), numbers[small.space.pattern.edges]), small.space.basis)
-    expected = expected_statistic(renumbered, large.space, large.moments)
-    return _likelihood_ratio(null, statistic, sizes[1] - sizes[0], expected, bartlett)
+    df, inflation = sizes[1] - sizes[0], small.inflation
+    expected = expected_statistic(renumbered, large.space, large.moments, inflation.slopes if inflation else None)
+    if inflation and large.inflation and df:
+        # The null model's residuals measure the rows best, but only the larger one measured its own edges singly.
+        freed = entries_outside(large.space, small.space, np.argsort(numbers)).T
+        extra = large.inflation.departure(*numbers[freed]).mean() / inflation.departure(*freed).mean()
+        return _rescaled(null, statistic, df, expected, inflation, inflation.at(*freed) * max(extra, 1))
+    return _likelihood_ratio(null, statistic, df, expected, bartlett)
 
 
 def drop_tests(fit: Fitted) -> ResultTable:
@@ -78,7 +95,7 @@ def add_tests(fit: Fitted, pairs: Any) -> ResultTable:
     fit.check_valid(likelihood=True, selected=True)
     with naming(fit.names):
         absent = _absent_pairs(fit, pairs)
-        statistics = score_statistics(fit.space, fit.entries, moments, absent)
+        statistics = score_statistics(fit.space, fit.entries, moments, absent) / fit.factors(*absent.T)
     return _tests(fit, _ends(fit, absent), statistics).take(np.argsort(-statistics, kind="stable"))
 
 
@@ -94,6 +111,30 @@ def _likelihood_ratio(null: str, statistic: float, df: int, expected: float, bar
     elif not expected - df <= _HARMLESS_SHIFT * np.sqrt(2 * df):
         notes = ("With so few rows for a model of this size, this p-value is too small. Pass bartlett=True.",)
     return HypothesisTest(method, null, statistic, df, float(chi_square_tail(statistic, df)), notes=notes)
+
+
+def _rescaled(
+    null: str, statistic: float, df: int, expected: float, inflation: Inflation, factors: Floats
+) -> HypothesisTest:
+    """The test of entries with these `factors`. `expected` is the statistic's mean if they were all one."""
+    if not expected > 0:
+        raise NotEstimableError("There are too few rows to rescale the likelihood ratio of these models.")
+    statistic = float(df * inflation.calibrated(max(statistic, 0.0) / (expected * factors.mean()), df, factors))
+    tail = float(chi_square_tail(statistic, df))
+    return HypothesisTest("Rescaled likelihood-ratio test", null, statistic, df, tail, notes=(inflation.note,))
+
+
+def _constrained_factors(fit: Fitted, inflation: Inflation) -> Floats:
+    """The factors of the absent pairs, or of an even spread of them, and of as many tied entries as are due."""
+    pattern, p = fit.pattern, fit.pattern.p
+    some = np.argsort(inflation.within + inflation.between, kind="stable")[:: -(-p // _VARIABLES_AVERAGED)]
+    pairs = some[Pattern.complete(len(some)).edges]
+    absent = inflation.at(*pairs[pattern.locate(*pairs.T) < 0].T)
+    if not (ties := pattern.size - fit.space.dimension):
+        return absent if len(absent) else inflation.at(*pairs.T)
+    tied = np.sort(inflation.at(*entries_outside(Space(pattern), fit.space, np.arange(p)).T))
+    count = max(round(ties * len(absent) / (fit.df - ties)), 1) if len(absent) else ties
+    return np.append(absent, [part.mean() for part in np.array_split(tied, min(count, len(tied)))])
 
 
 def _treatment(fit: Fitted) -> str:

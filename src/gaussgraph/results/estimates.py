@@ -106,7 +106,7 @@ def errors_are_cheap(fit: Fitted) -> bool:
     """Whether the fit has valid errors that are quick to find. The cost comes first, as definiteness needs a factor."""
     if fit.search is not None or fit.pattern.size > _CHEAP_ENTRIES:
         return False
-    if not fit.sampling_error.costs_under(_CHEAP_WORK) or fit.obstacle():
+    if not fit.gaussian_error.costs_under(_CHEAP_WORK) or fit.obstacle():
         return False
     try:
         return fit.standard_errors is not None

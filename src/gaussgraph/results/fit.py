@@ -39,8 +39,6 @@ class Fit(Presented):
         Whether the score matching equation was solved for the correlations and scaled back.
     search
         How the model was chosen from the data; None if it was given.
-    notes
-        What was done to the data, and anything else that a reader should know.
     scale
         What `mean` and K describe: the ``"data"``; the data ``"centered"``, for a `Covariance` whose mean was not
         given; their ``"changes"`` from row to row; the data ``"adjusted"`` or ``"within-clusters"``; or their
@@ -48,8 +46,8 @@ class Fit(Presented):
     treatments
         What was done to the rows: any of ``"repeats"``, ``"cells"``, ``"weights"``, ``"serial"``, ``"clusters"`` and
         ``"survey"``.
-    n, effective_n
-        The number of rows, and of the independent rows that they are worth.
+    n
+        The number of rows.
     df
         The degrees of freedom of `deviance`.
     entries
@@ -64,11 +62,9 @@ class Fit(Presented):
     method: str
     standardized: bool
     search: Any
-    notes: tuple[str, ...]
     scale: str
     treatments: tuple[str, ...]
     n: int
-    effective_n: float
     df: int
     entries: Floats
     converged: bool
@@ -77,13 +73,23 @@ class Fit(Presented):
     def __init__(self, fitted: Fitted) -> None:
         about, estimate = fitted.about, fitted.estimate
         own = {"_fitted": fitted, "mean": fitted.mean, "model": fitted.model, "method": fitted.estimator.name}
-        own |= {"names": about.names, "notes": about.notes, "scale": about.scale, "search": fitted.search}
+        own |= {"names": about.names, "scale": about.scale, "search": fitted.search}
         own |= {"n": fitted.n, "df": fitted.df, "entries": fitted.entries, "standardized": fitted.standardized}
-        own |= {"treatments": about.treatments, "effective_n": fitted.effective_n}
+        own |= {"treatments": about.treatments}
         vars(self).update(own, converged=estimate.converged, residual=estimate.residual)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise FrozenInstanceError(f"A fit cannot be changed, so {name} cannot be set.")
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was done to the data, what the errors allow for, and anything else that a reader should know."""
+        return self._fitted.notes
+
+    @property
+    def effective_n(self) -> float:
+        """The number of independent Gaussian rows that would give as much evidence on a typical edge."""
+        return self._fitted.effective_n
 
     @property
     def precision(self) -> sparse.csr_array:
@@ -167,7 +173,8 @@ class Fit(Presented):
         """The likelihood-ratio test against the complete graph, or between this and a nested fit to the same data.
 
         `bartlett` rescales the statistic to have the mean of its χ² law, which keeps the level when n is not far
-        above p. Without it, the result has a note if it is needed.
+        above p. Without it, the result has a note if it is needed. Where the errors allow for heavy tails or
+        dependent rows, the statistic is always rescaled, for those and for few rows.
 
         >>> import gaussgraph as gg
         >>> gg.fit(gg.gallery.example("marks"), "mechanics:vectors:algebra + algebra:analysis:statistics").test()

@@ -37,9 +37,7 @@ def as_network(fit: Fitted, *, described: bool = False) -> Network:
         if (classes >= 0).any():
             table["shared_class"] = classes + 1
     facts = describe(fit) if described else []
-    return Network(
-        fit.names, edges, weights, vertex_classes, edge_classes, edge_table, vertex_table, facts, fit.about.notes
-    )
+    return Network(fit.names, edges, weights, vertex_classes, edge_classes, edge_table, vertex_table, facts, fit.notes)
 
 
 def describe(fit: Fitted) -> list[tuple[str, str]]:

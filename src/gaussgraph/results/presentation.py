@@ -116,7 +116,7 @@ class Presented:
         small = len(self._fitted.names) <= notebook.MOST_VERTICES and edges <= notebook.MOST_EDGES
         picture = notebook.picture_svg(as_network(self._fitted)) if small else ""
         table = edge_table(self._fitted).take(slice(10))._repr_html_() if edges else ""
-        return notebook.display_html(describe(self._fitted), self._fitted.about.notes, picture, table, edges - 10)
+        return notebook.display_html(describe(self._fitted), self._fitted.notes, picture, table, edges - 10)
 
     def _drawable(self, described: bool = False) -> Any:
         check_drawable(len(self._fitted.names), len(self._fitted.pattern.edges))

@@ -51,7 +51,7 @@ def summarize(fit: Fitted, edges: int) -> Summary:
         lines += ["", "Parameters:", parameter_table(fit).text(2 * edges)]
     if len(fit.pattern.edges):
         lines += ["", "Strongest edges:", edge_table(fit).text(edges)]
-    return with_notes(lines, fit.about.notes)
+    return with_notes(lines, fit.notes)
 
 
 def _likelihood_lines(fit: Fitted) -> list[str]:
@@ -60,10 +60,10 @@ def _likelihood_lines(fit: Fitted) -> list[str]:
     p = len(fit.names)
     if fit.df and fit.n * p * p < _QUICK_FLOPS and not fit.obstacle(likelihood=True) and np.isfinite(fit.deviance):
         test = deviance_test(fit, False)
-        tail = (
-            f"{deviance_test(fit, True).p_value:.3g} with Bartlett's correction"
-            if test.notes
-            else f"{test.p_value:.3g}"
-        )
+        tail = f"{test.p_value:.3g}"
+        if fit.inflation:
+            tail += f" once rescaled to {test.statistic:,.2f}"
+        elif test.notes:
+            tail = f"{deviance_test(fit, True).p_value:.3g} with Bartlett's correction"
         lines.append(f"Deviance {fit.deviance:,.2f} on {fit.df:,} df, p = {tail}")
     return lines

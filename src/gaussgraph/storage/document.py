@@ -11,6 +11,7 @@ from gaussgraph.errors import InputError, check_distinct
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.files.paths import PathLike, existing, reading
 from gaussgraph.inference.evidence import Evidence, Given, Observed, ObservedEvidence
+from gaussgraph.inference.inflation import Allowance, Inflation
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.methods.fitted import Fitted
 from gaussgraph.methods.registry import estimator_named
@@ -50,6 +51,7 @@ def save(fit: Fitted, summary: str, path: PathLike) -> None:
             "scale": fit.about.scale,
             "rows": {name: getattr(fit.about, name) for name in _ABOUT_ROWS},
             "given": fit.evidence.given and asdict(fit.evidence.given),
+            "errors": fit.allowance and {"inflation": fit.inflation and asdict(fit.inflation)},
             "edges": fit.pattern.edges,
             "basis": None if basis is None else {"entry": basis.row, "parameter": basis.col, "value": basis.data},
             "estimate": {field.name: getattr(fit.estimate, field.name) for field in fields(Estimate)},
@@ -76,9 +78,10 @@ def read_fit(path: PathLike) -> Fitted:
 
 
 def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
-    """The document in the present version. In the first, no rows were treated."""
+    """The document in the present version. In the first, no rows were treated, and errors allowed for nothing."""
     if document["version"] == 1:
         document |= {"rows": {"count": None, "worth": None, "treatments": (), "headings": ()}, "given": None}
+        document["errors"] = None
     return document
 
 
@@ -110,24 +113,40 @@ def _rebuilt(document: dict[str, Any]) -> Fitted:
         bool(document["standardized"]),
         _restored(document["search"]),
         CompleteSample(about, moments, mean) if observed is None else None,
+        document["errors"] and Allowance(_inflation(document["errors"]["inflation"], len(names))),
     )
     if document["deviance"] is not None:
         vars(fit)["deviance"] = float(document["deviance"])
     return fit
 
 
-def _space(document: dict[str, Any], p: int, dimension: int) -> Space:
+def _pattern(edges: Any, p: int) -> Pattern:
     # Compiled code trusts these numbers, so they are checked before anything uses them.
-    edges = document["edges"]
     _require(p > 0 and edges.dtype.kind in "iu" and edges.shape[1:] == (2,), "list of edges")
     pattern = Pattern(p, np.ascontiguousarray(edges, dtype=np.int64))
     low, high = pattern.edges.T
     _require(((low >= 0) & (low < high) & (high < p)).all() and (np.diff(pattern.keys) > 0).all(), "list of edges")
+    return pattern
+
+
+def _space(document: dict[str, Any], p: int, dimension: int) -> Space:
+    pattern = _pattern(document["edges"], p)
     if (basis := document["basis"]) is None:
         _require(dimension == pattern.size, "estimate")
         return Space(pattern)
     triplets = _floats(basis["value"], None, "basis"), (basis["entry"], basis["parameter"])
     return Space(pattern, sparse.coo_array(triplets, shape=(pattern.size, dimension)).tocsr())
+
+
+def _inflation(saved: dict[str, Any] | None, p: int) -> Inflation | None:
+    if saved is None:
+        return None
+    part, edges = "allowance of the errors", _pattern(saved["edges"], p).edges
+    lengths = dict.fromkeys(("within", "between", "diagonal", "slopes"), p) | {"departures": len(edges)}
+    numbers: dict[str, Any] = {name: _floats(saved[name], length, part) for name, length in lengths.items()}
+    numbers |= {name: float(saved[name]) for name in ("shared", "doubt")}
+    _require(saved["reasons"] and all(np.all(np.isfinite(v) & (v >= 0)) for v in numbers.values()), part)
+    return Inflation(tuple(map(str, saved["reasons"])), edges=edges, **numbers)
 
 
 def _observed(saved: dict[str, Any], p: int) -> Observed:
