@@ -48,7 +48,8 @@ def surveyed(x, rng):
 
 
 def likert(p, rng):
-    return (rng.binomial(4, 0.7, (N, p)) - 2.8) / np.sqrt(0.84)
+    shares = np.array([0.115, 0.23, 0.31, 0.23, 0.115])
+    return rng.choice(5, (N, p), p=shares) / np.sqrt(shares @ (np.arange(5) - 2) ** 2)
 
 
 # Each kind keeps the precision matrix of ``draw()``. Where columns differ, that takes independent groups of them.

@@ -204,6 +204,7 @@ def test_independence_test_takes_the_options_of_fit():
     for first, second in (0, 1), ([0, 1], [3, 4]):
         plain, test = (gg.independence_test(x, first, second, **more) for more in ({"robust": False}, options))
         assert 1.3 < plain.statistic / test.statistic < 5 and "25 clusters" in test.notes[0]
+        assert repr(test).endswith(test.notes[0])
     trend = np.linspace(-5, 5, 500)
     x = np.random.default_rng(0).standard_normal((500, 2)) + trend[:, None]
     assert gg.independence_test(x, 0, 1, adjust=trend).df == (1, 497)

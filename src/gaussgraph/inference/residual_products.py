@@ -176,5 +176,6 @@ def _departures(ratios: Floats, noises: Floats) -> Floats:
     """
     noise = noises.mean()
     logs = np.log(ratios) + noise / 2
-    trust = max(1 - noise / (np.mean(logs**2) + 1e-300), 0)
+    # Two imagined ratios of one keep a lone sandwich from being trusted for its noise.
+    trust = max(1 - noise * (len(logs) + 2) / (logs @ logs + 1e-300), 0)
     return np.maximum(np.exp(trust * logs) * (1 + _STUDENT * trust * noise), np.minimum(ratios, 2 * ratios - 4))

@@ -29,9 +29,11 @@ class HypothesisTest:
     notes: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __repr__(self) -> str:
+        return "\n".join((self.method, f"Null: {self.null}", self._outcome(), *(f"Note: {n}" for n in self.notes)))
+
+    def _outcome(self) -> str:
         law = f"F({self.df[0]:,}, {self.df[1]:,.6g})" if isinstance(self.df, tuple) else f"chi2({self.df:,})"
-        outcome = f"{law} = {self.statistic:.6g}, p = {self.p_value:.4g}"
-        return "\n".join((self.method, f"Null: {self.null}", outcome, *(f"Note: {note}" for note in self.notes)))
+        return f"{law} = {self.statistic:.6g}, p = {self.p_value:.4g}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,8 +42,8 @@ class IndependenceTest(HypothesisTest):
 
     partial_correlation: float
 
-    def __repr__(self) -> str:
-        return f"{super().__repr__()}, partial correlation {self.partial_correlation:.4g}"
+    def _outcome(self) -> str:
+        return f"{super()._outcome()}, partial correlation {self.partial_correlation:.4g}"
 
 
 def chi_square_tail(statistic: Floats | float, df: int = 1) -> Floats:

@@ -30,8 +30,8 @@ from gaussgraph.treatments.views import panel, remade, rows_of, sample_of, some_
 SURVEY = "survey weights"
 _REPEATS, _, _SERIAL, _TAILS = CONCERNS
 _VALUES_COPIED = 1 << 22
-_VALUES_MEASURED, _FEWEST_ROWS_MEASURED = 2_000_000, 1000
-_STRETCHES_OF_TIME, _STRETCHES_OF_CLUSTERS = 10, 200
+_VALUES_MEASURED, _ROWS_WANTED = 2_000_000, 1000
+_STRETCHES_OF_TIME, _STRETCHES_OF_CLUSTERS, _SHORTEST_STRETCH = 10, 200, 20
 _COLUMNS_FOR_SPECTRUM = 100
 _REACH_PER_INFLATION = 3  # an autoregression of inflation f leaves under 0.5% of it beyond 2.65 f lags
 _GAP_POWER = 3  # a regressor costs 1/seen³ rows; benchmarks/honest_errors.py --variant gaps has the levels
@@ -144,9 +144,11 @@ def _distinct(sample: Sample) -> tuple[Sample, Ints, Floats]:
 def _linked(sample: Sample, reasons: tuple[str, ...]) -> tuple[Ints, Links]:
     """The places of the rows to measure, and their links. A long table gives stretches from all over it."""
     rows, clusters = rows_of(sample), sample.about.origin.clusters
-    most = max(int(min(_VALUES_MEASURED, rows.memory / 128)) // rows.p, _FEWEST_ROWS_MEASURED)
+    wanted = max(_VALUES_MEASURED // rows.p, _ROWS_WANTED)
+    most = max(min(wanted, rows.memory // (128 * rows.p)), _STRETCHES_OF_TIME * _SHORTEST_STRETCH)
 
     def stretches(count: int) -> Ints:
+        count = min(count, most // _SHORTEST_STRETCH)
         starts = np.arange(count)[:, None] * rows.n // count
         return np.arange(rows.n) if rows.n <= most else (starts + np.arange(most // count)).ravel()
 
