@@ -54,8 +54,8 @@ def fit(
     transform
         ``"normal-scores"`` for skewed columns, or ``"polychoric"`` for ordinal ones. K is then on their scale.
     robust
-        Unless it is false, errors and tests allow for heavy tails, serial dependence, repeats and clusters, where the
-        rows show them. The estimate is the same.
+        Unless it is false, errors and tests allow for heavy tails, skewed columns, serial dependence, repeats and
+        clusters, where the rows show them, and a note says so. The estimate is the same.
     adjust, weights
         Covariates and batches to remove first, and survey weights, as in `learn`.
     cluster

@@ -160,7 +160,7 @@ class Fit(Presented):
 
     @property
     def standard_errors(self) -> StandardErrors:
-        """Large-sample errors of the ``parameters``, `entries` and `partial_correlations`. Refused after selection."""
+        """The errors of the ``parameters``, `entries` and `partial_correlations`. Refused after selection."""
         return self._fitted.standard_errors
 
     def parameter_covariance(self) -> Floats:
