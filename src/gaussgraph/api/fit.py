@@ -54,8 +54,8 @@ def fit(
     transform
         ``"normal-scores"`` for skewed columns, or ``"polychoric"`` for ordinal ones. K is then on their scale.
     robust
-        Unless it is false, errors and tests allow for heavy tails, serial dependence, repeats and clusters, where the
-        rows show them. The estimate is the same.
+        Unless it is false, errors and tests allow for heavy tails, skewed columns, serial dependence, repeats and
+        clusters, where the rows show them, and a note says so. The estimate is the same.
     adjust, weights
         Covariates and batches to remove first, and survey weights, as in `learn`.
     cluster
@@ -78,9 +78,16 @@ def fit(
     """
     check_choice("method", method, ESTIMATORS)
     check_flags(standardize=standardize)
-    plan = replace(Plan(keeps_estimates=True).asking(robust, True, adjust, cluster, weights), robust=False)
+    plan = plan_to_fit(robust, adjust, cluster, weights)
     sample, model = meet(data, model, mean=mean, transform=transform, memory=memory, plan=plan)
-    return as_fit(fit_model(sample, model, ESTIMATORS[method], standardize=standardize))
+    return as_fit(
+        fit_model(sample, model, ESTIMATORS[method], standardize=standardize, robust=robust is None or bool(robust))
+    )
+
+
+def plan_to_fit(robust: bool | None, adjust: Any, cluster: Any, weights: Any) -> Plan:
+    """The rows stay as they are, and their clusters are recorded for the errors."""
+    return replace(Plan(keeps_estimates=True).asking(robust, True, adjust, cluster, weights), robust=False)
 
 
 def meet(data: Any, model: Any, **options: Any) -> tuple[Sample, Model]:
