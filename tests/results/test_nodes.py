@@ -13,7 +13,6 @@ X = gg.gallery.sample(PRECISION, 300, rng=0) * np.arange(1, 13)
     [
         lambda: gg.fit(X, PRECISION),
         lambda: gg.fit(X, PRECISION, method="one-step"),
-        lambda: gg.learn(X, method="glasso", penalty=0.1, penalize_diagonal=True),
         lambda: gg.fit(X, ColoredGraph([[0, 1], [2]], [[(0, 2), (1, 2)]])),
         lambda: gg.fit(np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X), PRECISION),
     ],
@@ -36,6 +35,30 @@ def test_on_the_complete_graph_it_is_the_r_squared_of_a_regression(method):
     centered = X - X.mean(axis=0)
     left = np.linalg.lstsq(centered[:, 1:], centered[:, 0])[1][0] / (centered[:, 0] ** 2).sum()
     assert gg.fit(X, np.ones((12, 12)), method=method).node_table()["variance_explained"][0] == pytest.approx(1 - left)
+
+
+def left_by_regressions(fit):
+    K = fit.precision.toarray()
+    return (X @ (K / K.diagonal())).var(axis=0) / X.var(axis=0)
+
+
+@pytest.mark.parametrize("method", ["glasso", "lasso-sme"])
+@pytest.mark.parametrize("diagonal", [False, True])
+def test_a_lasso_explains_what_its_regressions_take_from_the_rows(method, diagonal, tmp_path):
+    fit = gg.learn(X, method=method, penalty=0.1, penalize_diagonal=diagonal)
+    fit.save(tmp_path / "fit")
+    for each in fit, gg.load(tmp_path / "fit"):
+        np.testing.assert_allclose(each.node_table()["variance_explained"], 1 - left_by_regressions(fit), atol=1e-10)
+
+
+def test_a_large_loaded_lasso_gives_only_what_its_file_determines(tmp_path, monkeypatch):
+    monkeypatch.setattr("gaussgraph.storage.document.WHOLE_UP_TO", 5)
+    fit = gg.learn(X, method="glasso", penalty=0.4)
+    fit.save(tmp_path / "fit")
+    explained, joined = gg.load(tmp_path / "fit").node_table()["variance_explained"], fit.precision.toarray() != 0
+    in_clique = np.array([joined[np.ix_(row, row)].all() for row in joined])
+    assert 0 < in_clique.sum() < 12
+    np.testing.assert_allclose(explained, np.where(in_clique, 1 - left_by_regressions(fit), np.nan), atol=1e-10)
 
 
 def test_isolated_variables_have_zeros():

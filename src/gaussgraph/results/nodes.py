@@ -1,8 +1,11 @@
 """The table of a fit's variables."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from gaussgraph.arrays import Floats
+from gaussgraph.errors import InputError
 from gaussgraph.methods.fitted import Fitted
 from gaussgraph.output.table import ResultTable, name_column
 
@@ -10,8 +13,7 @@ from gaussgraph.output.table import ResultTable, name_column
 def node_table(fit: Fitted) -> ResultTable:
     pattern = fit.pattern
     ends, weights = pattern.edges.ravel(), np.repeat(fit.partial_correlations, 2)
-    inflation = fit.entries[: pattern.p] * _variances(fit)
-    explained = 1 - 1 / np.where(inflation > 0, inflation, np.nan)
+    explained = _in_the_model(fit) if fit.estimator.has_errors else _in_the_rows(fit)
     columns = {
         "node": name_column(fit.names, np.arange(pattern.p)),
         "degree": pattern.degrees.copy(),
@@ -20,6 +22,26 @@ def node_table(fit: Fitted) -> ResultTable:
         "variance_explained": np.where(pattern.degrees > 0, explained, 0.0),
     }
     return ResultTable(columns)
+
+
+def _in_the_model(fit: Fitted) -> Floats:
+    inflation = fit.entries[: fit.pattern.p] * _variances(fit)
+    return 1 - 1 / np.where(inflation > 0, inflation, np.nan)
+
+
+def _in_the_rows(fit: Fitted) -> Floats:
+    """1 - (KWK)_ii / (K_ii² W_ii): a penalized fit's regressions explain more of the rows than its own law says.
+
+    NaN where that needs W off the graph, and the fit was loaded from a file that lacks it.
+    """
+    K, moments = fit.precision, fit.moments
+    left, diagonal = np.full(moments.p, np.nan), fit.entries[: moments.p]
+    for i in np.flatnonzero((diagonal > 0) & (fit.pattern.degrees > 0)):
+        row = slice(K.indptr[i], K.indptr[i + 1])
+        residual = K.data[row] / diagonal[i]
+        with suppress(InputError):
+            left[i] = residual @ moments.block(K.indices[row].astype(np.int64)) @ residual
+    return 1 - left / moments.variances
 
 
 def _variances(fit: Fitted) -> Floats:
