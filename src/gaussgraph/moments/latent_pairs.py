@@ -39,11 +39,11 @@ def polychoric(tables: Floats, first: Floats, second: Floats, start: Floats) -> 
     return _maximize(derivatives, start, perfect), perfect
 
 
-def polyserial(scores: Floats, codes: Ints, thresholds: Floats, start: Floats) -> tuple[Floats, Bools]:
+def polyserial(scores: Floats, weights: Floats, codes: Ints, thresholds: Floats, start: Floats) -> tuple[Floats, Bools]:
     """The correlation of one variable with each of several ordinal ones, and whether it separates their categories.
 
-    `scores` are its n standardized values in increasing order. `codes` has shape (pairs, n), with -1 for missing,
-    and `thresholds` holds a row for each pair that runs from ``-FAR`` to ``FAR``.
+    `scores` are its n standardized values in increasing order, and `weights` those of their rows. `codes` has shape
+    (pairs, n), with -1 for missing, and `thresholds` holds a row for each pair that runs from ``-FAR`` to ``FAR``.
     """
     seen, places = codes >= 0, np.maximum(codes, 0).astype(np.int64)
     lower, upper = (np.take_along_axis(thresholds, places + k, axis=1) for k in (0, 1))
@@ -51,7 +51,7 @@ def polyserial(scores: Floats, codes: Ints, thresholds: Floats, start: Floats) -
 
     def derivatives(pairs: Ints, rho: Floats) -> tuple[Floats, Floats]:
         above, below = (_conditional(cuts[pairs], scores, rho[:, None]) for cuts in (upper, lower))
-        return _sum_derivatives(seen[pairs], *(a - b for a, b in zip(above, below, strict=True)))
+        return _sum_derivatives(seen[pairs] * weights, *(a - b for a, b in zip(above, below, strict=True)))
 
     return _maximize(derivatives, start, rising | falling), rising | falling
 
@@ -87,7 +87,7 @@ def _conditional(cuts: Floats, scores: Floats, rho: Floats) -> tuple[Floats, Flo
     return ndtr(deviate), density * slope, density * (cuts / rest**1.5 + slope * (3 * rho / rest - deviate * slope))
 
 
-def _sum_derivatives(counts: Floats | Bools, chance: Floats, slope: Floats, bend: Floats) -> tuple[Floats, Floats]:
+def _sum_derivatives(counts: Floats, chance: Floats, slope: Floats, bend: Floats) -> tuple[Floats, Floats]:
     """The first two derivatives of each pair's Σ counts × log chance."""
     chance = chance + _IMPOSSIBLE
     relative, axes = slope / chance, tuple(range(1, chance.ndim))

@@ -1,7 +1,7 @@
 """Correlations of the normal variables behind ordinal answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -12,9 +12,7 @@ from gaussgraph.errors import InputError, listing
 from gaussgraph.linalg import dense
 from gaussgraph.linalg.nearest_correlation import nearest_correlation
 from gaussgraph.moments.latent_pairs import FAR, polychoric, polyserial
-from gaussgraph.moments.latent_precision import effective_rows, pair_rows
-from gaussgraph.moments.normal_scores import normal_scores
-from gaussgraph.moments.rows import Rows
+from gaussgraph.moments.latent_precision import effective_rows, first_order, pair_rows
 from gaussgraph.runtime.threads import map_threads
 
 MOST_CATEGORIES = 11
@@ -25,6 +23,7 @@ FEWEST_SHARED_ROWS = 4
 
 _ZERO_EIGENVALUE = 1e-8
 _LEAST_EIGENVALUE = 0.01  # of a projected matrix; nearer to singular, noise would turn into strong partial correlations
+_NO_WEIGHT = 1e-9  # a category with less would have no width in double precision
 _TILE = 48
 _LEAST_KEPT_BY_TIES = 0.97  # of the variance of the scores; below this, pooling answers loses less than the ties do
 _OUTER_CUT = 2.0
@@ -32,37 +31,66 @@ _ROWS_PER_PRODUCT = 1 << 13
 _VALUES_IN_CACHE = 1 << 14
 
 
-@dataclass(frozen=True, eq=False)
 class Polychoric:
-    """Latent correlations, and how they were found.
+    """Latent correlations, and how they were found. What only some methods need is computed on first use.
 
     Attributes
     ----------
-    matrix
-        A positive definite correlation matrix.
+    pairwise
+        Each pair's own estimate. The matrix need not be positive definite.
     ordinal
         For each column, whether it was taken as ordinal.
-    projection
-        The largest change to any correlation in making the matrix positive definite; zero if it already was.
-    pair_rows, effective_n
-        The number of Gaussian rows that would be as precise: for each pair, and as one number for all.
     perfect
         The pairs of columns, shape (m, 2), whose plain estimate would be ±1.
-    notes, effective_notes
-        Sentences for the user, and further ones for a method that uses `effective_n`.
+    products, overlaps, reliabilities
+        As in `LatentColumns`.
     """
 
-    matrix: Floats
-    ordinal: Bools
-    projection: float
-    pair_rows: Floats
-    effective_n: int
-    perfect: Ints
-    notes: tuple[str, ...]
-    effective_notes: tuple[str, ...]
+    def __init__(self, columns: "LatentColumns", names: Sequence[Name]) -> None:
+        self.products, self.overlaps, self.reliabilities = columns.products, columns.overlaps, columns.reliabilities
+        self.pairwise, self.perfect = _pairwise(columns)
+        self.ordinal, self.n, self._names = columns.categories > 0, len(columns.weights), names
+        self._notes = _notes(columns, [f"{names[i]}:{names[j]}" for i, j in self.perfect])
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """A positive definite correlation matrix."""
+        return definite(self.pairwise)
+
+    @property
+    def projection(self) -> float:
+        """The largest change to any correlation in making the matrix positive definite; zero if it already was."""
+        return float(np.abs(self.matrix - self.pairwise).max())
+
+    @cached_property
+    def effective_n(self) -> int:
+        """The number of Gaussian rows that would be as precise, as one number for all pairs."""
+        return max(2, round(effective_rows(pair_rows(self.matrix, self.overlaps, self.reliabilities))))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences for the user."""
+        if not self.projection:
+            return self._notes
+        return (
+            *self._notes,
+            "The correlations were not positive definite, and were projected to the nearest matrix that is. "
+            f"None moved by more than {self.projection:.2g}.",
+        )
+
+    @property
+    def effective_notes(self) -> tuple[str, ...]:
+        """Further sentences, for a method that uses `effective_n`."""
+        n, rows = self.n, self.effective_n
+        further = _bottleneck_note(self.matrix, self.overlaps, self.reliabilities, rows, self._names)
+        if rows == n:
+            return further
+        return f"The {n:,} rows are as precise as {rows:,} complete Gaussian rows, so n = {rows:,} was used.", *further
 
 
-def polychoric_correlations(values: Floats, names: Sequence[Name] | None = None) -> Polychoric:
+def polychoric_correlations(
+    values: Floats, names: Sequence[Name] | None = None, weights: Floats | None = None
+) -> Polychoric:
     """Estimate the correlations of an n × p array with NaN for missing, each pair from the rows that hold both.
 
     Two ordinal columns get the polychoric correlation, an ordinal and a continuous one the polyserial on normal
@@ -70,31 +98,22 @@ def polychoric_correlations(values: Floats, names: Sequence[Name] | None = None)
     A column with many values but heavy ties, such as a count that is mostly zero, is pooled into ordered categories.
     Empty cells need no correction, unless they make a table perfect.
 
+    `weights` has one number of at least zero for each row, with mean one. A row counts as that many rows in the
+    thresholds, ranks, tables and sums. Unequal weights do not lower the precision that is reported.
+
     >>> answers = np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], [40, 20, 20, 40], axis=0)
     >>> round(float(polychoric_correlations(answers).matrix[0, 1]), 6)
     0.5
     """
-    values = np.asarray(values, dtype=np.float64)
-    overlaps = _checked_overlaps(values)
-    columns = _Columns(values)
-    matrix, perfect = _pairwise(columns, overlaps)
-    projection = 0.0
-    if dense.factor(matrix - _ZERO_EIGENVALUE * np.eye(len(matrix)), 0.0, overwrite=True) is None:
-        nearest = nearest_correlation(matrix, _LEAST_EIGENVALUE)
-        matrix, projection = nearest, float(np.abs(nearest - matrix).max())
-    by_pair = pair_rows(matrix, overlaps, columns.reliabilities)
-    rows = max(2, round(effective_rows(by_pair)))
-    notes = _notes(columns, overlaps, len(perfect), projection)
-    names = range(len(matrix)) if names is None else names
-    if len(perfect):
-        notes += (f"The pairs with a perfect table are {listing([f'{names[i]}:{names[j]}' for i, j in perfect], 5)}.",)
-    further = _bottleneck_note(matrix, overlaps, columns.reliabilities, rows, names)
-    if rows != (n := len(values)):
-        further = (
-            f"The {n:,} rows are as precise as {rows:,} complete Gaussian rows, so n = {rows:,} was used.",
-            *further,
-        )
-    return Polychoric(matrix, columns.categories > 0, projection, by_pair, rows, perfect, notes, further)
+    columns = LatentColumns(values, weights)
+    return Polychoric(columns, range(len(columns.seen)) if names is None else names)
+
+
+def definite(correlations: Floats) -> Floats:
+    """The matrix itself if it is positive definite, and otherwise the nearest that safely is."""
+    if dense.factor(correlations - _ZERO_EIGENVALUE * np.eye(len(correlations)), 0.0, overwrite=True) is None:
+        return nearest_correlation(correlations, _LEAST_EIGENVALUE)
+    return correlations
 
 
 def _checked_overlaps(values: Floats) -> Floats:
@@ -121,8 +140,8 @@ def _checked_overlaps(values: Floats) -> Floats:
     return overlaps
 
 
-class _Columns:
-    """Each column by itself.
+class LatentColumns:
+    """Each column by itself, and the sums over pairs that need no iteration. Refuses what has no correlations.
 
     Attributes
     ----------
@@ -138,32 +157,43 @@ class _Columns:
         The variance of those scores.
     pooled
         The number of columns whose values were pooled into categories.
+    overlaps
+        The total weight of the rows that hold both columns of each pair.
+    products
+        The weighted sums of the products of the scores.
     """
 
-    def __init__(self, values: Floats) -> None:
-        n, p = values.shape
-        self.seen = np.ascontiguousarray(~np.isnan(values).T)
+    def __init__(self, values: Floats, weights: Floats | None = None) -> None:
+        values = np.asarray(values, dtype=np.float64)
+        (n, p), self._weighted = values.shape, weights is not None
+        self.weights = np.ones(n) if weights is None else np.asarray(weights, dtype=np.float64)
+        if self.weights.shape != (n,) or not (np.isfinite(self.weights) & (self.weights >= 0)).all():
+            raise InputError(f"weights needs one finite number of at least zero for each of the {n:,} rows.")
+        counted = self.weights > _NO_WEIGHT
+        self.overlaps = _checked_overlaps(values if counted.all() else np.where(counted[:, None], values, np.nan))
+        present = np.ascontiguousarray(~np.isnan(values).T)
+        self.seen, self.missing = present & counted, np.count_nonzero(~present)
+        if self._weighted:
+            self.overlaps = (self.seen * self.weights) @ self.seen.T
         self.categories, self.codes = np.zeros(p, np.int64), np.full((p, n), -1, np.int8)
         self.thresholds = np.full((p, MOST_CATEGORIES + 1), FAR)
         self.scores, self.reliabilities = np.zeros((p, n)), np.ones(p)
         self.pooled = 0
         for j in range(p):
-            self._cut(j, values[:, j][self.seen[j]])
+            self._score(j, values[:, j][self.seen[j]], self.weights[self.seen[j]])
         self.continuous = np.flatnonzero(self.categories == 0)
-        if len(self.continuous):
-            scores = normal_scores(Rows(values[:, self.continuous])).read(0, n)
-            self.scores[self.continuous] = np.nan_to_num((scores - np.nanmean(scores, 0)) / np.nanstd(scores, 0)).T
+        rooted = self.scores * np.sqrt(self.weights) if self._weighted else self.scores
+        self.products = rooted @ rooted.T
 
-    def _cut(self, j: int, answers: Floats) -> None:
-        levels, counts = np.unique(answers, return_counts=True)
-        if len(levels) > min(MOST_CATEGORIES, len(answers) // 2):
+    def _score(self, j: int, answers: Floats, weights: Floats) -> None:
+        _, codes, counts = np.unique(answers, return_inverse=True, return_counts=True)
+        if len(counts) > min(MOST_CATEGORIES, len(answers) // 2):
             if not _heavily_tied(counts):
+                self.scores[j][self.seen[j]] = _standard_scores(np.bincount(codes, weights))[codes]
                 return
-            last = _pooled(counts)
-            levels, counts, self.pooled = levels[last], np.diff(np.cumsum(counts)[last], prepend=0), self.pooled + 1
-        codes = np.searchsorted(levels, answers)
-        cuts, means, self.reliabilities[j] = _latent(counts)
-        self.categories[j], self.thresholds[j, : len(cuts)] = len(levels), cuts
+            codes, self.pooled = np.searchsorted(_pooled(counts), codes), self.pooled + 1
+        cuts, means, self.reliabilities[j] = _latent(np.bincount(codes, weights))
+        self.categories[j], self.thresholds[j, : len(cuts)] = len(means), cuts
         self.codes[j][self.seen[j]], self.scores[j][self.seen[j]] = codes, means[codes]
 
     def tiles(self) -> list[Ints]:
@@ -177,7 +207,8 @@ class _Columns:
         counts = np.zeros((len(left) * a, len(right) * b))
         for top in range(0, self.codes.shape[1], _ROWS_PER_PRODUCT):
             first = self._indicators(left, top)
-            counts += first @ (first if left is right else self._indicators(right, top)).T
+            second = first if left is right else self._indicators(right, top)
+            counts += (first * self.weights[top : top + _ROWS_PER_PRODUCT] if self._weighted else first) @ second.T
         return counts.reshape(len(left), a, len(right), b).transpose(0, 2, 1, 3)
 
     def _indicators(self, tile: Ints, top: int) -> Floats:
@@ -186,7 +217,14 @@ class _Columns:
         return matches.reshape(-1, codes.shape[2]).astype(np.float32)
 
 
-def _latent(counts: Ints) -> tuple[Floats, Floats, float]:
+def _standard_scores(counts: Ints | Floats) -> Floats:
+    """The normal scores of values with these weights, in increasing order, with mean zero and variance one."""
+    scores = ndtri((np.cumsum(counts) - counts / 2 + 0.5) / (counts.sum() + 1))
+    scores -= np.average(scores, weights=counts)
+    return scores / np.sqrt(np.average(scores**2, weights=counts))
+
+
+def _latent(counts: Ints | Floats) -> tuple[Floats, Floats, float]:
     """The cuts that give categories these sizes, the latent mean in each, and the variance of those means."""
     shares = counts / counts.sum()
     cuts = np.concatenate(([-FAR], ndtri(np.cumsum(shares[:-1])), [FAR]))
@@ -209,10 +247,10 @@ def _pooled(counts: Ints) -> Ints:
     return np.append(np.unique(np.abs(cuts - wanted[:, None]).argmin(axis=1)), len(cuts))
 
 
-def _pairwise(columns: _Columns, overlaps: Floats) -> tuple[Floats, Ints]:
+def _pairwise(columns: LatentColumns) -> tuple[Floats, Ints]:
     """Every pair's estimate, and the perfect pairs."""
     # These are right to first order in the correlation, so Newton's method needs only two or three steps.
-    start = columns.scores @ columns.scores.T / overlaps / np.outer(columns.reliabilities, columns.reliabilities)
+    start = first_order(columns.products, columns.overlaps, columns.reliabilities)
     matrix, perfect = np.zeros(start.shape), np.zeros(start.shape, bool)
 
     def store(i: Ints | int, j: Ints, estimates: Floats, flags: Bools) -> None:
@@ -229,27 +267,28 @@ def _pairwise(columns: _Columns, overlaps: Floats) -> tuple[Floats, Ints]:
     def one_ordinal(i: int) -> None:
         rows = np.flatnonzero(columns.seen[i])
         rows = rows[np.argsort(columns.scores[i, rows])]
+        scores, weights = columns.scores[i, rows], columns.weights[rows]
         step = max(1, _VALUES_IN_CACHE // len(rows))
         for j in np.split(ordinal, range(step, len(ordinal), step)):
             codes = columns.codes[j][:, rows]
-            store(i, j, *polyserial(columns.scores[i, rows], codes, columns.thresholds[j], start[i, j]))
+            store(i, j, *polyserial(scores, weights, codes, columns.thresholds[j], start[i, j]))
 
     ordinal, continuous = np.flatnonzero(columns.categories), columns.continuous
     map_threads(both_ordinal, combinations_with_replacement(columns.tiles(), 2), "Polychoric correlations")
     if len(ordinal):
         map_threads(one_ordinal, continuous.tolist(), "Polyserial correlations")
-    matrix[np.ix_(continuous, continuous)] = _pearson(columns.scores[continuous], columns.seen[continuous])
+    matrix[np.ix_(continuous, continuous)] = _pearson(columns, continuous)
     np.fill_diagonal(matrix, 1.0)
     return matrix, np.argwhere(np.triu(perfect))
 
 
-def _pearson(scores: Floats, seen: Bools) -> Floats:
+def _pearson(columns: LatentColumns, members: Ints) -> Floats:
     """Correlations about each whole column's mean, over the rows that each pair shares."""
-    squares = scores**2 @ seen.T.astype(np.float64)
-    return scores @ scores.T / np.maximum(np.sqrt(squares * squares.T), 1e-100)
+    squares = columns.scores[members] ** 2 @ (columns.seen[members] * columns.weights).T
+    return columns.products[np.ix_(members, members)] / np.maximum(np.sqrt(squares * squares.T), 1e-100)
 
 
-def _notes(columns: _Columns, overlaps: Floats, perfect: int, projection: float) -> tuple[str, ...]:
+def _notes(columns: LatentColumns, perfect: list[str]) -> tuple[str, ...]:
     (p, n), ordinal = columns.seen.shape, np.count_nonzero(columns.categories)
     if ordinal == p:
         notes = ["Polychoric correlations were used: every column was taken as ordinal."]
@@ -264,19 +303,16 @@ def _notes(columns: _Columns, overlaps: Floats, perfect: int, projection: float)
             f"In {columns.pooled:,} of the columns many values are tied, as at a floor or a ceiling. "
             f"Their values were pooled into at most {MOST_CATEGORIES} ordered categories."
         )
-    if missing := np.count_nonzero(~columns.seen):
+    if missing := columns.missing:
         notes.append(
             f"Missing values: {missing:,} of {n * p:,}. Each correlation uses the rows that hold both of its columns, "
-            f"at least {overlaps.min():,.0f}. That assumes that the gaps do not depend on any values."
+            f"at least {columns.overlaps.min():,.0f}. That assumes that the gaps do not depend on any values."
         )
     if perfect:
-        notes.append(
-            f"Empty cells would give a correlation of ±1 for {perfect:,} of the pairs. A weak prior keeps those inside."
-        )
-    if projection:
-        notes.append(
-            "The correlations were not positive definite, and were projected to the nearest matrix that is. "
-            f"None moved by more than {projection:.2g}."
+        notes += (
+            f"Empty cells would give a correlation of ±1 for {len(perfect):,} of the pairs. "
+            "A weak prior keeps those inside.",
+            f"The pairs with a perfect table are {listing(perfect, 5)}.",
         )
     return tuple(notes)
 

@@ -4,47 +4,67 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from gaussgraph.arrays import Floats
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
+from gaussgraph.moments.latent_precision import Damped
 from gaussgraph.moments.matrix import MatrixMoments
-from gaussgraph.moments.polychoric import polychoric_correlations
+from gaussgraph.moments.polychoric import definite, polychoric_correlations
 from gaussgraph.moments.rows import Rows
 from gaussgraph.samples.complete import CompleteSample
 from gaussgraph.samples.sample import About, Fitting, Sample, Search, Solver
 from gaussgraph.search.selection import Selection
 
+_NO_NOISE = 1e-9  # rounding alone
+
 
 class LatentSample(Sample):
-    """The default search weighs each pair by its precision. Other methods see one cautious n."""
+    """The default search weighs each pair by its precision. The lassos count every row, and others one cautious n.
 
-    def __init__(self, about: About, rows: Rows) -> None:
-        self.latent = polychoric_correlations(rows.read(0, rows.n), about.names)
-        moments = MatrixMoments(self.latent.matrix, rows.n, rows.dof)
-        self._as_gaussian = CompleteSample(about.noting(*self.latent.notes), moments)
-        super().__init__(about, moments, rows)
+    `weights` are as in `polychoric_correlations`.
+    """
+
+    def __init__(self, about: About, rows: Rows, weights: Floats | None = None) -> None:
+        self.weights, self.latent = weights, polychoric_correlations(rows.read(0, rows.n), about.names, weights)
+        super().__init__(about, MatrixMoments(self.latent.pairwise, rows.n, rows.dof), rows)
+
+    @cached_property
+    def nominal(self) -> CompleteSample:
+        return self._on(self.latent.matrix, *self.latent.notes)
 
     @cached_property
     def complete(self) -> CompleteSample:
         n = self.latent.effective_n
-        about = self._as_gaussian.about.noting(*self.latent.effective_notes)
+        about = self.nominal.about.noting(*self.latent.effective_notes)
         return CompleteSample(about, MatrixMoments(self.latent.matrix, n, n - 1))
 
     def shapes(self) -> None:
         return None
 
     def check_collinearity(self) -> None:
-        self._as_gaussian.check_collinearity()
+        self.nominal.check_collinearity()
 
     def search(self, search: Search, forced: Pattern) -> Selection:
-        n, pairs = self.sizes.n, self.latent.pair_rows[np.triu_indices(len(self.names), 1)]
-        selection = self._as_gaussian.search(partial(search, discounts=self.latent.pair_rows / n), forced)
-        if not len(pairs) or (least := round(pairs.min())) >= n:
+        """A first search, of the columns' scores, finds the neighbors that decide each pair's precision."""
+        latent, n = self.latent, self.sizes.n
+        damped = Damped(latent.pairwise, latent.products, latent.overlaps, latent.reliabilities, n, self.sizes.dof)
+        first = self._on(latent.products / n).search(search, forced)
+        if damped.removed.max() < _NO_NOISE:
+            return first
+        matrix = definite(damped.matrix)
+        discounts = damped.discounts(matrix, first.pattern)
+        selection = self._on(matrix).search(partial(search, discounts=discounts), forced)
+        pairs = n * discounts[np.triu_indices(len(matrix), 1)]
+        if self.about.scale != "polychoric" or not len(pairs):
             return selection
         return selection.noting(
-            f"The search weighed each pair by its precision, which is that of {least:,} to {pairs.max():,.0f} "
+            f"The search weighed each pair by its precision, which is that of {pairs.min():,.0f} to {pairs.max():,.0f} "
             "complete Gaussian rows."
         )
 
     def estimate(self, space: Space, solve: Solver, maximizes: bool, rough: bool = False) -> Fitting:
         """After the default search no error depends on n, so it counts all the rows."""
-        return (self._as_gaussian if self.proxy else self.complete).estimate(space, solve, maximizes)
+        return (self.nominal if self.proxy else self.complete).estimate(space, solve, maximizes)
+
+    def _on(self, matrix: Floats, *notes: str) -> CompleteSample:
+        return CompleteSample(self.about.noting(*notes), MatrixMoments(matrix, self.sizes.n, self.sizes.dof))

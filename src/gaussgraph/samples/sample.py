@@ -97,6 +97,11 @@ class Sample(ABC):
     def complete(self) -> Any:
         """The `CompleteSample` that stands for this one in methods that know only a covariance and one n."""
 
+    @property
+    def nominal(self) -> Any:
+        """The same for the penalized methods, whose published form counts every row of latent correlations."""
+        return self.complete
+
     @abstractmethod
     def search(self, search: Search, forced: Pattern) -> Selection:
         """Run a search with the weight of each pair's evidence."""
