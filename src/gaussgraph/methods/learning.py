@@ -57,7 +57,7 @@ class Learner:
             with serial_blas(sample.is_small):
                 selection = self.method.search(sample, forced=self.forced, forbidden=self.forbidden, **self.options)
             if self.method.estimator and self.refit == "auto":
-                return Learned(selection, self.method.estimator, sample.complete.fitting(selection.estimate))
+                return Learned(selection, self.method.estimator, sample.nominal.fitting(selection.estimate))
             space = Space(selection.pattern)
             estimator, notes = _affordable(space.pattern) if self.refit == "auto" else (ESTIMATORS[self.refit], ())
             with serial_blas(sample.has_light_fit(space)):

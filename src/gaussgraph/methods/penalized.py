@@ -32,8 +32,8 @@ def _search(name: str, sample: Any, penalty: Any = None, **options: Any) -> Any:
     folds = checked_count("folds", options.get("folds", 5), 2) if validates else 0
     check_size(len(sample.names), folds, path=not isinstance(penalty, Real))
     penalty, rows = matrix_in_order("penalty", penalty, sample.names), sample.values() if validates else None
-    sample.complete.check(collinearity=False)  # a penalty has an answer for collinear columns too
-    return select_penalized(name, sample.complete.exact, rows, penalty=penalty, **options)
+    sample.nominal.check(collinearity=False)  # a penalty has an answer for collinear columns too
+    return select_penalized(name, sample.nominal.exact, rows, penalty=penalty, **options)
 
 
 GLASSO = Method("glasso", partial(_search, "glasso"), _OPTIONS, Estimator("glasso", "the graphical lasso"))
