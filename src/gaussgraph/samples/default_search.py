@@ -10,6 +10,8 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.dependence import dependence_error, linear_dependence
 from gaussgraph.moments.normal_scores import normal_scores
 from gaussgraph.runtime.blas_threads import serial_blas
+from gaussgraph.samples.few_values import needs_latent
+from gaussgraph.samples.latent import LatentSample
 from gaussgraph.samples.normality import troublesome_columns
 from gaussgraph.samples.sample import Proxy, Sample
 from gaussgraph.search.calibrated.search import calibrated_search
@@ -43,8 +45,11 @@ def _search(sample: Sample, forced: Pattern, forbidden: Pattern, sparsity: float
 
 
 def _ranked(sample: Sample) -> Proxy:
-    """The sample itself, or with normal scores for the columns that are far from Gaussian."""
+    """The sample itself, its latent correlations, or with normal scores for the columns that are far from Gaussian."""
     shapes, rows = sample.shapes(), sample.rows
+    if sample.about.may_rank and rows is not None and needs_latent(rows):
+        note = "Few-valued columns: the search used their latent correlations; the fit is to the values themselves."
+        return Proxy(LatentSample(sample.about, rows), np.arange(rows.p), (note,))
     if shapes is None or rows is None or not len(unusual := troublesome_columns(*shapes)):
         return Proxy(sample, np.arange(0), ())
     if lgamma(rows.n + 1) < np.log(25.0 * rows.p**2):
