@@ -32,14 +32,21 @@ def _search(name: str, sample: Any, penalty: Any = None, **options: Any) -> Any:
     folds = checked_count("folds", options.get("folds", 5), 2) if validates else 0
     check_size(len(sample.names), folds, path=not isinstance(penalty, Real))
     penalty, rows = matrix_in_order("penalty", penalty, sample.names), sample.values() if validates else None
-    sample.complete.check(collinearity=False)  # a penalty has an answer for collinear columns too
-    return select_penalized(name, sample.complete.exact, rows, penalty=penalty, **options)
+    sample.nominal.check(collinearity=False)  # a penalty has an answer for collinear columns too
+    return select_penalized(name, sample.nominal.exact, rows, penalty=penalty, **options)
 
 
-GLASSO = Method("glasso", partial(_search, "glasso"), _OPTIONS, Estimator("glasso", "the graphical lasso"))
-LASSO_SME = Method(
-    "lasso-sme",
-    partial(_search, "lasso-sme"),
-    (*_OPTIONS, _MULTIPLIER),
-    Estimator("lasso-sme", "lasso-penalized score matching", keeps_variances=True),
+def _held(search: Any) -> dict[str, Any]:
+    """A resample would choose a smaller penalty, and its estimates would then not scatter about the fit's."""
+    return {"penalty": search.penalty, "criterion": None, "folds": None} if search.criterion else {}
+
+
+def _method(options: tuple[Option, ...], estimator: Estimator) -> Method:
+    search = partial(_search, estimator.name)
+    return Method(estimator.name, search, options, estimator, allows_collinear=True, scheme="replacement", held=_held)
+
+
+GLASSO = _method(_OPTIONS, Estimator("glasso", "the graphical lasso"))
+LASSO_SME = _method(
+    (*_OPTIONS, _MULTIPLIER), Estimator("lasso-sme", "lasso-penalized score matching", keeps_variances=True)
 )

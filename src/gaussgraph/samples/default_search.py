@@ -11,6 +11,8 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.dependence import dependence_error, linear_dependence
 from gaussgraph.moments.normal_scores import normal_scores
 from gaussgraph.runtime.blas_threads import serial_blas
+from gaussgraph.samples.few_values import needs_latent
+from gaussgraph.samples.latent import LatentSample
 from gaussgraph.samples.normality import troublesome_columns
 from gaussgraph.samples.sample import Proxy, Sample
 from gaussgraph.search.calibrated.search import calibrated_search
@@ -50,7 +52,11 @@ def chosen_proxy(sample: Sample) -> Proxy:
 
 
 def latent_proxy(sample: Sample, weights: Floats | None = None) -> Proxy | None:
-    return None
+    """The latent correlations of the weighted rows, if their categories would mislead a search of the values."""
+    if sample.is_shrunk or not sample.about.may_rank or (rows := sample.rows) is None or not needs_latent(rows):
+        return None
+    note = "Few-valued columns: the search used their latent correlations"
+    return Proxy(LatentSample(sample.about, rows, weights), np.arange(rows.p), (note,))
 
 
 def unusual_columns(sample: Sample) -> Ints:

@@ -12,6 +12,8 @@ from gaussgraph.samples.sample import About, Sample
 class ShrunkSample(CompleteSample):
     """(1 - `share`) W plus `share` times its mean variance. Transformed rows are first given the `variances`."""
 
+    is_shrunk = True
+
     def __init__(self, about: About, rows: Rows, share: float, variances: Floats | None = None) -> None:
         self.share, self.variances = share, rows.variances if variances is None else variances
         matrix, scale = rows.product()
@@ -33,7 +35,7 @@ def shrunk(sample: Sample, share: float) -> Sample:
         return sample
     result = ShrunkSample(sample.about, sample.rows, share)
     result.given = sample.given
-    if proxy := sample.proxy:
+    if (proxy := sample.proxy) and isinstance(proxy.sample, CompleteSample):
         assert proxy.sample.rows is not None
         result.adopt(proxy._replace(sample=result.like(proxy.sample.rows)))
     return result
