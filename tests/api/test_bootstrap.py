@@ -3,6 +3,7 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 import gaussgraph as gg
 from gaussgraph.api.bootstrap import bootstrap
@@ -76,7 +77,7 @@ def test_constraints_hold_in_every_resample():
 
 def test_columns_that_are_constant_in_a_resample_cost_only_their_own_edges():
     rare = np.zeros((300, 4))
-    rare[[0, 1, 2, 2, 3], [0, 1, 2, 3, 3]] = 1
+    rare[[0, 50, 100, 100, 150], [0, 1, 2, 3, 3]] = 1
     result = bootstrap(np.hstack((X, rare)), resamples=30, forced=[(0, 9)], transform="none")
     assert result.failed == 0 and result.degenerate > 20
     assert result.inclusion[0, 9] <= 0.5 and result.inclusion[0, 1] > 0.8
@@ -133,3 +134,37 @@ def test_too_few_rows_to_halve():
 def test_constraints_given_as_iterators_hold_in_every_resample():
     result = bootstrap(X, resamples=6, forced=zip([0], [8], strict=True), forbidden=iter([(0, 1)]))
     assert result.inclusion[0, 8] == 1 and result.inclusion[0, 1] == 0
+
+
+def test_row_weights_do_not_hide_a_constant_column():
+    rng = np.random.default_rng(0)
+    heavy = X / np.sqrt(rng.chisquare(4, (300, 1)))
+    result = bootstrap(np.hstack((heavy, np.arange(300)[:, None] == 7)), resamples=20, transform="none")
+    assert "weights" in result.fit.treatments and result.degenerate == 10
+
+
+@pytest.mark.parametrize("method", ["glasso", "lasso-sme"])
+def test_a_lasso_lies_inside_its_own_intervals(method):
+    result = bootstrap(gg.gallery.sample(gg.gallery.band(20, rng=0), 200, rng=1), resamples=100, method=method)
+    table = result.edge_table()
+    found = table["partial_correlation"] != 0
+    inside = (table["lower"] <= table["partial_correlation"]) & (table["partial_correlation"] <= table["upper"])
+    assert result.scheme == "replacement" and found.sum() > 15 and inside[found].all()
+
+
+@pytest.mark.parametrize("kind", ["clusters", "series"])
+def test_intervals_widen_with_the_dependence_of_the_rows(kind):
+    rng = np.random.default_rng(0)
+    x, options = (
+        gg.gallery.sample(PRECISION, 900, rng=1),
+        {"refit": "mle", "forced": gg.Graph.from_adjacency(PRECISION)},
+    )
+    if kind == "clusters":
+        rows, options["cluster"] = np.repeat(x[:300], 3, 0) + 0.01 * rng.standard_normal(x.shape), np.arange(900) // 3
+    else:
+        rows = lfilter([1], [1, -0.8], x, axis=0)
+    widths = []
+    for result in bootstrap(x, resamples=100, forced=options["forced"]), bootstrap(rows, resamples=100, **options):
+        table = result.edge_table()
+        widths.append(np.median((table["upper"] - table["lower"])[table["inclusion"] == 1]))
+    assert 1.45 < widths[1] / widths[0] < 2.5

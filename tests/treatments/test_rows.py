@@ -27,7 +27,7 @@ def test_the_graph_is_nearly_that_of_the_unspoiled_rows(kind):
 @kinds
 def test_independent_columns_seldom_get_an_edge(kind):
     rng = np.random.default_rng(0)
-    assert sum(bool(gg.learn(KINDS[kind](rng.standard_normal((250, 20)), rng)).edges) for _ in range(20)) <= 3
+    assert sum(bool(gg.learn(KINDS[kind](rng.standard_normal((250, 20)), rng)).edges) for _ in range(50)) <= 8
 
 
 @kinds

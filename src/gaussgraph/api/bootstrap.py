@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -31,6 +32,7 @@ from gaussgraph.treatments.views import rows_of
 
 MOST_RESAMPLES = 1_000_000
 
+_SELDOM_ALL_MISSED = 30  # rows
 _FEW_VALUES = 2
 _FEWEST_CLUSTERS = 8  # fewer have too few different halves for an interval
 _FEWEST_FOR_THREADS = 14  # variables; with fewer, threads would only queue for the GIL
@@ -133,17 +135,29 @@ class _Resampler:
 
     def outcome(self, number: int) -> _Resampled | str:
         """The graph of one resample, or why it has none."""
-        times, source = self._times(number), self.sample.rows
-        assert source is not None
+        times, found = self._times(number), None
         with displaying(None):
-            found = self._attempt(times, np.zeros(source.p, bool), number)
-            for few in (0, _FEW_VALUES) if isinstance(found, str) else ():
-                original = self.sample.given or self.sample  # weights would make a constant column vary
-                places = np.arange(original.sizes.n)
-                values = rows_of(original).take(np.repeat(places, times[original.about.origin.numbers_at(places)]))
-                if isinstance(found, str) and (flat := _flat_columns(values, few)).any() and not flat.all():
-                    found = self._attempt(times, flat, number)
+            if not self._may_hide_flat:
+                found = self._attempt(times, np.zeros(len(self.sample.names), bool), number)
+            for few in (0, _FEW_VALUES):
+                if isinstance(found, _Resampled):
+                    break
+                flat = _flat_columns(self._values(times), few)
+                if found is None or (flat.any() and not flat.all()):
+                    found = self._attempt(times, flat & ~flat.all(), number)
+        assert found is not None
         return found
+
+    @cached_property
+    def _may_hide_flat(self) -> bool:
+        """Whether a column could be constant in a resample, where the rows' weights would make it seem to vary."""
+        everyone = np.ones(len(self.units), np.int64)
+        return self.sample.given is not None and bool(_flat_columns(self._values(everyone), _SELDOM_ALL_MISSED).any())
+
+    def _values(self, times: Ints) -> Floats:
+        original = self.sample.given or self.sample
+        places = np.arange(original.sizes.n)
+        return rows_of(original).take(np.repeat(places, times[original.about.origin.numbers_at(places)]))
 
     def _times(self, number: int) -> Ints:
         """How often each row of the user's table is drawn."""

@@ -18,6 +18,8 @@ from gaussgraph.samples.sample import Proxy, Sample
 from gaussgraph.search.calibrated.search import calibrated_search
 from gaussgraph.search.selection import Selection
 
+_SERIES_CAUTION = 4.0  # a filter is itself estimated, and what it leaves is only nearly independent
+
 
 def default_search(
     sample: Sample, forced: Pattern | None = None, forbidden: Pattern | None = None, sparsity: float = 1.0
@@ -33,9 +35,9 @@ def _search(sample: Sample, forced: Pattern, forbidden: Pattern, sparsity: float
     searched, unusual, notes = proxy = sample.proxy or chosen_proxy(sample)
     sample.adopt(proxy)
     shapes = searched.shapes() if len(unusual) else None
-    search = partial(
-        calibrated_search, forced=forced, forbidden=forbidden, sparsity=sparsity, shapes=shapes and shapes[:2]
-    )
+    caution = _SERIES_CAUTION if "serial" in sample.about.treatments or "changes" in sample.about.scale else 1.0
+    search = partial(calibrated_search, forced=forced, forbidden=forbidden, sparsity=sparsity, caution=caution)
+    search = partial(search, shapes=shapes and shapes[:2])
     try:
         selection = searched.search(search, forced)
     except InputError as error:

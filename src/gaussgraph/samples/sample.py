@@ -260,7 +260,7 @@ class Sample(ABC):
         new.is_resample = True
         if self._proxy:
             own, *rest = self._proxy
-            new._proxy = own and own.resampled(times, spoil), *rest  # type: ignore[assignment, union-attr]
+            new._proxy = own and own.resampled(times, spoil), *rest  # type: ignore[assignment]
         return new
 
     def _drawn(self, rows: Rows, places: Ints) -> Self:

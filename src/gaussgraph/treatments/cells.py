@@ -48,7 +48,7 @@ def _bounds(sample: Sample) -> tuple[Floats, Floats]:
     count = min(rows.n, max(min(_ROWS_JUDGED, rows.memory // (32 * rows.p)), 200))
     values = rows.take(np.arange(count) * rows.n // count)
     median, bound = np.empty((2, rows.p))
-    for left in range(0, rows.p, step := max(1, (1 << 20) // count)):
+    for left in range(0, rows.p, step := max(1, int(min(1 << 20, rows.memory / 256)) // count)):
         part = slice(left, left + step)
         median[part], bound[part] = _bounds_of(np.array(values[:, part].T, np.float64), rows.n * rows.p)
     return median, bound

@@ -52,7 +52,7 @@ def adjusted(sample: Sample, design: Design, within: bool, may_drop: bool) -> Sa
         count = counted(len(np.unique(clusters.codes[numbers])), "cluster")
         about = about.described("within-clusters", f"Within the {count} of {clusters.name}: their means were removed.")
     result = sample_of(about, made)
-    floor = max(_EXPLAINED, (10 * np.finfo(rows.dtype).eps) ** 2 * 1e3)
+    floor = max(_EXPLAINED, 1e5 * float(np.finfo(rows.dtype.name).eps) ** 2)
     explained = (result.sizes.variances <= floor * sample.sizes.variances) & (sample.sizes.variances > 0)
     return _without_columns(result, np.flatnonzero(explained), may_drop and within) if explained.any() else result
 

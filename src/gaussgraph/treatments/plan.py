@@ -261,7 +261,10 @@ def _by_cluster(sample: Sample) -> Sample:
     _, first, codes, sizes = np.unique(clusters, return_index=True, return_inverse=True, return_counts=True)
     order = np.argsort(first[codes], kind="stable")
     if alone := np.count_nonzero(sizes == 1):
-        order, about = order[sizes[codes[order]] > 1], about.noting(f"Left out {counted(alone, 'cluster')} of one row.")
+        order, about = (
+            order[sizes[codes[order]] > 1],
+            about.noting(f"Left out {counted(int(alone), 'cluster')} of one row."),
+        )
     return sample if not alone and (np.diff(order) > 0).all() else some_rows(about, rows_of(sample), order)
 
 

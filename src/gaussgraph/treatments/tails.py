@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gaussgraph.arrays import Floats, Ints
+from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.samples.sample import Sample
 from gaussgraph.treatments.views import FEWEST_ROWS, panel, remade, row_names, rows_of, standardized, whitener
 
@@ -24,7 +24,14 @@ def shared_kurtosis(sample: Sample, worth: float | None = None) -> float:
     rows = rows_of(sample)
     if rows.n < FEWEST_ROWS or rows.p < 2:
         return 0.0
-    columns = panel(sample, min(_COLUMNS_TESTED, max(rows.worth // 4, 2)))
+    most = min(_COLUMNS_TESTED, max(rows.worth // 4, 2))
+    found = _kurtosis(sample, columns := panel(sample, most), worth)
+    if found and len(graded := _graded(sample, columns)) < len(columns):
+        return _kurtosis(sample, graded, worth)
+    return found
+
+
+def _kurtosis(sample: Sample, columns: Ints, worth: float | None) -> float:
     z, gaps = standardized(sample, _spread(sample, columns), columns)
     n, m = z.shape
     if m < 2:
@@ -40,38 +47,35 @@ def shared_kurtosis(sample: Sample, worth: float | None = None) -> float:
     pairs = max(shares.sum() - shares.trace(), 1e-300)
     kurtosis = (excess.sum() - excess.trace()) / pairs
     spread = np.median(products.diagonal() / np.maximum(shares.diagonal(), 1 / n)) / (1 + max(kurtosis, 0)) - 1
-    error = max(spread, 2) * np.sqrt(2 / (pairs * min(n, worth or rows.worth)))
+    error = max(spread, 2) * np.sqrt(2 / (pairs * min(n, worth or rows_of(sample).worth)))
     return float(kurtosis) if kurtosis > max(_HARMLESS, _DEVIATE * error) else 0.0
 
 
 def row_weights(sample: Sample) -> Floats | None:
-    """(ν + m)/(ν + d) for each row's squared Mahalanobis length d on m columns, with mean one.
-
-    Columns of two or three values are left out: their rare answers are no sign of a row's scale. None if all are such.
-    """
-    rows, columns = rows_of(sample), panel(sample, 4 * _COLUMNS_WEIGHED)
-    levels = 1 + (np.diff(np.sort(_spread(sample, columns), axis=0), axis=0) > 0).sum(axis=0)
-    if len(columns := panel(sample, _COLUMNS_WEIGHED, columns[levels >= _FEWEST_LEVELS])) < 2:
+    """(ν + m)/(ν + d) for each row's squared Mahalanobis length d on m columns, with mean one; None without such."""
+    rows, columns = rows_of(sample), _graded(sample, panel(sample, 4 * _COLUMNS_WEIGHED))
+    if len(columns := panel(sample, _COLUMNS_WEIGHED, columns)) < 2:
         return None
     (z, gaps), m = standardized(sample, _spread(sample, columns), columns), len(columns)
-    center, root, scale = np.zeros(m), np.eye(m), 1.0
+    root: Floats = np.eye(m)
+    center, scale = np.zeros(m), 1.0
 
-    def lengths(z: Floats, gaps: Floats | None) -> tuple[Floats, Floats | int]:
-        white = ((z - center) if gaps is None else (z - center) * ~gaps) @ root  # type: ignore[operator]
+    def lengths(z: Floats, gaps: Bools | None) -> tuple[Floats, Floats | int]:
+        white = ((z - center) if gaps is None else (z - center) * ~gaps) @ root
         return np.einsum("ij,ij->i", white, white), m if gaps is None else m - gaps.sum(axis=1)
 
     def weigh(squares: Floats, counts: Floats | int) -> Floats:
         return (_DEGREES + counts) / (_DEGREES + squares / scale)
 
     for done in range(_ROUNDS + 1):
-        squares, counts = lengths(z, gaps)  # type: ignore[arg-type]
+        squares, counts = lengths(z, gaps)
         scale = float(np.median(squares / np.maximum(counts, 1))) or 1.0
         if done < _ROUNDS:
             weights = weigh(squares, counts)
             center = weights @ z / weights.sum()
             root = whitener((z - center) * np.sqrt(weights)[:, None], 0.02 + m / len(z))
     chunks = rows.chunks(min(1 << 20, rows.memory / 256))
-    weights = np.concatenate([weigh(*lengths(*standardized(sample, c[:, columns], columns))) for c in chunks])  # type: ignore[arg-type]
+    weights = np.concatenate([weigh(*lengths(*standardized(sample, c[:, columns], columns))) for c in chunks])
     return weights / weights.mean()
 
 
@@ -88,7 +92,8 @@ def weighted(sample: Sample, weights: Floats) -> Sample:
 
 
 def weighted_mean(sample: Sample, weights: Floats) -> Floats:
-    rows, sums, totals = rows_of(sample), 0.0, 0.0
+    rows = rows_of(sample)
+    sums, totals = np.zeros((2, rows.p))
     for start, stop in rows.spans(min(1 << 20, rows.memory / 256)):
         z, gaps = standardized(sample, rows.read(start, stop), slice(None))
         sums = sums + weights[start:stop] @ z
@@ -100,6 +105,12 @@ def rescaled(sample: Sample, like: Sample) -> Sample:
     """The sample in other units: with the means and variances of `like`."""
     scale = np.sqrt(like.sizes.variances / np.where(sample.sizes.variances > 0, sample.sizes.variances, 1))
     return remade(sample, lambda values, _: like.center + (values - sample.center) * scale)
+
+
+def _graded(sample: Sample, columns: Ints) -> Ints:
+    """Without the columns of two or three values, whose rare answers are no sign of a row's scale."""
+    levels = 1 + (np.diff(np.sort(_spread(sample, columns), axis=0), axis=0) > 0).sum(axis=0)
+    return columns[levels >= _FEWEST_LEVELS]
 
 
 def _spread(sample: Sample, columns: Ints) -> Floats:

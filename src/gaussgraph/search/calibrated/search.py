@@ -69,17 +69,19 @@ def calibrated_search(
     resolution: float = 0.0,
     start: Pattern | None = None,
     discounts: Floats | None = None,
+    caution: float = 1.0,
 ) -> Selection:
     """Find a graph by the regressions' evidence, and finish with the likelihood's. `sparsity` is as in `thresholds`.
 
     `shapes` are the columns' skewness and excess kurtosis, if they are not Gaussian.
     A conditional variance below `resolution` raises `IllConditionedError`.
     `discounts` is a matrix of factors for the pairs' statistics, for moments that are not those of n complete rows.
+    `caution` divides the chance of any edge among independent variables.
     """
     p, dof, source = moments.p, moments.dof, Source(moments.standardized(), forbidden, resolution)
     skewness, kurtosis = shapes or (np.zeros(p), np.zeros(p))
     rules = _Rules(
-        base_allowance(dof),
+        base_allowance(dof) / caution,
         max(p * (p - 1) // 2 - len(forbidden.edges), 1),
         *cumulant_factors(skewness, kurtosis, dof),
         np.empty((0, 0)) if discounts is None else np.ascontiguousarray(discounts),
