@@ -11,10 +11,14 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.dependence import dependence_error, linear_dependence
 from gaussgraph.moments.normal_scores import normal_scores
 from gaussgraph.runtime.blas_threads import serial_blas
+from gaussgraph.samples.few_values import needs_latent
+from gaussgraph.samples.latent import LatentSample
 from gaussgraph.samples.normality import troublesome_columns
 from gaussgraph.samples.sample import Proxy, Sample
 from gaussgraph.search.calibrated.search import calibrated_search
 from gaussgraph.search.selection import Selection
+
+_SERIES_CAUTION = 4.0  # a filter is itself estimated, and what it leaves is only nearly independent
 
 
 def default_search(
@@ -31,9 +35,9 @@ def _search(sample: Sample, forced: Pattern, forbidden: Pattern, sparsity: float
     searched, unusual, notes = proxy = sample.proxy or chosen_proxy(sample)
     sample.adopt(proxy)
     shapes = searched.shapes() if len(unusual) else None
-    search = partial(
-        calibrated_search, forced=forced, forbidden=forbidden, sparsity=sparsity, shapes=shapes and shapes[:2]
-    )
+    caution = _SERIES_CAUTION if "serial" in sample.about.treatments or "changes" in sample.about.scale else 1.0
+    search = partial(calibrated_search, forced=forced, forbidden=forbidden, sparsity=sparsity, caution=caution)
+    search = partial(search, shapes=shapes and shapes[:2])
     try:
         selection = searched.search(search, forced)
     except InputError as error:
@@ -50,7 +54,11 @@ def chosen_proxy(sample: Sample) -> Proxy:
 
 
 def latent_proxy(sample: Sample, weights: Floats | None = None) -> Proxy | None:
-    return None
+    """The latent correlations of the weighted rows, if their categories would mislead a search of the values."""
+    if sample.is_shrunk or not sample.about.may_rank or (rows := sample.rows) is None or not needs_latent(rows):
+        return None
+    note = "Few-valued columns: the search used their latent correlations"
+    return Proxy(LatentSample(sample.about, rows, weights), np.arange(rows.p), (note,))
 
 
 def unusual_columns(sample: Sample) -> Ints:

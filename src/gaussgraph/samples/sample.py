@@ -134,11 +134,13 @@ class Sample(ABC):
         The rows that a fit describes, if it is made from others: weighted ones, or fewer.
     is_resample
         Its parent has been checked, so it need not be.
+    is_shrunk
+        Its moments are not those of its rows alone, so latent correlations cannot stand for them.
     """
 
     given: "Sample | None" = None
     _proxy: tuple["Sample | None", Ints, tuple[str, ...]] | None = None
-    is_resample = False
+    is_resample = is_shrunk = False
 
     def __init__(self, about: About, sizes: Sizes, rows: Rows | None) -> None:
         self.about, self.names, self.sizes, self.rows = about, about.names, sizes, rows
@@ -147,6 +149,11 @@ class Sample(ABC):
     @abstractmethod
     def complete(self) -> Any:
         """The `CompleteSample` that stands for this one in methods that know only a covariance and one n."""
+
+    @property
+    def nominal(self) -> Any:
+        """The same for the penalized methods, whose published form counts every row of latent correlations."""
+        return self.complete
 
     @abstractmethod
     def search(self, search: Search, forced: Pattern) -> Selection:
@@ -253,7 +260,7 @@ class Sample(ABC):
         new.is_resample = True
         if self._proxy:
             own, *rest = self._proxy
-            new._proxy = own and own.resampled(times, spoil), *rest  # type: ignore[assignment, union-attr]
+            new._proxy = own and own.resampled(times, spoil), *rest  # type: ignore[assignment]
         return new
 
     def _drawn(self, rows: Rows, places: Ints) -> Self:
