@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from gaussgraph.models.factor_graph import given_factors
 from gaussgraph.treatments.plan import Plan
 
 try:
@@ -217,6 +218,7 @@ class GraphCovariance(_Estimator):
         if len(model.vertices) > width or leaves_some_out:
             raise InputError(f"The model has {len(model.vertices):,} variables, but X has {width:,} feature(s).")
         if isinstance(model, Graph):
-            model = Graph.from_pattern(model.space(table.names).pattern, table.names)
+            space = model.space(table.names)
+            model = given_factors(Graph.from_pattern(space.pattern, table.names), space.factors)
         sample = shrunk(prepare(table, mean=mean), self.shrinkage)
         return fit_model(sample, model, ESTIMATORS[self.method], standardize=self.standardize)

@@ -43,8 +43,8 @@ def bootstrap(
 ) -> Bootstrap:
     """Learn a graph, and learn it again on resamples of the rows to see how sure each edge is.
 
-    Ranks, treatments of the rows and a lasso's penalty are chosen once, on all the rows. The search, the fit and EM
-    are repeated on each resample. Resamples keep clusters, and stretches of a series, together.
+    Ranks, treatments of the rows, the number of factors and a lasso's penalty are chosen once, on all the rows. The
+    search, the fit and EM are repeated on each resample. Resamples keep clusters, and stretches of a series, together.
 
     Parameters
     ----------
@@ -85,6 +85,7 @@ def bootstrap(
     if isinstance(data, Covariance):
         sample = prepare(_rows_with(data, seed), mean=0 if data.mean_known else None, transform="none")
         notes.append("There were no rows to resample, so Gaussian rows with exactly this covariance stood in for them.")
+    learner = replace(learner, factors=fit.factors)
     if method.held and (held := method.held(fit.search)):
         learner = replace(learner, options={k: v for k, v in (learner.options | held).items() if v is not None})
         notes.append("Every resample has the penalty that was chosen on all the rows.")

@@ -7,6 +7,8 @@ from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError, check_choice, check_flags, listing
 from gaussgraph.methods.estimators import ESTIMATORS
 from gaussgraph.methods.fitting import fit_model
+from gaussgraph.methods.learning import checked_factors
+from gaussgraph.models.factor_graph import given_factors
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.graph_sources import WORDS, pattern_on
 from gaussgraph.models.model_sources import Model, as_model
@@ -27,6 +29,7 @@ def fit(
     mean: Any = None,
     standardize: bool = False,
     transform: str = "none",
+    factors: int | None = None,
     robust: bool | None = None,
     adjust: Any = None,
     cluster: Any = None,
@@ -53,6 +56,9 @@ def fit(
         For uncolored graphs only.
     transform
         ``"normal-scores"`` for skewed columns, or ``"polychoric"`` for ordinal ones. K is then on their scale.
+    factors
+        The number of hidden factors, given which an uncolored graph holds. The default is the model's own: none,
+        unless it is that of a fit with factors.
     robust
         Unless it is false, errors and tests allow for heavy tails, skewed columns, serial dependence, repeats and
         clusters, where the rows show them, and a note says so. The estimate is the same.
@@ -80,9 +86,18 @@ def fit(
     check_flags(standardize=standardize)
     plan = plan_to_fit(robust, adjust, cluster, weights)
     sample, model = meet(data, model, mean=mean, transform=transform, memory=memory, plan=plan)
+    model = model if factors is None else _with_factors(model, factors)
     return as_fit(
         fit_model(sample, model, ESTIMATORS[method], standardize=standardize, robust=robust is None or bool(robust))
     )
+
+
+def _with_factors(model: Model, factors: Any) -> Model:
+    if (count := checked_factors(factors, 0)) is None:
+        raise InputError("A given model needs a given number of factors. learn() chooses one.")
+    if count and not isinstance(model, Graph):
+        raise InputError("Factors go only with an uncolored graph.")
+    return given_factors(model, count) if isinstance(model, Graph) else model
 
 
 def plan_to_fit(robust: bool | None, adjust: Any, cluster: Any, weights: Any) -> Plan:

@@ -21,6 +21,7 @@ def learn(
     forbidden: Any = None,
     mean: Any = None,
     transform: str = "auto",
+    factors: int | str | None = None,
     robust: bool | None = None,
     adjust: Any = None,
     cluster: Any = None,
@@ -53,15 +54,18 @@ def learn(
         ``"calibrated"`` needs no tuning. The others are ``"forbes-lauritzen"``, ``"stepwise"``, ``"glasso"``
         and ``"lasso-sme"``.
     refit
-        The final fit: ``"mle"``, or ``"sme"`` for standardized score matching. ``"auto"`` is the MLE unless its
-        factorization is too costly, and for the two penalized methods the penalized estimate itself.
+        The final fit: ``"mle"``, or ``"sme"`` for standardized score matching. ``"auto"`` is the MLE unless it is
+        too costly, and for the two penalized methods the penalized estimate itself.
     forced, forbidden
         Edges that the graph must have, or must not have, in any form that gives a `Graph`.
     mean
         The known mean: a number, or one for each column. It is estimated by default.
     transform
-        ``"auto"``: the calibrated search uses normal scores for columns that are far from Gaussian, and the fit uses
-        the values as they are. ``"none"``: never rank. ``"normal-scores"`` or ``"polychoric"``: use those for both.
+        ``"auto"``: the calibrated search uses normal scores or latent correlations where the values would mislead it,
+        and the fit uses the values. ``"none"``: never. ``"normal-scores"`` or ``"polychoric"``: use those for both.
+    factors
+        The number of hidden common causes, given which the edges hold. ``"auto"`` chooses it, and takes none unless
+        the evidence is decisive. That is the default for the calibrated search, and 0 for the other methods.
     robust
         Treat what the rows call for: repeats, wild values, heavy tails, and dependence on earlier rows. Each treatment
         is named in a note. The default is true for the calibrated search, and false for the other methods.

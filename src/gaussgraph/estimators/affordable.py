@@ -32,13 +32,15 @@ def affordable_solver(graph: Pattern) -> Callable[[Space, Moments], Estimate] | 
 
 
 def definite_score_matching(space: Space, moments: Moments) -> Estimate:
-    """The standardized SME. If that is indefinite, its edges are all shrunk by one factor, the estimate's `shrinkage`."""
+    """The standardized SME. If that is indefinite, all its edges are shrunk by one share, its `shrinkage`."""
     from scipy.sparse.linalg import eigsh
 
     estimate, pattern = score_matching(space, moments, standardize=True), space.pattern
     if is_positive_definite(pattern, estimate.theta):
         return estimate
-    diagonal = np.maximum(estimate.theta[: pattern.p], moments.deviations**-2)  # as no residual varies more than its variable
+    diagonal = np.maximum(
+        estimate.theta[: pattern.p], moments.deviations**-2
+    )  # as no residual varies more than its variable
     entries = np.concatenate((diagonal, estimate.theta[pattern.p :]))
     unit = pattern.matrix(entries / pattern.outer(np.sqrt(diagonal)))
     least = eigsh(unit, 1, which="SA", tol=1e-3, v0=np.random.default_rng(0).standard_normal(pattern.p))[0][0]

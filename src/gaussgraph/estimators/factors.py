@@ -60,7 +60,9 @@ class Split:
         vectors = np.random.default_rng(0).standard_normal((p, count + _SPARE_VECTORS)) * moments.deviations[:, None]
         if near is not None:
             vectors[:, : near.shape[1]] = near[:, : vectors.shape[1]]
-        split = cls(moments, moments.multiplier(np.arange(p)), free, count, Pattern.empty(p), none, none, vectors, (none, none))
+        split = cls(
+            moments, moments.multiplier(np.arange(p)), free, count, Pattern.empty(p), none, none, vectors, (none, none)
+        )
         split = split.at(split.pattern, moments.deviations**-2, 0.02)
         for _ in range(_DIAGONAL_TURNS):
             split = split.at(split.pattern, 1 / np.maximum(split.rest.variances, 1e-6 * moments.deviations**2), 0.02)
@@ -108,7 +110,11 @@ class Split:
 
 
 def settle(
-    split: Split, space: Space, solve: Callable[..., Estimate] | None = None, tolerance: float = SETTLED, most: int = _MOST_TURNS
+    split: Split,
+    space: Space,
+    solve: Callable[..., Estimate] | None = None,
+    tolerance: float = SETTLED,
+    most: int = _MOST_TURNS,
 ) -> tuple[Split, Estimate]:
     """Take turns at K and L until K stays within `tolerance`. Without `solve`, K is the MLE.
 
@@ -121,7 +127,11 @@ def settle(
     with task("Fitting the factors") as advance:
         for turn in range(most):
             accuracy = max(tolerance / 3, min(change, 0.1) / 30)
-            estimate = solve(plain, split.rest) if solve else maximum_likelihood(plain, split.rest, start, max(accuracy, TOLERANCE))
+            estimate = (
+                solve(plain, split.rest)
+                if solve
+                else maximum_likelihood(plain, split.rest, start, max(accuracy, TOLERANCE))
+            )
             entries, units = estimate.theta, pattern.outer(np.sqrt(np.abs(estimate.theta[: pattern.p])))
             change = 1.0 if start is None else float(np.abs((entries - start) / units).max())
             history = [*history[1 - _REMEMBERED_TURNS :], (entries, entries - start)] if start is not None else []
@@ -156,12 +166,28 @@ def with_factors(
         return settle(Split.first(moments, space.factors, free), space, solve, tolerance)[1]
     spare = np.random.default_rng(0).standard_normal((moments.p, _SPARE_VECTORS)) * moments.deviations[:, None]
     vectors, none = np.hstack((start.loadings + 1e-6 * spare[:, :1], spare)), spare[:, :0]
-    split = Split(moments, moments.multiplier(np.arange(moments.p)), free, space.factors, pattern, none, none, vectors, (none, none))
+    split = Split(
+        moments,
+        moments.multiplier(np.arange(moments.p)),
+        free,
+        space.factors,
+        pattern,
+        none,
+        none,
+        vectors,
+        (none, none),
+    )
     return settle(split.at(pattern, start.theta, 1e-3), space, solve, tolerance)[1]
 
 
+def in_units(estimate: Estimate, pattern: Pattern, deviations: Floats) -> Estimate:
+    """An estimate for the correlations, as one for variables with these deviations."""
+    loadings = None if estimate.loadings is None else estimate.loadings * deviations[:, None]
+    return replace(estimate, theta=estimate.theta / pattern.outer(deviations), loadings=loadings, log_determinant=None)
+
+
 def most_factors(p: int, edges: int, dof: int) -> int:
-    """The most factors that leave no more parameters than covariances (Ledermann's bound), and three degrees of freedom."""
+    """The most that leave no more parameters than covariances (Ledermann's bound), and three degrees of freedom."""
     return max(0, min(int(np.ceil(p + 0.5 - np.sqrt(2 * (p + edges) + 0.25) + 1e-9)) - 1, dof - 3))
 
 
@@ -170,7 +196,8 @@ def check_identified(space: Space, dof: int) -> None:
     most = most_factors(p, edges, dof)
     if space.factors > most or space.parameters > p * (p + 1) // 2:
         raise InputError(
-            f"{space.pattern.p:,} variables{' with a constant sum' * space.closed}, {counted(len(space.pattern.edges), 'edge')} "
+            f"{space.pattern.p:,} variables{' with a constant sum' * space.closed}, "
+            f"{counted(len(space.pattern.edges), 'edge')} "
             f"and {dof:,} degrees of freedom identify at most {counted(most, 'factor')}, not {space.factors:,}. "
             "Ask for fewer, or use a sparser graph."
         )

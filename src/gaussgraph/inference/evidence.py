@@ -11,6 +11,7 @@ from gaussgraph.estimators.likelihood.saturated import saturated_log_likelihood
 from gaussgraph.inference.incomplete_information import IncompleteSamplingError
 from gaussgraph.inference.sampling_error import SamplingError
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.linalg.precision import Precision
 from gaussgraph.moments.base import Moments
 
 _SAME_DATA = 1e-6
@@ -53,10 +54,10 @@ class Evidence:
     observed: Observed | None = None
     given: Given | None = None
 
-    def log_likelihood(self, pattern: Pattern, entries: Floats, log_determinant: float) -> float:
+    def log_likelihood(self, precision: Precision, log_determinant: float) -> float:
         """That of a positive definite K."""
-        trace = (pattern.multiplicity * entries) @ self.moments.on(pattern)
-        return float(self.moments.n / 2 * (log_determinant - trace - pattern.p * np.log(2 * np.pi)))
+        trace = precision.trace(self.moments.on(precision.pattern), self.moments.multiplier)
+        return float(self.moments.n / 2 * (log_determinant - trace - self.moments.p * np.log(2 * np.pi)))
 
     @cached_property
     def saturated(self) -> float:
@@ -92,7 +93,7 @@ class ObservedEvidence(Evidence):
 
     observed: Observed
 
-    def log_likelihood(self, pattern: Pattern, entries: Floats, log_determinant: float) -> float:
+    def log_likelihood(self, precision: Precision, log_determinant: float) -> float:
         return self.observed.log_likelihood
 
     @cached_property

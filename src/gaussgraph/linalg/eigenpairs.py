@@ -19,7 +19,12 @@ class Eigenpairs(NamedTuple):
 
 
 def leading_pairs(
-    W: Callable[[Floats], Floats], K: Callable[[Floats], Floats], start: Floats, wanted: int, tolerance: float, most: int
+    W: Callable[[Floats], Floats],
+    K: Callable[[Floats], Floats],
+    start: Floats,
+    wanted: int,
+    tolerance: float,
+    most: int,
 ) -> Eigenpairs:
     """Improve the span of `start` until the `wanted` pairs are within `tolerance`, or `most` times.
 

@@ -1,13 +1,14 @@
 """A precision matrix that is sparse less low rank, and never formed unless it is asked for."""
 
-from gaussgraph.linalg import dense
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from gaussgraph.arrays import Floats
+from gaussgraph.arrays import Floats, Ints
+from gaussgraph.linalg import dense
 from gaussgraph.linalg.pattern import Pattern
 
 
@@ -21,16 +22,16 @@ class Precision:
 
     pattern: Pattern
     entries: Floats
-    loadings: Floats = field(default=None)  # type: ignore[assignment]
+    loadings: Floats
     closed: bool = False
-
-    def __post_init__(self) -> None:
-        if self.loadings is None:
-            object.__setattr__(self, "loadings", np.empty((self.pattern.p, 0)))
 
     @property
     def rank(self) -> int:
         return self.loadings.shape[1] + self.closed
+
+    @property
+    def directions(self) -> Floats:
+        return np.hstack((self.loadings, np.ones((self.pattern.p, int(self.closed)))))
 
     @cached_property
     def direct(self) -> sparse.csr_array:
@@ -55,21 +56,27 @@ class Precision:
         product = self.direct @ right
         return product - self.G @ (self.G.T @ right) if self.rank else product
 
-    def block(self, members: slice | np.ndarray = slice(None)) -> Floats:
+    def trace(self, on_pattern: Floats, multiplier: Callable[[Ints], Callable[[Floats], Floats]]) -> float:
+        """tr QW, given W on the pattern and its `Moments.multiplier`."""
+        trace = (self.pattern.multiplicity * self.entries) @ on_pattern
+        return float(trace - (self.rank and np.vdot(self.G, multiplier(np.arange(self.pattern.p))(self.G))))
+
+    def block(self, members: slice | Ints = slice(None)) -> Floats:
         """Q on some variables, by default all."""
-        return self.direct[members][:, members].toarray() - self.G[members] @ self.G[members].T
+        result, direct = -self.G[members] @ self.G[members].T, self.direct[members][:, members].tocoo()
+        result[direct.row, direct.col] += direct.data
+        return result
 
     def on_pattern(self) -> tuple[Pattern, Floats]:
         """Q as entries: on the complete pattern, unless it is K."""
         if not self.rank:
             return self.pattern, self.entries
-        return (complete := Pattern.complete(self.pattern.p)), complete.entries(self.block())
+        complete = Pattern.complete(self.pattern.p)
+        return complete, complete.entries(self.block())
 
     @cached_property
     def _core(self) -> tuple[Floats, Floats]:
         """K times the directions, and the Cholesky factor of the factors' precision given the variables."""
-        p, count = self.loadings.shape
-        directions = np.hstack((self.loadings, np.ones((p, int(self.closed)))))
-        pull = self.direct @ directions
-        core = directions.T @ pull + np.diag(np.arange(self.rank) < count)
+        pull = self.direct @ self.directions
+        core = self.directions.T @ pull + np.diag(np.arange(self.rank) < self.loadings.shape[1])
         return pull, dense.factor_definite(core)

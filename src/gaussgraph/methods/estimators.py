@@ -22,6 +22,7 @@ SME = Estimator(
     standardizes=True,
     keeps_variances=True,
 )
+DEFINITE_SME = replace(SME, function="gaussgraph.estimators.affordable:definite_score_matching", standardizes=False)
 _ONE_STEP = Estimator(
     "one-step",
     "score matching and one Newton step",

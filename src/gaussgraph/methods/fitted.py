@@ -11,17 +11,22 @@ from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import GaussGraphError, InputError, NotEstimableError, naming
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.estimators.fitted_covariance import definite_factor
-from gaussgraph.inference.evidence import Evidence
+from gaussgraph.inference.evidence import Evidence, Given
+from gaussgraph.inference.factor_information import FactorSamplingError
 from gaussgraph.inference.inflation import Allowance, Inflation
 from gaussgraph.inference.sampling_error import SamplingError, StandardErrors
 from gaussgraph.linalg.cholesky import Cholesky, cholesky
 from gaussgraph.linalg.definiteness import is_positive_definite
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.linalg.precision import Precision
 from gaussgraph.methods.records import Estimator
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
+from gaussgraph.runtime.memory import format_bytes
 from gaussgraph.samples.sample import About, Sample
 from gaussgraph.treatments.allowance import SURVEY
+
+_BYTES_PER_FULL_ENTRY = 16  # while it is made
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,21 +78,48 @@ class Fitted:
     def notes(self) -> tuple[str, ...]:
         return (*self.about.notes, self.inflation.note) if self.inflation else self.about.notes
 
-    def factors(self, i: Ints, j: Ints) -> Floats:
+    def pair_factors(self, i: Ints, j: Ints) -> Floats:
         """The variances of these pairs' statistics, over the large-sample Gaussian ones."""
         return self.allowance.factors(self.space, self.moments, i, j) if self.allowance else np.ones(len(i))
 
     @property
     def df(self) -> int:
-        return self.pattern.p * (self.pattern.p + 1) // 2 - self.space.dimension
+        p = self.pattern.p - self.space.closed
+        return p * (p + 1) // 2 - self.space.parameters
 
     @cached_property
     def entries(self) -> Floats:
         return self.space.expand(self.estimate.theta)
 
     @cached_property
+    def whole(self) -> Precision:
+        """The precision of the variables, with the factors left unknown."""
+        return Precision(self.pattern, self.entries, self.loadings, self.space.closed)
+
+    @property
+    def loadings(self) -> Floats:
+        return np.empty((self.pattern.p, 0)) if self.estimate.loadings is None else self.estimate.loadings
+
+    @cached_property
     def precision(self) -> sparse.csr_array:
-        return self.pattern.matrix(self.entries)
+        if self.space.is_plain:
+            return self.whole.direct
+        if (needed := _BYTES_PER_FULL_ENTRY * (p := self.pattern.p) ** 2) > self.about.memory:
+            raise InputError(
+                f"With factors the precision matrix is full, and takes {format_bytes(needed)}, where memory= allows "
+                f"{format_bytes(self.about.memory)}. Use direct_precision and loadings, or raise memory=."
+            )
+        places = np.arange(p + 1, dtype=np.int32 if p * p < 2**31 else np.int64)
+        return sparse.csr_array((self.whole.block().ravel(), np.tile(places[:-1], p), places * p), shape=(p, p))
+
+    def covariance(self) -> Floats:
+        result = self.factor.inverse()
+        if self.space.factors:
+            result += self.loadings @ self.loadings.T
+        if self.space.closed:
+            means = result.mean(axis=0)
+            result -= means + (means - means.mean())[:, None]
+        return result
 
     @cached_property
     def partial_correlations(self) -> Floats:
@@ -102,12 +134,19 @@ class Fitted:
         given = self.evidence.given
         return (given.n * self._log_determinant - given.misfit) / 2 if given else self.fitted_log_likelihood
 
+    @property
+    def given(self) -> Given | None:
+        """What `log_likelihood` needs beyond the moments on the graph, if anything."""
+        if self.evidence.given or self.evidence.observed or self.space.is_plain:
+            return self.evidence.given
+        return Given(self.moments.n, -2 * self.evidence.log_likelihood(self.whole, 0.0))
+
     @cached_property
     def fitted_log_likelihood(self) -> float:
         """That of the rows as they were fitted, with any weights."""
         if self._log_determinant == -np.inf:
             return -np.inf
-        return self.evidence.log_likelihood(self.pattern, self.entries, self._log_determinant)
+        return self.evidence.log_likelihood(self.whole, self._log_determinant)
 
     @cached_property
     def deviance(self) -> float:
@@ -115,11 +154,11 @@ class Fitted:
 
     @property
     def aic(self) -> float:
-        return -2 * self.log_likelihood + 2 * self.space.dimension
+        return -2 * self.log_likelihood + 2 * self.space.parameters
 
     @property
     def bic(self) -> float:
-        return -2 * self.log_likelihood + float(np.log((self.evidence.given or self.moments).n)) * self.space.dimension
+        return -2 * self.log_likelihood + float(np.log((self.evidence.given or self.moments).n)) * self.space.parameters
 
     @property
     def factor(self) -> Cholesky:
@@ -136,6 +175,8 @@ class Fitted:
     def gaussian_error(self) -> SamplingError:
         efficient = self.estimator.efficient
         deviations = self.moments.deviations if self.standardized and not efficient else None
+        if not self.space.is_plain:
+            return FactorSamplingError(self.space, self.entries, self.moments.n, directions=self.whole.directions)
         return self.evidence.sampling_error(
             SamplingError(self.space, self.entries, self.moments.n, efficient, deviations)
         )
@@ -160,6 +201,8 @@ class Fitted:
             return InputError(
                 f"A penalized estimate ({self.estimator.name}) is biased and has no standard errors. Refit the graph."
             )
+        if not self.space.is_plain and (self.evidence.observed or not self.estimator.efficient):
+            return InputError("With factors, errors and tests need complete rows and method='mle'. Use bootstrap().")
         if likelihood and not self.estimator.efficient:
             return InputError("Likelihood-ratio and score tests need the maximum of the likelihood. Use method='mle'.")
         if not self.estimate.converged:
@@ -175,9 +218,9 @@ class Fitted:
 
     @cached_property
     def _log_determinant(self) -> float:
-        if self.estimate.log_determinant is not None:
-            return self.estimate.log_determinant
-        return self._factor.log_determinant if self._factor else -np.inf
+        if (direct := self.estimate.log_determinant) is None and self._factor:
+            direct = self._factor.log_determinant
+        return -np.inf if direct is None else direct + self.whole.log_determinant_shift
 
     @cached_property
     def _factor(self) -> Cholesky | None:

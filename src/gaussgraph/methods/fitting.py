@@ -9,6 +9,7 @@ import numpy as np
 
 from gaussgraph.errors import InputError, naming
 from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.estimators.factors import SETTLED, in_units, with_factors
 from gaussgraph.estimators.likelihood.colored import TOLERANCE, constrained_maximum
 from gaussgraph.estimators.likelihood.rcor import rcor
 from gaussgraph.estimators.likelihood.starting_points import definite_member
@@ -44,7 +45,7 @@ def fit_model(
     The errors of a model that was given allow for what the rows show, unless `robust` is false or is another fit's
     allowance for the same rows.
     """
-    space = model.space(sample.names)
+    space = replace(model.space(sample.names), closed=sample.about.closed)
     with naming(sample.names), serial_blas(sample.has_light_fit(space)):
         if isinstance(model, Graph):
             fitting = sample.estimate(space, solver(estimator, standardize), estimator == MLE)
@@ -66,10 +67,20 @@ def _regressions(fit: Fitted) -> Regressions | None:
     return Regressions(fit.precision, fit.mean, pattern.edges, regressors)
 
 
-def solver(estimator: Estimator, standardize: bool = False) -> Solver:
-    """The estimator's function."""
+def solver(
+    estimator: Estimator, standardize: bool = False, guess: Estimate | None = None, rough: bool = False
+) -> Solver:
+    """The estimator's function, on any space. `guess` is for the correlations, and `rough` as in `Sample.estimate`."""
     function = _resolved(str(estimator.function))
-    return partial(function, standardize=True) if standardize and estimator.standardizes else function
+    function = partial(function, standardize=True) if standardize and estimator.standardizes else function
+
+    def solve(space: Space, moments: Moments) -> Estimate:
+        if space.is_plain:
+            return function(space, moments)
+        start = guess and in_units(guess, space.pattern, moments.deviations)
+        return with_factors(space, moments, None if estimator == MLE else function, start, 1e-3 if rough else SETTLED)
+
+    return solve
 
 
 def as_fitted(
@@ -77,7 +88,7 @@ def as_fitted(
 ) -> Fitted:
     evidence = fitting.evidence(search is None)
     if given := sample.given:
-        misfit = given.misfit(space.pattern, space.expand(fitting.estimate.theta), fitting.mean)
+        misfit = given.misfit(space.precision(fitting.estimate.theta, fitting.estimate.loadings), fitting.mean)
         evidence = replace(evidence, given=Given(given.sizes.n, misfit))
     return Fitted(
         replace(sample.about, notes=fitting.notes),

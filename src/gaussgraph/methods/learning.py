@@ -1,27 +1,33 @@
 """Finding a sample's graph and fitting it. `learn` does this once, and the bootstrap for each resample."""
 
-from dataclasses import dataclass
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError, check_choice, listing, naming
+from gaussgraph.estimators.affordable import MOST_FLOPS, is_affordable
 from gaussgraph.linalg.cholesky import factor_cost
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.methods.estimators import ESTIMATORS, MLE, SME
+from gaussgraph.methods.estimators import DEFINITE_SME, ESTIMATORS, MLE, SME
 from gaussgraph.methods.fitted import Fitted
 from gaussgraph.methods.fitting import as_fitted, solver
 from gaussgraph.methods.records import Estimator, Method
 from gaussgraph.methods.registry import checked_method
+from gaussgraph.models.factor_graph import given_factors
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.graph_sources import pattern_on
-from gaussgraph.models.space import Space
 from gaussgraph.runtime.blas_threads import serial_blas
+from gaussgraph.runtime.budget import OverBudgetError, budget
 from gaussgraph.runtime.memory import format_bytes
+from gaussgraph.samples.default_search import default_search
+from gaussgraph.samples.given_factors import GivenFactors
 from gaussgraph.samples.sample import Fitting, Sample
 from gaussgraph.search.selection import Selection
 
-_ALWAYS_AFFORDABLE = 2000
-_MOST_AUTOMATIC_FLOPS = 1e11
+_NEVER_COSTLY = 300  # variables
 
 
 class Learned(NamedTuple):
@@ -32,46 +38,71 @@ class Learned(NamedTuple):
 
 @dataclass(eq=False)
 class Learner:
-    """A method with its options, as `learn` takes them. The constraints become patterns on first use."""
+    """A method with its options, as `learn` takes them. The constraints become patterns on first use.
+
+    `factors` is None if their number is to be chosen.
+    """
 
     method: Method
     refit: str
     forced: Any
     forbidden: Any
+    factors: int | None
     options: dict[str, Any]
 
     @classmethod
     def of(
-        cls, method: str = "calibrated", refit: str = "auto", forced: Any = None, forbidden: Any = None, **options: Any
+        cls,
+        method: str = "calibrated",
+        refit: str = "auto",
+        forced: Any = None,
+        forbidden: Any = None,
+        factors: Any = None,
+        **options: Any,
     ) -> "Learner":
         """An option that is None keeps the method's default."""
         given = {name: value for name, value in options.items() if value is not None}
         record = checked_method(method, given)
         check_choice("refit", refit, ("auto", "mle", "sme"))
-        return cls(record, refit, forced, forbidden, given)
+        return cls(
+            record, refit, forced, forbidden, checked_factors(factors, None if record.finds_factors else 0), given
+        )
 
     def run(self, sample: Sample, rough: bool = False) -> Learned:
         """`rough` is as in `Sample.estimate`."""
         self._resolve(sample.names)
         with naming(sample.names):
             with serial_blas(sample.is_small):
-                selection = self.method.search(sample, forced=self.forced, forbidden=self.forbidden, **self.options)
-            if self.method.estimator and self.refit == "auto":
-                return Learned(selection, self.method.estimator, sample.nominal.fitting(selection.estimate))
-            space = Space(selection.pattern)
-            estimator, notes = _affordable(space.pattern) if self.refit == "auto" else (ESTIMATORS[self.refit], ())
-            with serial_blas(sample.has_light_fit(space)):
-                fitting = sample.estimate(space, solver(estimator, standardize=True), estimator == MLE, rough)
-        return Learned(selection.noting(*notes), estimator, fitting)
+                selection = self._select(sample)
+            own = self.method.estimator
+            if own and self.refit == "auto" and (own != MLE or selection.space.is_plain):
+                return Learned(selection, own, sample.nominal.fitting(selection.estimate))
+            with serial_blas(sample.has_light_fit(selection.space)):
+                if self.refit == "auto":
+                    return _affordable(sample, selection, rough)
+                return _refitted(sample, selection, ESTIMATORS[self.refit], rough)
 
     def fit(self, sample: Sample) -> Fitted:
         selection, estimator, fitting = self.run(sample)
-        graph, fitting = (
-            Graph.from_pattern(selection.pattern, sample.names),
-            fitting._replace(notes=fitting.notes + selection.notes),
-        )
+        model = given_factors(Graph.from_pattern(selection.pattern, sample.names), selection.factors)
+        fitting = fitting._replace(notes=fitting.notes + selection.notes)
         with serial_blas(sample.is_small):
-            return as_fitted(sample, graph, Space(selection.pattern), estimator, fitting, True, selection.details)
+            return as_fitted(sample, model, selection.space, estimator, fitting, True, selection.details)
+
+    def _select(self, sample: Sample) -> Selection:
+        search = partial(self.method.search, forced=self.forced, forbidden=self.forbidden, **self.options)
+        if self.method.finds_factors:
+            return search(sample, factors=self.factors)
+        if self.factors == 0 and not sample.about.closed:
+            return search(sample)
+        first = default_search(sample, self.forced, self.forbidden, factors=self.factors)
+        if first.space.is_plain:
+            return search(sample)
+        complete = sample.complete if self.method.estimator in (MLE, None) else sample.nominal
+        fit = _affordable(complete, first, False).fitting.estimate
+        found = search(GivenFactors(complete, first.pattern, fit))
+        estimate = found.estimate and replace(found.estimate, loadings=fit.loadings)
+        return replace(found, estimate=estimate, factors=first.factors, closed=first.closed)
 
     def _resolve(self, names: tuple[Name, ...]) -> None:
         if isinstance(self.forced, Pattern):
@@ -84,12 +115,31 @@ class Learner:
             self.options[name] = Graph.from_pattern(pattern_on(self.options[name], names), names)
 
 
-def _affordable(graph: Pattern) -> tuple[Estimator, tuple[str, ...]]:
-    """The estimator that ``refit="auto"`` means for this graph, and why if it is not the MLE."""
-    if graph.p <= _ALWAYS_AFFORDABLE or ((cost := factor_cost(graph)).fits and cost.flops <= _MOST_AUTOMATIC_FLOPS):
-        return MLE, ()
-    remedy = 'Ask for refit="mle" to compute it anyway.' if cost.fits else "That is more than the free memory."
-    return SME, (
-        f"This is the score matching estimate, because the MLE needs a factor of {format_bytes(cost.bytes)} and "
-        f"{cost.flops:.0e} operations a step. {remedy}",
-    )
+def checked_factors(factors: Any, default: int | None) -> int | None:
+    """A number of factors, or None for ``"auto"``."""
+    if factors is None or (isinstance(factors, str) and factors == "auto"):
+        return default if factors is None else None
+    if not isinstance(factors, Integral) or isinstance(factors, bool) or factors < 0:
+        raise InputError(f"factors is a whole number from 0, or 'auto', not {factors!r}.")
+    return int(factors)
+
+
+def _refitted(sample: Sample, selection: Selection, estimator: Estimator, rough: bool) -> Learned:
+    solve = solver(estimator, True, selection.guess, rough)
+    return Learned(selection, estimator, sample.estimate(selection.space, solve, estimator == MLE, rough))
+
+
+def _affordable(sample: Sample, selection: Selection, rough: bool) -> Learned:
+    """What ``refit="auto"`` means: the MLE if all its steps come within a bound, and else a definite SME."""
+    graph, reason = selection.pattern, f"takes more than {MOST_FLOPS:.0e} operations"
+    if is_affordable(graph):
+        with suppress(OverBudgetError), budget(MOST_FLOPS) if graph.p > _NEVER_COSTLY else nullcontext():
+            return _refitted(sample, selection, MLE, rough)
+    if not (cost := factor_cost(graph)).fits:
+        reason = f"needs a factor of {format_bytes(cost.bytes)}, which is more than the free memory"
+    note = f"This is the score matching estimate, because the MLE {reason}."
+    note += ' Ask for refit="mle" to compute it anyway.' * cost.fits
+    fitting = _refitted(sample, selection, DEFINITE_SME, rough).fitting
+    if shrinkage := fitting.estimate.shrinkage:
+        note += f" Its edges were all shrunk by {shrinkage:.1%}, to make it positive definite."
+    return Learned(selection.noting(note), SME, fitting)

@@ -57,6 +57,9 @@ class Method:
         What the selection's own estimate is, if it has one.
     uses_proxy
         Whether it searches the sample's proxy, as the default search does. Its rows are then treated by default.
+    finds_factors
+        Whether its search takes ``factors=``, a number or None to choose one, which is then the default. Another
+        method is given what the default search's factors leave.
     allows_collinear
         Whether it has an answer for collinear columns.
     scheme, held
@@ -68,6 +71,7 @@ class Method:
     options: tuple[Option, ...] = ()
     estimator: Estimator | None = None
     uses_proxy: bool = False
+    finds_factors: bool = False
     allows_collinear: bool = False
     scheme: str = "halves"
     held: Callable[[Any], dict[str, Any]] | None = None

@@ -11,10 +11,10 @@ from gaussgraph.methods.records import Method, Option
 _SPARSITY = Option("sparsity", float, "Above 1, the default, for a sparser graph, and below 1 for a denser one.")
 
 
-def _calibrated(sample: Any, forced: Any, forbidden: Any, sparsity: Any = 1.0) -> Any:
+def _calibrated(sample: Any, forced: Any, forbidden: Any, factors: int | None, sparsity: Any = 1.0) -> Any:
     from gaussgraph.samples.default_search import default_search
 
-    return default_search(sample, forced, forbidden, _checked(sparsity))
+    return default_search(sample, forced, forbidden, _checked(sparsity), factors)
 
 
 def _forbes_lauritzen(sample: Any, forced: Any, forbidden: Any, sparsity: Any = 1.0) -> Any:
@@ -33,5 +33,5 @@ def _checked(sparsity: Any) -> Any:
     return sparsity
 
 
-CALIBRATED = Method("calibrated", _calibrated, (_SPARSITY,), uses_proxy=True)
+CALIBRATED = Method("calibrated", _calibrated, (_SPARSITY,), uses_proxy=True, finds_factors=True)
 FORBES_LAURITZEN = Method("forbes-lauritzen", _forbes_lauritzen, (_SPARSITY,))

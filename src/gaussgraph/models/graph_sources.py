@@ -12,6 +12,7 @@ from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.edge_list import check_only_edges, edge_ends, end_columns
+from gaussgraph.models.factor_graph import given_factors
 from gaussgraph.models.graph import Graph, table_columns
 
 WORDS = {"empty": Pattern.empty, "complete": Pattern.complete}
@@ -28,7 +29,7 @@ def as_graph(source: Any) -> Graph:
     True
     """
     if isinstance(source, Graph):
-        return source
+        return given_factors(source, 0)
     if isinstance(source, Pattern):
         return Graph.from_pattern(source)
     if isinstance(source, str | os.PathLike):

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 from gaussgraph.arrays import Name
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.colored import ColoredGraph
+from gaussgraph.models.factor_graph import FactorGraph
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.graph_sources import as_graph
 from gaussgraph.models.linear import LinearModel
@@ -23,7 +24,7 @@ def as_model(source: Any, names: Sequence[Name] | None = None) -> Model:
         vertices = list(dict.fromkeys(v for g in source.generators for v in g)) if names is None else names
         return ColoredGraph.from_symmetry(source, Graph.from_pattern(Pattern.complete(len(vertices)), vertices))
     model = getattr(source, "model", source)
-    return model if isinstance(model, ColoredGraph | LinearModel) else as_graph(source)
+    return model if isinstance(model, ColoredGraph | LinearModel | FactorGraph) else as_graph(source)
 
 
 def is_rcor(model: Model) -> bool:

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Floats
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.linalg.precision import Precision
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,11 @@ class Space:
     def is_plain(self) -> bool:
         """Whether K is the whole precision."""
         return not (self.factors or self.closed)
+
+    def precision(self, theta: Floats, loadings: Floats | None = None) -> Precision:
+        """The whole precision matrix at these parameters."""
+        loadings = np.empty((self.pattern.p, 0)) if loadings is None else loadings
+        return Precision(self.pattern, self.expand(theta), loadings, self.closed)
 
     def expand(self, theta: Floats) -> Floats:
         """The entries of Σ θ_u e_u."""

@@ -1,9 +1,9 @@
 """What estimators may ask of the data."""
 
-from typing import TypeAlias
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -52,7 +52,9 @@ class Moments(ABC):
         """The first ``heights[k]`` rows of W's block on each group ``members[indptr[k]:indptr[k + 1]]``, raveled."""
 
     @abstractmethod
-    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int, added: Added = None) -> Ints:
+    def strongest(
+        self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int, added: Added = None
+    ) -> Ints:
         """For each row b of `residuals`, the `count` variables j with the largest ``|(bW)[j]| * weights[j]``.
 
         Row k leaves out ``targets[k]``, and is padded with -1 if too few products are nonzero.

@@ -1,6 +1,5 @@
 """Rows in a Dask array. The same kernels run on the workers, and only summaries and candidates come back."""
 
-from gaussgraph.moments.base import Added
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -12,7 +11,7 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.moments.base import block_offsets
+from gaussgraph.moments.base import Added, block_offsets
 from gaussgraph.moments.columns import Columns, add_panels, by_columns, transpose
 from gaussgraph.moments.rows import Rows
 from gaussgraph.moments.tiles import TILE_HEIGHT, screen_slab
@@ -82,13 +81,25 @@ class ClusterColumns(Columns):
         ]
         return np.concatenate(_compute(tasks))
 
-    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int, added: Added = None) -> Ints:
+    def strongest(
+        self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int, added: Added = None
+    ) -> Ints:
         shared, dtype = dask.delayed(np.copy)(weights), self.precision(weights)
         batches = (slice(top, top + TILE_HEIGHT) for top in range(0, len(targets), TILE_HEIGHT))
         V = added and dask.delayed(np.copy)(added[1])
         screen, memory = dask.delayed(screen_slab), self.rows.memory
         tasks = [
-            screen(*self._slab_on_workers, memory, targets[b], residuals[b], shared, count, dtype, added and (added[0][b], V)) for b in batches
+            screen(
+                *self._slab_on_workers,
+                memory,
+                targets[b],
+                residuals[b],
+                shared,
+                count,
+                dtype,
+                added and (added[0][b], V),
+            )
+            for b in batches
         ]
         return np.concatenate(_compute(tasks, "Screening"))
 

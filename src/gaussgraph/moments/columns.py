@@ -1,6 +1,5 @@
 """Moments computed on demand from the rows, so that W is never formed."""
 
-from gaussgraph.moments.base import Added
 from collections.abc import Callable, Iterator
 from functools import cached_property, singledispatch
 from typing import Any
@@ -10,7 +9,7 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.moments.base import Moments, block_offsets
+from gaussgraph.moments.base import Added, Moments, block_offsets
 from gaussgraph.moments.rows import Rows
 from gaussgraph.moments.tiles import screen_slabs
 from gaussgraph.runtime.compiled import kernel
@@ -53,7 +52,9 @@ class Columns:
             add_panels(slab, self.rows.mean, indptr, members, heights, out)
         return out
 
-    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int, added: Added = None) -> Ints:
+    def strongest(
+        self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int, added: Added = None
+    ) -> Ints:
         """As `Moments.strongest`."""
         return screen_slabs(
             self.slabs,
@@ -119,7 +120,9 @@ class ColumnMoments(Moments):
         _scale_panels(indptr, self.scale[members] / np.sqrt(self.columns.rows.n), heights, out)
         return out
 
-    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int, added: Added = None) -> Ints:
+    def strongest(
+        self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int, added: Added = None
+    ) -> Ints:
         width, terms = self.columns.rows.p, residuals.indices
         spread, variable = np.zeros(width), np.full(width + 1, -1)
         spread[self.index], variable[self.index] = weights * self.scale, np.arange(self.p)

@@ -1,6 +1,5 @@
 """Moments read from a matrix in memory."""
 
-from gaussgraph.moments.base import Added
 from collections.abc import Callable
 
 import numpy as np
@@ -8,7 +7,7 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.moments.base import Moments, block_offsets
+from gaussgraph.moments.base import Added, Moments, block_offsets
 from gaussgraph.moments.leaders import Leaders, offer_row
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.threads import map_ranges
@@ -39,7 +38,9 @@ class MatrixMoments(Moments):
         map_ranges(lambda start, stop: gather_panels(*arguments, start, stop), len(heights), 10 * out.size)
         return out
 
-    def strongest(self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int, added: Added = None) -> Ints:
+    def strongest(
+        self, targets: Ints, residuals: sparse.csr_array, weights: Floats, count: int, added: Added = None
+    ) -> Ints:
         width = len(self.matrix)
         spread, variable = np.zeros(width), np.full(width + 1, -1)
         spread[self.index], variable[self.index] = weights * self.scale, np.arange(self.p)
@@ -67,7 +68,9 @@ class MatrixMoments(Moments):
             return self.block(members).__matmul__
         index, scale = self.index[members], self.scale[members]
 
-        placing = sparse.csr_array((np.ones(len(index)), (index, np.arange(len(index)))), (len(self.matrix), len(index)))
+        placing = sparse.csr_array(
+            (np.ones(len(index)), (index, np.arange(len(index)))), (len(self.matrix), len(index))
+        )
 
         def multiply(right: Floats) -> Floats:
             padded = placing @ (right.T * scale).T

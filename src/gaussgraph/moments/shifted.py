@@ -1,13 +1,12 @@
 """Moments plus a matrix of low rank, such as the covariance that is left given some hidden factors."""
 
-from gaussgraph.moments.base import Added
 from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.moments.base import Moments
+from gaussgraph.moments.base import Added, Moments
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.runtime.compiled import kernel
 
@@ -50,7 +49,9 @@ class ShiftedMoments(Moments):
         return ShiftedMoments(self.base.subset(members), self.left[members], self.right[members], self.lost)
 
     def scaled(self, scale: Floats) -> "ShiftedMoments":
-        return ShiftedMoments(self.base.scaled(scale), self.left * scale[:, None], self.right * scale[:, None], self.lost)
+        return ShiftedMoments(
+            self.base.scaled(scale), self.left * scale[:, None], self.right * scale[:, None], self.lost
+        )
 
 
 @kernel(steps=lambda indptr, members, heights, left, right, out: len(out) * left.shape[1], vectorize=True)

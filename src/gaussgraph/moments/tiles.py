@@ -1,6 +1,5 @@
 """Screening without W: the residuals of some variables times all variables, a tile at a time."""
 
-from gaussgraph.moments.base import Added
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -10,6 +9,7 @@ from scipy import sparse
 from scipy.linalg import get_blas_funcs
 
 from gaussgraph.arrays import Floats, Ints
+from gaussgraph.moments.base import Added
 from gaussgraph.moments.leaders import Leaders, offer, offer_row
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.progress import task
@@ -60,7 +60,9 @@ def screen_slabs(
             for left, tile in tiles.items():
                 if added:
                     part = slice(left, left + width)
-                    _multiply(added[0][batch].astype(dtype), (added[1][part] * weights[part, None]).astype(dtype), tile, True)
+                    _multiply(
+                        added[0][batch].astype(dtype), (added[1][part] * weights[part, None]).astype(dtype), tile, True
+                    )
                 _offer_across(tile, left, targets[batch], Leaders(best.strengths[batch], best.variables[batch]))
                 if symmetric:
                     _offer_columns(tile, left, batch, best)

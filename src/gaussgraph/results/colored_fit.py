@@ -64,7 +64,7 @@ class ColoredFit(Fit):
             free = tangent(pattern, np.arange(pattern.size), self.parameters[colors])[0]
         with naming(self.names):
             statistics, single = split_statistics(free, colors, self.entries, moments)
-        df, factors = np.bincount(colors) - 1, self._fitted.factors(pattern.rows, pattern.columns)
+        df, factors = np.bincount(colors) - 1, self._fitted.pair_factors(pattern.rows, pattern.columns)
         statistics, single = statistics * (df + 1) / np.bincount(colors, factors), single / factors
         outliers = np.lexsort((single, colors))[np.cumsum(df + 1) - 1]
         tails = np.array([chi_square_tail(x, k) if k else np.inf for x, k in zip(statistics, df, strict=True)])

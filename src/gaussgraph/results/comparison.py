@@ -33,6 +33,8 @@ def deviance_test(fit: Fitted, bartlett: bool) -> HypothesisTest:
         )
     null, inflation = "the model holds, against the complete graph", fit.inflation
     expected = expected_statistic(fit.space, None, fit.moments, inflation.slopes if inflation else None)
+    if not fit.space.is_plain and fit.df:  # the graph's own correction, for the degrees of freedom that are left
+        expected *= fit.df / (fit.pattern.p * (fit.pattern.p + 1) // 2 - fit.space.dimension)
     if inflation and fit.df:
         return _rescaled(null, fit.deviance, fit.df, expected, inflation, _constrained_factors(fit, inflation))
     return _likelihood_ratio(null, fit.deviance, fit.df, expected, bartlett)
@@ -46,6 +48,8 @@ def nested_test(one: Fitted, other: Fitted, bartlett: bool) -> HypothesisTest:
         raise InputError(f"Both fits need the same variables, but only one has {listing(sorted(different, key=str))}.")
     if (ways := [_treatment(fit) for fit in (one, other)])[0] != ways[1]:
         raise InputError(f"Both fits need their rows treated alike, but one has {ways[0]} and the other {ways[1]}.")
+    if small.space.factors != large.space.factors:
+        raise InputError("The likelihood ratio between numbers of factors has no chi-square law. Compare their bic.")
     numbers = positions(small.names, large.names, "The smaller model")
     with naming(large.names):
         large.evidence.check_same(small.evidence, numbers, large.pattern)
@@ -92,10 +96,12 @@ def drop_tests(fit: Fitted) -> ResultTable:
 
 def add_tests(fit: Fitted, pairs: Any) -> ResultTable:
     moments = fit.evidence.score_moments()
+    if not fit.space.is_plain:
+        raise InputError("With factors there are no score tests. Fit the larger graph and compare the two with test().")
     fit.check_valid(likelihood=True, selected=True)
     with naming(fit.names):
         absent = _absent_pairs(fit, pairs)
-        statistics = score_statistics(fit.space, fit.entries, moments, absent) / fit.factors(*absent.T)
+        statistics = score_statistics(fit.space, fit.entries, moments, absent) / fit.pair_factors(*absent.T)
     return _tests(fit, _ends(fit, absent), statistics).take(np.argsort(-statistics, kind="stable"))
 
 

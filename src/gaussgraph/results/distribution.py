@@ -41,11 +41,12 @@ class Prediction:
     _pattern: Pattern = field()
     _entries: Floats = field()
     _places: Ints = field()
+    _spread: Floats = field()
 
     @cached_property
     def variances(self) -> Floats:
         """The conditional variance of each variable, which is the same for every row. It takes the fit as exact."""
-        return definite_factor(self._pattern, self._entries).selected_inverse()[self._places]
+        return definite_factor(self._pattern, self._entries).selected_inverse()[self._places] + self._spread
 
     def interval(self, *, level: float = 0.95) -> tuple[Floats, Floats]:
         """The lower and upper ends of prediction intervals, each shaped like `mean`."""
@@ -72,6 +73,10 @@ def sample(fit: Fitted, n: int, rng: Seed) -> Floats:
     rows = np.empty((n, p))
     for chunk in _chunks(rows):
         np.add(factor.color(rng.standard_normal(chunk.shape)), fit.mean, out=chunk)
+        if fit.space.factors:
+            chunk += rng.standard_normal((len(chunk), fit.space.factors)) @ fit.loadings.T
+        if fit.space.closed:
+            chunk -= chunk.mean(axis=1, keepdims=True) - fit.mean.mean()
     return rows
 
 
@@ -88,15 +93,16 @@ def log_density(fit: Fitted, rows: Any) -> Floats:
 
 def distances(fit: Fitted, values: Floats) -> tuple[Floats, Floats]:
     """Each row's squared Mahalanobis distance, and log det(2πΣ), both on the variables that it has."""
-    volumes, parts = np.full(len(values), len(fit.names) * np.log(2 * np.pi) - fit.factor.log_determinant), []
+    log_determinant = fit.factor.log_determinant + fit.whole.log_determinant_shift
+    volumes, parts = np.full(len(values), len(fit.names) * np.log(2 * np.pi) - log_determinant), []
     for chunk, own in zip(chunks := _chunks(values), np.array_split(volumes, len(chunks)), strict=True):
         centered = np.subtract(chunk.T, fit.mean[:, None], order="C")
         centered[missing := np.isnan(centered)] = 0
-        pull = fit.precision @ centered
+        pull = fit.whole @ centered
         parts.append(squares := np.einsum("ij,ij->j", centered, pull))
         for row in np.flatnonzero(missing.any(axis=0)):
             gaps = np.flatnonzero(missing[:, row])
-            block = fit.precision[gaps][:, gaps].toarray()
+            block = fit.whole.block(gaps)
             squares[row] -= pull[gaps, row] @ np.linalg.solve(block, pull[gaps, row])
             own[row] += np.linalg.slogdet(block)[1] - len(gaps) * np.log(2 * np.pi)
     return np.concatenate(parts), volumes
@@ -114,10 +120,16 @@ def predict(fit: Fitted, rows: Any, targets: Any) -> Prediction:
         raise InputError("There is nothing to predict. Name variables with targets=, or leave their columns out.")
     pattern = fit.pattern.induced(hidden)
     entries = fit.entries[fit.pattern.locate(hidden[pattern.rows], hidden[pattern.columns])]
-    pull = fit.precision[hidden][:, known] @ (values - fit.mean[known]).T
-    places = np.searchsorted(hidden, chosen)
-    mean = fit.mean[chosen] - definite_factor(pattern, entries).solve(pull)[places].T
-    return Prediction(tuple(fit.names[k] for k in chosen), mean, pattern, entries, places)
+    centered, G, places = (values - fit.mean[known]).T, fit.whole.G, np.searchsorted(hidden, chosen)
+    factor = definite_factor(pattern, entries)
+    shift = factor.solve(fit.whole.direct[hidden][:, known] @ centered - G[hidden] @ (G[known].T @ centered))
+    spread = np.zeros(len(hidden))
+    if fit.whole.rank:  # Woodbury's identity, for what the known variables leave unknown of the factors
+        reach = factor.solve(G[hidden])
+        gains = reach @ np.linalg.pinv(np.eye(fit.whole.rank) - G[hidden].T @ reach, 1e-12, hermitian=True)
+        shift, spread = shift + gains @ (G[hidden].T @ shift), np.einsum("ij,ij->i", gains, reach)
+    names = tuple(fit.names[k] for k in chosen)
+    return Prediction(names, fit.mean[chosen] - shift[places].T, pattern, entries, places, spread[places])
 
 
 def _check_not_levels(fit: Fitted, known: Ints, values: Floats) -> None:

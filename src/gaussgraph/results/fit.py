@@ -48,6 +48,8 @@ class Fit(Presented):
         ``"survey"``.
     n
         The number of rows.
+    factors
+        The number of hidden factors. The edges are direct dependences given them.
     df
         The degrees of freedom of `deviance`.
     entries
@@ -65,6 +67,7 @@ class Fit(Presented):
     scale: str
     treatments: tuple[str, ...]
     n: int
+    factors: int
     df: int
     entries: Floats
     converged: bool
@@ -75,7 +78,7 @@ class Fit(Presented):
         own = {"_fitted": fitted, "mean": fitted.mean, "model": fitted.model, "method": fitted.estimator.name}
         own |= {"names": about.names, "scale": about.scale, "search": fitted.search}
         own |= {"n": fitted.n, "df": fitted.df, "entries": fitted.entries, "standardized": fitted.standardized}
-        own |= {"treatments": about.treatments}
+        own |= {"treatments": about.treatments, "factors": fitted.space.factors}
         vars(self).update(own, converged=estimate.converged, residual=estimate.residual)
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -93,8 +96,21 @@ class Fit(Presented):
 
     @property
     def precision(self) -> sparse.csr_array:
-        """K, in the data's units and column order."""
+        """The inverse of `covariance`, in the data's units and column order. It is K unless there are `factors`.
+
+        With factors it is full, made on demand, and refused if it does not fit in ``memory``.
+        """
         return self._fitted.precision
+
+    @property
+    def direct_precision(self) -> sparse.csr_array:
+        """K: the precision given the factors, which is zero off the graph."""
+        return self._fitted.whole.direct
+
+    @property
+    def loadings(self) -> Floats:
+        """L, p × `factors`, in the data's units, for factors of unit variance. The first explains the most."""
+        return self._fitted.loadings
 
     @cached_property
     def graph(self) -> Graph:
@@ -128,12 +144,12 @@ class Fit(Presented):
 
     @property
     def aic(self) -> float:
-        """-2 log-likelihood, plus 2 for each parameter of K."""
+        """-2 log-likelihood, plus 2 for each parameter of K and of the loadings."""
         return self._fitted.aic
 
     @property
     def bic(self) -> float:
-        """-2 log-likelihood, plus log n for each parameter of K."""
+        """-2 log-likelihood, plus log n for each parameter of K and of the loadings."""
         return self._fitted.bic
 
     def ebic(self, *, gamma: float = 0.5) -> float:
@@ -142,8 +158,8 @@ class Fit(Presented):
         return self.bic + cost * int(estimates.off_diagonal(self._fitted.space).sum())
 
     def covariance(self) -> Floats:
-        """K⁻¹, a dense p × p array."""
-        return self._fitted.factor.inverse()
+        """K⁻¹ + LLᵀ, a dense p × p array."""
+        return self._fitted.covariance()
 
     def edge_table(self, *, errors: bool | None = None, level: float = 0.95) -> ResultTable:
         """One row for each edge, strongest first: source, target, partial_correlation and precision.
@@ -236,7 +252,8 @@ class Fit(Presented):
 
         `degree` counts its edges. `strength` sums the sizes of their partial correlations, and `expected_influence`
         sums them with their signs. `variance_explained` is 1 - 1/(K_ii Σ_ii), the share of its variance that its
-        neighbors explain in the fitted model; NaN if the estimate does not define that.
+        neighbors and the factors explain in the fitted model, or for a lasso in the rows; NaN if that is not defined.
+        With factors, `factor_share` is their part alone.
 
         >>> import gaussgraph as gg
         >>> table = gg.fit(gg.gallery.example("marks"), "mechanics:vectors:algebra + algebra:analysis").node_table()

@@ -19,8 +19,10 @@ def node_table(fit: Fitted) -> ResultTable:
         "degree": pattern.degrees.copy(),
         "strength": np.bincount(ends, np.abs(weights), pattern.p).astype(np.float64),
         "expected_influence": np.bincount(ends, weights, pattern.p).astype(np.float64),
-        "variance_explained": np.where(pattern.degrees > 0, explained, 0.0),
+        "variance_explained": np.where((pattern.degrees > 0) | bool(fit.space.factors), explained, 0.0),
     }
+    if fit.space.factors:
+        columns["factor_share"] = (fit.loadings**2).sum(axis=1) / fit.moments.variances
     return ResultTable(columns)
 
 
@@ -34,18 +36,23 @@ def _in_the_rows(fit: Fitted) -> Floats:
 
     NaN where that needs W off the graph, and the fit was loaded from a file that lacks it.
     """
-    K, moments = fit.precision, fit.moments
+    K, moments, L = fit.whole.direct, fit.moments, fit.loadings
     left, diagonal = np.full(moments.p, np.nan), fit.entries[: moments.p]
-    for i in np.flatnonzero((diagonal > 0) & (fit.pattern.degrees > 0)):
+    for i in np.flatnonzero((diagonal > 0) & (fit.pattern.degrees + fit.space.factors > 0)):
         row = slice(K.indptr[i], K.indptr[i + 1])
         residual = K.data[row] / diagonal[i]
         with suppress(InputError):
-            left[i] = residual @ moments.block(K.indices[row].astype(np.int64)) @ residual
+            members = K.indices[row].astype(np.int64)
+            left[i] = residual @ moments.block(members) @ residual - ((residual @ L[members]) ** 2).sum()
     return 1 - left / moments.variances
 
 
 def _variances(fit: Fitted) -> Floats:
-    if fit.estimator.keeps_variances and fit.space.basis is None:
+    if fit.estimator.keeps_variances and fit.space.basis is None and not fit.estimate.shrinkage:
         return fit.moments.variances
     p = len(fit.names)
-    return fit.factor.selected_inverse()[:p] if fit.positive_definite else np.full(p, np.nan)
+    return (
+        fit.factor.selected_inverse()[:p] + (fit.loadings**2).sum(axis=1)
+        if fit.positive_definite
+        else np.full(p, np.nan)
+    )

@@ -102,9 +102,8 @@ class Presented:
                 if suffix == ".graphml":
                     file.writelines(exchange.graphml_pieces(as_network(self._fitted)))
                 else:
-                    file.writelines(
-                        exchange.matrix_market_pieces(self._fitted.pattern, self._fitted.entries, self._fitted.names)
-                    )
+                    self._fitted.precision  # noqa: B018 - refuses a full matrix that is too large
+                    file.writelines(exchange.matrix_market_pieces(*self._fitted.whole.on_pattern(), self._fitted.names))
 
     def to_networkx(self) -> Any:
         """A ``networkx.Graph``. Edges have the columns of `edge_table`, and the partial correlation as ``weight``."""

@@ -1,6 +1,6 @@
-"""A bound on the arithmetic of a job that has a cheaper way out. It counts operations, so results do not depend on the machine."""
+"""A bound on a job that has a cheaper way out. It counts operations, so results do not depend on the machine."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -20,9 +20,9 @@ def budget(flops: float) -> Iterator[None]:
         _left.reset(token)
 
 
-def spend(flops: float) -> None:
+def spend(flops: Callable[[], float]) -> None:
     """Count some work that is about to be done."""
     if (left := _left.get()) is not None:
-        left[0] -= flops
+        left[0] -= flops()
         if left[0] < 0:
             raise OverBudgetError

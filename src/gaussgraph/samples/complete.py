@@ -10,6 +10,7 @@ from gaussgraph.graphs.decomposition import Groups
 from gaussgraph.inference.evidence import Evidence
 from gaussgraph.linalg.blocks import invert_blocks
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.linalg.precision import Precision
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.moments.dependence import dependence_error, linear_dependence
@@ -42,9 +43,9 @@ class CompleteSample(Sample):
 
     center = mean
 
-    def misfit(self, pattern: Pattern, entries: Floats, mean: Floats) -> float:
-        spread = self.moments.on(pattern) + pattern.outer(self.mean - mean)
-        return float(self.source.n * ((pattern.multiplicity * entries) @ spread + pattern.p * np.log(2 * np.pi)))
+    def misfit(self, precision: Precision, mean: Floats) -> float:
+        offset, trace = self.mean - mean, precision.trace(self.moments.on(precision.pattern), self.moments.multiplier)
+        return float(self.source.n * (trace + offset @ (precision @ offset) + len(mean) * np.log(2 * np.pi)))
 
     @property
     def reduced(self) -> "CompleteSample":

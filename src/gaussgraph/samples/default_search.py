@@ -14,30 +14,38 @@ from gaussgraph.runtime.blas_threads import serial_blas
 from gaussgraph.samples.few_values import needs_latent
 from gaussgraph.samples.latent import LatentSample
 from gaussgraph.samples.normality import troublesome_columns
-from gaussgraph.samples.sample import Proxy, Sample
+from gaussgraph.samples.sample import Proxy, Sample, Search
 from gaussgraph.search.calibrated.search import calibrated_search
+from gaussgraph.search.factors.search import search_with_factors
 from gaussgraph.search.selection import Selection
 
 _SERIES_CAUTION = 4.0  # a filter is itself estimated, and what it leaves is only nearly independent
 
 
 def default_search(
-    sample: Sample, forced: Pattern | None = None, forbidden: Pattern | None = None, sparsity: float = 1.0
+    sample: Sample,
+    forced: Pattern | None = None,
+    forbidden: Pattern | None = None,
+    sparsity: float = 1.0,
+    factors: int | None = 0,
 ) -> Selection:
-    """Check the sample, and run the calibrated search on its proxy."""
+    """Check the sample, and run the calibrated search on its proxy. `factors` is None to choose their number."""
     with naming(sample.names), serial_blas(sample.is_small):
         none = Pattern.empty(len(sample.names))
-        return _search(sample, forced or none, forbidden or none, sparsity)
+        search = partial(calibrated_search, forbidden=forbidden or none, sparsity=sparsity)
+        search = partial(
+            search_with_factors, search, forced=forced or none, factors=factors, closed=sample.about.closed
+        )
+        return _search(sample, search, forced or none)
 
 
-def _search(sample: Sample, forced: Pattern, forbidden: Pattern, sparsity: float) -> Selection:
+def _search(sample: Sample, search: Search, forced: Pattern) -> Selection:
     sample.check()
     searched, unusual, notes = proxy = sample.proxy or chosen_proxy(sample)
     sample.adopt(proxy)
     shapes = searched.shapes() if len(unusual) else None
     caution = _SERIES_CAUTION if "serial" in sample.about.treatments or "changes" in sample.about.scale else 1.0
-    search = partial(calibrated_search, forced=forced, forbidden=forbidden, sparsity=sparsity, caution=caution)
-    search = partial(search, shapes=shapes and shapes[:2])
+    search = partial(search, shapes=shapes and shapes[:2], caution=caution)
     try:
         selection = searched.search(search, forced)
     except InputError as error:

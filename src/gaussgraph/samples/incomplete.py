@@ -18,6 +18,7 @@ from gaussgraph.estimators.likelihood.expectation_maximization import (
 )
 from gaussgraph.inference.evidence import Evidence, Observed, ObservedEvidence
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.linalg.precision import Precision
 from gaussgraph.models.space import Space
 from gaussgraph.moments.incomplete import IncompleteRows
 from gaussgraph.moments.matrix import MatrixMoments
@@ -27,7 +28,7 @@ from gaussgraph.samples.default_search import default_search
 from gaussgraph.samples.sample import About, Fitting, Sample, Search, Solver
 from gaussgraph.search.selection import Selection
 
-_ROUNDS_OF_ADDING = 5
+_ROUNDS_OF_CHOOSING, _ROUNDS_OF_ADDING = 2, 5  # the number of factors, and edges
 _SETTLED_SHARE = 0.01
 _SEARCH_TOLERANCE = 3e-3
 _FEWEST_JOINT_ROWS = 8
@@ -86,13 +87,17 @@ class IncompleteSample(Sample):
         gaps = self.gaps
         if gaps.missing_share <= _LIGHT_SHARE and (found := saturated_completion(gaps, _SEARCH_TOLERANCE, self._near)):
             return self._climb(found, search, forced)
-        graph, found, adding = forced, None, True
+        graph, space, found, adding = forced, Space(forced), None, True
         for round_ in count(1):
-            found = expectation_maximization(Space(graph), gaps, found, _SEARCH_TOLERANCE)
+            found = expectation_maximization(space, gaps, found, _SEARCH_TOLERANCE)
             selection = self._climb(found, search, graph, adding)
+            space, search = (
+                selection.space,
+                partial(search, factors=selection.factors) if round_ == _ROUNDS_OF_CHOOSING else search,
+            )
             changed, graph = len(np.setxor1d(graph.keys, selection.pattern.keys, assume_unique=True)), selection.pattern
             settled = changed <= _SETTLED_SHARE * len(graph.edges)
-            if not changed or (settled and not adding):
+            if (not changed or (settled and not adding)) and space.factors == found.space.factors:
                 break
             # An edge is judged properly only after EM has fitted it, so the last rounds add none.
             adding = adding and not settled and round_ < _ROUNDS_OF_ADDING
@@ -110,8 +115,8 @@ class IncompleteSample(Sample):
         notes = () if rough else (*self.about.notes, f"{self._account} {how}")
         return Fitting(estimate, found.mean, notes, partial(self._evidence, found, estimate))
 
-    def misfit(self, pattern: Pattern, entries: Floats, mean: Floats) -> float:
-        return float(self.gaps.expect(pattern, entries, mean).misfit)
+    def misfit(self, precision: Precision, mean: Floats) -> float:
+        return float(self.gaps.expect(*precision.on_pattern(), mean).misfit)
 
     def _drawn(self, rows: Rows, places: Ints) -> Self:
         new = self.like(rows)
@@ -120,7 +125,7 @@ class IncompleteSample(Sample):
 
     def _climb(self, found: EMFit, search: Search, start: Pattern, adding: bool = True) -> Selection:
         # Filled-in values echo the model: they overstate an edge that it has, and dilute one that it lacks.
-        share, fitted = self.gaps.retention(*found.precision), found.space.pattern
+        share, fitted = self.gaps.retention(found.space.pattern, found.estimate.theta), found.space.pattern
         usable = share * self.gaps.worth >= _FEWEST_JOINT_ROWS
         discounts = np.where(fitted.dense(np.ones(fitted.size)), share, adding / np.where(usable, share, 1)) * usable
         return CompleteSample(self.about, found.moments).search(
@@ -135,7 +140,9 @@ class IncompleteSample(Sample):
             [row.tobytes() + b"." for row in np.packbits(np.isnan(rows.values), 1)], return_counts=True
         )
         gaps = np.unpackbits(packed.view(np.uint8).reshape(len(packed), -1), axis=1, count=rows.p).astype(bool)
-        log_likelihood = observed_log_likelihood(rows, space.pattern, space.expand(estimate.theta), found.mean)
+        log_likelihood = observed_log_likelihood(
+            rows, *space.precision(estimate.theta, estimate.loadings).on_pattern(), found.mean
+        )
         return ObservedEvidence(found.moments, Observed(log_likelihood, saturated, rows.variances, gaps, counts))
 
     @cached_property

@@ -7,6 +7,7 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.linalg.precision import Precision
 from gaussgraph.models.space import Space
 from gaussgraph.moments.latent_precision import Damped
 from gaussgraph.moments.matrix import MatrixMoments
@@ -44,8 +45,8 @@ class LatentSample(Sample):
     def center(self) -> Floats:
         return np.zeros(len(self.names))
 
-    def misfit(self, pattern: Pattern, entries: Floats, mean: Floats) -> float:
-        return self.nominal.misfit(pattern, entries, mean)
+    def misfit(self, precision: Precision, mean: Floats) -> float:
+        return self.nominal.misfit(precision, mean)
 
     def counting(self, worth: float) -> Self:
         assert self.rows is not None

@@ -13,9 +13,10 @@ from gaussgraph.errors import InputError
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.inference.evidence import Evidence
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.linalg.precision import Precision
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
-from gaussgraph.moments.rows import Rows
+from gaussgraph.moments.rows import DEFAULT_MEMORY, Rows
 from gaussgraph.search.selection import Selection
 
 FEWEST_DOF = 3
@@ -58,6 +59,8 @@ class About:
         What a summary must say in its first lines.
     count, worth
         The number of rows given, and how many independent ones they are worth, where the moments do not tell.
+    closed
+        Whether each row has the same sum, so that a fit lives on that subspace.
     """
 
     names: tuple[Name, ...]
@@ -68,6 +71,8 @@ class About:
     headings: tuple[str, ...] = ()
     count: int | None = None
     worth: float | None = None
+    closed: bool = False
+    memory: int = field(default=DEFAULT_MEMORY, compare=False)
     origin: Origin = field(default_factory=Origin, compare=False, repr=False)
 
     def noting(self, *notes: str) -> "About":
@@ -191,8 +196,8 @@ class Sample(ABC):
         """Each column's mean, or the one that is known."""
 
     @abstractmethod
-    def misfit(self, pattern: Pattern, entries: Floats, mean: Floats) -> float:
-        """n log det K less twice the log-likelihood of these rows, for the K with these entries."""
+    def misfit(self, precision: Precision, mean: Floats) -> float:
+        """n times the log determinant of the precision, less twice the log-likelihood of these rows."""
 
     @property
     def proxy(self) -> Proxy | None:

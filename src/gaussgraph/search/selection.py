@@ -1,11 +1,11 @@
 """What every search returns."""
 
-from gaussgraph.models.space import Space
 from dataclasses import dataclass, replace
 from typing import Any
 
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.models.space import Space
 
 
 @dataclass(frozen=True, eq=False)

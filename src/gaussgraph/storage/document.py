@@ -31,7 +31,7 @@ FORMAT, VERSION = "gaussgraph fit", 2
 WHOLE_UP_TO = 1000
 """Up to this many variables the whole sample covariance is saved; beyond, its entries on the graph."""
 
-_ABOUT_ROWS = ("count", "worth", "treatments", "headings")
+_ABOUT_ROWS = ("count", "worth", "treatments", "headings", "closed")
 _QUICK_FLOPS = 1e11
 
 
@@ -50,7 +50,7 @@ def save(fit: Fitted, summary: str, path: PathLike) -> None:
             "notes": list(fit.about.notes),
             "scale": fit.about.scale,
             "rows": {name: getattr(fit.about, name) for name in _ABOUT_ROWS},
-            "given": fit.evidence.given and asdict(fit.evidence.given),
+            "given": (given := fit.given) and asdict(given),
             "errors": fit.allowance and {"inflation": fit.inflation and asdict(fit.inflation)},
             "edges": fit.pattern.edges,
             "basis": None if basis is None else {"entry": basis.row, "parameter": basis.col, "value": basis.data},
@@ -80,7 +80,10 @@ def read_fit(path: PathLike) -> Fitted:
 def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
     """The document in the present version. In the first, no rows were treated, and errors allowed for nothing."""
     if document["version"] == 1:
-        document |= {"rows": {"count": None, "worth": None, "treatments": (), "headings": ()}, "given": None}
+        document |= {
+            "rows": {"count": None, "worth": None, "treatments": (), "headings": (), "closed": False},
+            "given": None,
+        }
         document["errors"] = None
     return document
 
@@ -89,8 +92,11 @@ def _rebuilt(document: dict[str, Any]) -> Fitted:
     names: tuple[Name, ...] = tuple(document["names"])
     check_distinct(names, "variable")
     theta = _floats(document["estimate"]["theta"], None, "estimate")
-    space = _space(document, len(names), len(theta))
     estimate = Estimate(**document["estimate"] | {"theta": theta})
+    loadings = np.empty((len(names), 0)) if estimate.loadings is None else estimate.loadings
+    _require(loadings.ndim == 2 and len(loadings) == len(names) and loadings.dtype == np.float64, "matrix of loadings")
+    space = _space(document, len(names), len(theta))
+    space = replace(space, factors=loadings.shape[1], closed=bool(document["rows"]["closed"]))
     mean, moments = _floats(document["mean"], len(names), "mean"), _moments(document["moments"], space.pattern)
     about, observed = About(names, str(document["scale"]), tuple(map(str, document["notes"]))), document["observed"]
     rows, given = document["rows"], document["given"]
@@ -100,6 +106,7 @@ def _rebuilt(document: dict[str, Any]) -> Fitted:
         worth=rows["worth"] and float(rows["worth"]),
         treatments=tuple(map(str, rows["treatments"])),
         headings=tuple(map(str, rows["headings"])),
+        closed=space.closed,
     )
     evidence = Evidence(moments) if observed is None else ObservedEvidence(moments, _observed(observed, len(names)))
     fit = Fitted(

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from gaussgraph.arrays import Ints, Name
 from gaussgraph.models.colored import ColoredGraph, classes_of
+from gaussgraph.models.factor_graph import given_factors
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.linear import LinearModel
 from gaussgraph.models.names import positions
@@ -41,7 +42,7 @@ def rebuilt_model(saved: dict[str, Any], names: tuple[Name, ...], space: Space) 
     if saved["kind"] == "graph":
         graph = Graph.from_pattern(space.pattern.induced(saved["vertices"]), vertices)
         graph.lists_vertices = bool(saved["lists_vertices"])
-        return graph
+        return given_factors(graph, space.factors)
     edges = [(names[i], names[j]) for i, j in saved["edges"].tolist()]
     classes = _cut(vertices, saved["vertex_class_sizes"]), _cut(edges, saved["edge_class_sizes"])
     colored = ColoredGraph(*classes, kind=saved["kind"])

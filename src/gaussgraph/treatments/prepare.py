@@ -57,7 +57,7 @@ def prepare(
         given = _mean(mean, names, data.names, kept)
         scale = "centered" if given is None and not data.mean_known else "data"
         notes = data.notes + (() if given is None or data.mean_known else (_MEAN_OF_MATRIX,))
-        return CompleteSample(About(names, scale, notes), moments, given)
+        return CompleteSample(About(names, scale, notes, memory=memory), moments, given)
     table = as_table(data, columns, memory)
     design = design_of(table, plan.adjust, plan.cluster, plan.weights)
     if mean is not None and (design.covariates or design.batches):
@@ -65,7 +65,7 @@ def prepare(
     names, kept = _chosen(table.names, _variables(table, columns, design))
     rows = _row_type(table.values)(table.values, kept, _mean(mean, names, table.names, kept), memory)
     origin = Origin(None, design.clusters and design.clusters.codes, design.weights, total=rows.n)
-    about = About(names, "data", table.notes, may_rank, origin=origin)
+    about = About(names, "data", table.notes, may_rank, memory=memory, origin=origin)
     with naming(names):
         sample = _usable(about, rows, design)
         if sample.sizes.dof < 1:

@@ -4,13 +4,13 @@ Where degrees are high and the variables share a factor, the likelihood is badly
 It holds Σ whole.
 """
 
-from gaussgraph.runtime.budget import spend
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.linalg.blas import LEFT, LOWER, NON_UNIT, PLAIN, TRANSPOSED, dpotrf, dtrsm
 from gaussgraph.linalg.blocks import SINGULAR, invert_factor, solve_factored
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.runtime.budget import spend
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.memory import fits_in_memory
 from gaussgraph.runtime.progress import task
@@ -61,7 +61,7 @@ class Sweeps:
         K = np.zeros(pattern.size) if self.entries is None else self.entries
         with task("Fitting the covariance") as advance:
             for _ in range(3 * horizon):
-                spend(_FLOPS_PER_NANOSECOND * sweeps_nanoseconds(pattern) / _USUAL_SWEEPS)
+                spend(lambda: _FLOPS_PER_NANOSECOND * sweeps_nanoseconds(pattern) / _USUAL_SWEEPS)
                 K = K.copy()
                 change = _sweep(*pattern.neighbors, self.R, self.covariance, self.floor, K)
                 if change == np.inf or self.floor < SINGULAR:

@@ -7,6 +7,7 @@ import numpy as np
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import NotEstimableError
 from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.estimators.factors import SETTLED, with_factors
 from gaussgraph.estimators.likelihood.maximum_likelihood import TOLERANCE, maximum_likelihood
 from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.linalg.pattern import Pattern
@@ -35,7 +36,7 @@ class EMFit:
 
     @property
     def precision(self) -> tuple[Pattern, Floats]:
-        return self.space.pattern, self.space.expand(self.estimate.theta)
+        return self.space.precision(self.estimate.theta, self.estimate.loadings).on_pattern()
 
 
 def expectation_maximization(
@@ -45,21 +46,27 @@ def expectation_maximization(
 
     A `rate` of convergence that is known beforehand spares the steps that would measure it.
     """
-    pattern = space.pattern
+    pattern, tolerance = space.pattern, tolerance if space.is_plain else max(tolerance, SETTLED)
     if space.basis is None:
         _check_observed_together(pattern, rows)
     deviations = np.sqrt(np.where(rows.variances > 0, rows.variances, 1))
     precision = (Pattern.empty(pattern.p), deviations**-2) if start is None else start.precision
     mean = rows.center if start is None else start.mean
-    theta, last_change, steps = None, np.inf, 0
+    estimate: Estimate | None = None
+    last_change, steps = np.inf, 0
+    whole = pattern if space.is_plain else Pattern.complete(pattern.p)
     entries = precision[1]
-    if precision[0] is not pattern:
-        entries = np.append(entries, 0.0)[precision[0].locate(pattern.rows, pattern.columns)]
+    if precision[0] is not whole:
+        entries = np.append(entries, 0.0)[precision[0].locate(whole.rows, whole.columns)]
     with task("Filling in missing values") as advance:
         while True:
             moments, new_mean, _ = rows.expect(precision[0], precision[1], mean)
-            estimate = maximum_likelihood(space, moments, theta, max(tolerance / 10, TOLERANCE))
-            theta, new_entries = estimate.theta, space.expand(estimate.theta)
+            accuracy = max(tolerance / 10, TOLERANCE)
+            if space.is_plain:
+                estimate = maximum_likelihood(space, moments, estimate and estimate.theta, accuracy)
+            else:
+                estimate = with_factors(space, moments, None, estimate, max(accuracy, min(last_change, 0.1) / 30))
+            new_entries = space.precision(estimate.theta, estimate.loadings).on_pattern()[1]
             roots = np.sqrt(new_entries[: pattern.p])
             if (roots * deviations).max() ** 2 > _DIVERGED:
                 raise NotEstimableError(
@@ -68,7 +75,7 @@ def expectation_maximization(
                     np.flatnonzero((roots * deviations) ** 2 > np.sqrt(_DIVERGED)),
                 )
             change = max(
-                np.abs((new_entries - entries) / pattern.outer(roots)).max(), abs((new_mean - mean) * roots).max()
+                np.abs((new_entries - entries) / whole.outer(roots)).max(), abs((new_mean - mean) * roots).max()
             )
             # The changes shrink geometrically, so their ratio tells how much is still to come.
             ratio = min(change / last_change, 0.99)
@@ -78,7 +85,7 @@ def expectation_maximization(
                 converged, residual = bool(settled and estimate.converged), float(max(change, estimate.residual))
                 estimate = replace(estimate, converged=converged, residual=residual, iterations=steps)
                 return EMFit(space, estimate, mean, moments, ratio)
-            precision = pattern, entries
+            precision = whole, entries
             advance(1)
 
 

@@ -46,8 +46,12 @@ def pilot(correlations: Moments, most: int, share: float = 1.0) -> Pilot:
     while True:
         start = np.hstack((pairs.vectors, rng.standard_normal((p, width + 2 - pairs.vectors.shape[1]))))
         pairs = leading_pairs(multiply, np.asarray, start, 1, 0.03, 2)
-        pairs = leading_pairs(multiply, np.asarray, pairs.vectors, int((pairs.values[:width] > 1.5 * noise).sum()), 1e-3, 20)
-        signs = (_signs(correlations, multiply, pairs, n, 1) * (pairs.values > _ABOVE_NOISE * noise))[: min(width, most)]
+        pairs = leading_pairs(
+            multiply, np.asarray, pairs.vectors, int((pairs.values[:width] > 1.5 * noise).sum()), 1e-3, 20
+        )
+        signs = (_signs(correlations, multiply, pairs, n, 1) * (pairs.values > _ABOVE_NOISE * noise))[
+            : min(width, most)
+        ]
         count = int(np.flatnonzero(np.append(True, signs > _WORTH_TRYING))[-1])
         if count < width - 1 or width > most:
             return Pilot(count * bool(signs.max() > _SUSPECT), float(signs.max()), pairs.vectors)
@@ -68,7 +72,9 @@ def _signs(correlations: Moments, multiply: object, pairs: Eigenpairs, n: float,
     blocks = correlations.blocks(np.arange(0, members.size + 1, size), members.ravel()).reshape(-1, size, size)
     weights = V[targets][:, None]
     # The covariances with each component less the target's own term, whitened by the correlates and then the target.
-    crossed = np.linalg.solve(np.linalg.cholesky(blocks + 1e-5 * np.eye(size)), WV[members] - blocks[:, :, -1:] * weights)
+    crossed = np.linalg.solve(
+        np.linalg.cholesky(blocks + 1e-5 * np.eye(size)), WV[members] - blocks[:, :, -1:] * weights
+    )
     left = values - 2 * V[targets] * WV[targets] + V[targets] ** 2 - (crossed[:, :-1] ** 2).sum(axis=1)
     statistics = np.minimum(n * crossed[:, -1] ** 2 / np.maximum(left, 1e-6), _LARGEST_STATISTIC)
     heaviest = -np.partition(-(V**2), (0, min(4, len(V) - 1)), axis=0)

@@ -49,6 +49,8 @@ def search_with_factors(
     most = min(_MOST_AUTOMATIC, p // 4, moments.dof // 8, most_factors(p, 0, moments.dof)) * (p >= FEWEST_VARIABLES)
     if factors:
         check_identified(Space(options.get("forced") or Pattern.empty(p), None, factors, closed), moments.dof)
+    if (factors == 0 or not (factors or most)) and not closed:
+        return search(moments)
     correlations = moments.standardized()
     share = 1.0 if discounts is None else float(np.median(np.minimum(discounts, 1 / np.maximum(discounts, 1e-9))) or 1)
     first = pilot(correlations, most, share) if most and factors != 0 else None
@@ -101,7 +103,11 @@ class _Chooser:
             if wanted is None and not self.cost(trial) < self.cost(state):
                 break
             state = trial
-        return state if state is searched or not (state.split.count or self.free is not None) else self._rounds(state.split, start=state.selection)
+        return (
+            state
+            if state is searched or not (state.split.count or self.free is not None)
+            else self._rounds(state.split, start=state.selection)
+        )
 
     def cost(self, state: _State) -> float:
         """Twice the length of a code for the data, in nats and less a constant; NaN if K was not factored.
