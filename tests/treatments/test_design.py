@@ -114,7 +114,8 @@ def test_files_and_the_command_line(tmp_path, capsys, memory):
         capsys.readouterr()
         main([*command, str(path), *options, "--no-cluster", "--no-robust"])
         assert (
-            "Adjusted for 'age', 'site' (2 groups)" in (printed := capsys.readouterr().out) and "Within" not in printed
+            "Adjusted for 'age' (linearly), 'site' (2 groups)" in (printed := capsys.readouterr().out)
+            and "Within" not in printed
         )
 
 

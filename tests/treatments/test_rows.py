@@ -93,7 +93,7 @@ def test_files_of_independent_columns(name):
 def test_one_row_does_not_decide_an_edge():
     fit = gg.learn(HERE / "one_outlier.csv")
     assert fit.partial_correlations[fit.edges.index(("v1", "v2"))] == pytest.approx(0.3, abs=0.05)
-    assert "row 18, of 'v1', 'v2'" in fit.notes[0] and fit.covariance()[0, 0] < 1.5
+    assert "row 18; columns 'v1', 'v2'" in fit.notes[0] and fit.covariance()[0, 0] < 1.5
 
 
 def test_the_worst_rows_are_named_by_their_place_in_the_table():

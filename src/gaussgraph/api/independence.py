@@ -78,6 +78,8 @@ def independence_test(
         pairs = Pattern.from_pairs(len(sample.names), np.stack(np.meshgrid(a, b), axis=-1).reshape(-1, 2)).edges
         regressions = partial(_regressions, sample, pairs)
         if inflation := allowance(rows, None, regressions, robust is None or bool(robust)).inflation:
+            if inflation.obstacle:
+                raise inflation.obstacle
             factors = inflation.at(*pairs.T)
             mean_factor = factors.mean() * inflation.slopes[len(c) : len(sample.names) - 1].mean()
             statistic, notes = (

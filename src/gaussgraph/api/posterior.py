@@ -104,7 +104,7 @@ def posterior(
     odds = _odds(edge_prior, sample.names)
     setting = Setting(sample, delta, D, standardize)
     problem = GraphPrior(setting.delta, setting.dense_D(), odds, setting.f, setting.dense_U())
-    rng, notes = generator(rng), sample.about.headings + setting.notes
+    rng, notes = generator(rng), setting.notes
     with naming(sample.names):
         if method == "enumerate":
             outcome, chains = over_graphs.enumerate_graphs(problem, decomposable, draws, rng), 0
@@ -128,6 +128,7 @@ def posterior(
         setting.scale,
         standardize,
         setting.log_jacobian,
+        sample.about.headings,
     )
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -46,11 +47,17 @@ def other_columns(grid: Grid, kept: list[int]) -> tuple[dict[Name, int], tuple[N
 
 def labels(grid: Grid, j: int) -> Any:
     """A column as numbers; or as its cells, if they are words or whole numbers given as categories or text."""
-    if j not in grid.words and (j not in grid.texts or np.nansum(grid.values[:, j] % 1)):
+    if j not in grid.words and (j not in grid.texts or _are_measurements(grid.values[:, j], grid.texts[j])):
         return grid.values[:, j]
     if j not in grid.texts:
         check_numeric(grid, j)
     return np.array(grid.texts[j], dtype=object)
+
+
+def _are_measurements(values: Floats, cells: Any) -> bool:
+    """Whether some have fractions, and no number is spelled in two ways, as the labels 1.1 and 1.10 would be."""
+    seen = ~np.isnan(values)
+    return bool((values[seen] % 1).any()) and len(set(compress(cells, seen))) == len(np.unique(values[seen]))
 
 
 def take(values: Floats, columns: list[int]) -> Floats:

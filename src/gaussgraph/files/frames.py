@@ -51,7 +51,7 @@ def frame_grid(frame: Any, missing: Sequence[str] = (), first_row: int = 1, with
     if isinstance(frame, np.ndarray) and frame.dtype.names:
         frame = {name: frame[name] for name in frame.dtype.names}
     if isinstance(frame, Mapping):
-        return _from_columns(list(frame), [_array(column) for column in frame.values()], missing, first_row)
+        return _from_columns(list(frame), [column_array(column) for column in frame.values()], missing, first_row)
     import narwhals as nw
 
     if nw.dependencies.is_pandas_dataframe(frame):
@@ -96,7 +96,8 @@ def _with_row_names(grid: Grid, labels: list[Name]) -> Grid:
     )
 
 
-def _array(column: Any) -> np.ndarray:
+def column_array(column: Any) -> np.ndarray:
+    """With None for masked values."""
     if isinstance(column, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(column), None, column.data.astype(object))  # type: ignore[call-overload]
     try:

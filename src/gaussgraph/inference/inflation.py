@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
+from gaussgraph.errors import InputError
 from gaussgraph.graphs.cores import core_numbers
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
@@ -19,6 +20,12 @@ from gaussgraph.moments.base import Moments
 
 # Regressors as a share of the degrees of freedom. Ignoring the first turns a level of 5% into 6.3%.
 _IGNORED, _COUNTED = 0.1, 0.15
+
+WANDERING = "wandering levels"
+_NO_ERRORS = (
+    "The levels wander, as prices do, so they have no true precision matrix, and no errors or tests hold. Use their "
+    "changes from row to row, or robust=False."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +61,14 @@ class Inflation:
     doubt: float = 0.0
 
     @property
+    def obstacle(self) -> InputError | None:
+        """Why no allowance is enough, if so."""
+        return InputError(_NO_ERRORS) if WANDERING in self.reasons else None
+
+    @property
     def note(self) -> str:
+        if WANDERING in self.reasons:
+            return _NO_ERRORS
         *first, last = self.reasons
         return f"Errors and tests allow for {', '.join(first)}{' and ' * bool(first)}{last}."
 

@@ -50,6 +50,7 @@ class Posterior:
     _scale: Floats  # the data times this are standardized
     _standardize: bool
     _log_jacobian: float
+    _headings: tuple[str, ...]
 
     @property
     def edge_probabilities(self) -> Floats:
@@ -169,7 +170,7 @@ class Posterior:
 
     def summary(self, edges: int = 15) -> Summary:
         kind = "decomposable graphs" if self.decomposable else "graphs"
-        lines = [f"{counted(len(self.names), 'variable')}, {self.n:,} rows"]
+        lines = [f"{counted(len(self.names), 'variable')}, {self.n:,} rows", *(f"Scale: {h}" for h in self._headings)]
         if self.chains:
             status = "converged" if self.converged else "NOT CONVERGED"
             lines.append(f"Posterior over all {kind}: {self.chains} chains of {self.sweeps:,} sweeps; {status}")

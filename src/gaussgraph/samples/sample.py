@@ -29,7 +29,7 @@ class Origin(NamedTuple):
     """What is known of each row: its number in the user's table, its cluster and its survey weight.
 
     `numbers` is None if no row has moved, and the table has `total` rows.
-    Resamples keep `block` successive rows together.
+    Resamples keep `block` successive rows together. The means of any `batches` have been removed.
     """
 
     numbers: Ints | None = None
@@ -37,13 +37,15 @@ class Origin(NamedTuple):
     weights: Floats | None = None
     block: int = 1
     total: int = 0
+    batches: Ints | None = None
 
     def numbers_at(self, places: Ints) -> Ints:
         return places if self.numbers is None else self.numbers[places]
 
     def taking(self, places: Ints) -> "Origin":
-        clusters, weights = (None if own is None else own[places] for own in (self.clusters, self.weights))
-        return self._replace(numbers=self.numbers_at(places), clusters=clusters, weights=weights)  # type: ignore[arg-type]
+        own: dict[str, Any] = {name: getattr(self, name) for name in ("clusters", "weights", "batches")}
+        own = {name: values[places] for name, values in own.items() if values is not None}
+        return self._replace(numbers=self.numbers_at(places), **own)
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.inference.inflation import Allowance, Inflation
+from gaussgraph.inference.inflation import WANDERING, Allowance, Inflation
 from gaussgraph.inference.links import Clusters, Lags, Links
 from gaussgraph.inference.residual_products import Residuals
 from gaussgraph.inference.row_spectrum import Spectrum
+from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.base import Moments
 from gaussgraph.moments.columns import ColumnMoments
 from gaussgraph.moments.incomplete import completed
@@ -28,7 +29,7 @@ from gaussgraph.treatments.serial import Series
 from gaussgraph.treatments.views import panel, remade, rows_of, sample_of, some_rows, standardized
 
 SURVEY = "survey weights"
-_REPEATS, _, _SERIAL, _TAILS = CONCERNS
+_REPEATS, _WILD, _SERIAL, _TAILS = CONCERNS
 _VALUES_COPIED = 1 << 22
 _VALUES_MEASURED, _ROWS_WANTED = 2_000_000, 1000
 _STRETCHES_OF_TIME, _STRETCHES_OF_CLUSTERS, _SHORTEST_STRETCH = 10, 200, 20
@@ -37,6 +38,7 @@ _REACH_PER_INFLATION = 3  # an autoregression of inflation f leaves under 0.5% o
 _GAP_POWER = 3  # a regressor costs 1/seen³ rows; benchmarks/honest_errors.py --variant gaps has the levels
 _MOST_REGRESSORS = 0.9  # as a share of the rows
 _FEWEST_ROWS = 8
+_WILD_SQUARE, _MOST_WILD_PAIRS = 1.5, 5
 
 
 class Regressions(NamedTuple):
@@ -78,7 +80,7 @@ def inflation_of(about: About, rows: Rows, regressions: Fitter) -> Inflation | N
     with serial_blas(sample.is_small):
         plain = sample if latent else _unweighted(sample)
         plain, places, copies = _distinct(plain)
-        reasons = _reasons(plain, copies.max() > 1, latent)
+        reasons = _reasons(plain, len(places) < rows.n, latent)
         if not reasons or (fit := regressions()) is None:
             return None
         taken, links = _linked(plain, reasons)
@@ -90,9 +92,9 @@ def inflation_of(about: About, rows: Rows, regressions: Fitter) -> Inflation | N
         # Copies count as one row of that weight.
         u = (values if gaps is None else completed(values, fit.precision)) @ fit.precision
         u *= roots
-        found = Residuals(u if gaps is None else u * ~gaps, gaps, links).inflation(
-            reasons, fit.edges, z, fit.regressors, len(places)
-        )
+        residuals = Residuals(u if gaps is None else u * ~gaps, gaps, links)
+        pairs = _with_wild_pairs(fit.edges, residuals.u) if _WILD in reasons else fit.edges
+        found = residuals.inflation(reasons, pairs, z, fit.regressors, len(places))
     # Ranks fix each column's scale.
     shared = 0.0 if latent or "normal-scores" in about.scale else found.shared
     # A regressor costs one distinct row, and more with gaps.
@@ -101,9 +103,19 @@ def inflation_of(about: About, rows: Rows, regressions: Fitter) -> Inflation | N
     return replace(found, slopes=found.slopes * (rows.n / len(places) - regressors) / (1 - costs), shared=shared)
 
 
+def _with_wild_pairs(edges: Ints, u: Floats) -> Ints:
+    """Also the pairs whose standardized residuals have a correlation that one row could make alone."""
+    n, p = u.shape
+    wild = sparse.csr_array(1.0 * (u * u > _WILD_SQUARE * np.sqrt(n)))
+    pairs = np.column_stack(sparse.triu(wild.T @ wild, 1).nonzero())[: _MOST_WILD_PAIRS * p]
+    return Pattern.from_pairs(p, np.concatenate((edges, pairs))).edges
+
+
 def _reasons(sample: Sample, repeats: bool, latent: bool) -> tuple[str, ...]:
     """The errors of polychoric correlations already allow for the shapes of their columns."""
     origin, found = sample.about.origin, [_REPEATS] * bool(repeats) + concerns(sample)
+    if _SERIAL in found and Series(without_wild_cells(sample)).wandering is not None:
+        found.append(WANDERING)
     if not latent and _TAILS not in found and len(unusual_columns(sample)):
         found.append("columns that are not Gaussian")
     if origin.clusters is not None and (count := len(np.unique(origin.clusters))) < len(origin.clusters):

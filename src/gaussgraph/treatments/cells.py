@@ -15,10 +15,11 @@ _OUTER_DEVIATE = 1.863
 _STEPS = 2.3  # the ratio of those quantiles, to this power, reaches 5.6 deviations in a Gaussian column
 _MOST_LENIENCE = 10.0  # given where most values are the same, as in counts, and the rest say little about the tail
 _ROWS_JUDGED = 5000
+_CLOSE, _MOST_PRODUCTS = 0.5, 500_000_000
 
 
 def without_wild_cells(sample: Sample) -> Sample:
-    """The sample with its column's median in place of each wild cell. Cutting it to the bound would leave it wild."""
+    """The sample with a typical value in place of each wild cell. Cutting it to the bound would leave it wild."""
     rows, shapes = rows_of(sample), sample.shapes()
     if rows.n < FEWEST_ROWS or shapes is None or not has_long_tail(shapes[1], shapes[2]):
         return sample
@@ -35,18 +36,44 @@ def without_wild_cells(sample: Sample) -> Sample:
     places = np.argsort(-by_row, kind="stable")[: np.count_nonzero(by_row > 1)]
     columns = np.argsort(-by_column, kind="stable")[: np.count_nonzero(by_column)]
     note = (
-        f"{counted(by_column.sum(), 'wild value')}, far beyond the rest of a column, counted as its median: in "
-        f"{row_names(sample.about, places)}, of {listing([sample.names[k] for k in columns], 5)}."
+        f"{counted(by_column.sum(), 'wild value')}, far beyond the rest of a column, counted as typical: in "
+        f"{row_names(sample.about, places)}; column{'s' * (len(columns) > 1)} "
+        f"{listing([sample.names[k] for k in columns], 5)}."
     )
-    about = sample.about.treated("cells", note)
-    return remade(sample, lambda values, _: np.where(np.abs(values - median) > bound, median, values), about)
+    followers, leaders, slopes = _close_pairs(sample, columns, median, bound)
+
+    def calmed(values: Floats, _: slice) -> Floats:
+        wild = np.abs(values - median) > bound
+        calm = np.where(wild, median, values)
+        calm[:, followers] += wild[:, followers] * slopes * np.nan_to_num(calm[:, leaders] - median[leaders])
+        return calm
+
+    return remade(sample, calmed, sample.about.treated("cells", note))
+
+
+def _close_pairs(sample: Sample, columns: Ints, median: Floats, bound: Floats) -> tuple[Ints, Ints, Floats]:
+    """Those of these columns that follow another so closely that a median would weaken the edge; the others; slopes."""
+    z = np.nan_to_num(_judged(sample) - median)
+    z[np.abs(z) > bound] = 0
+    columns, sizes = columns[: max(_MOST_PRODUCTS // z.size, 1)], np.maximum(np.linalg.norm(z, axis=0), 1e-300)
+    correlations = (z[:, columns].T @ z) / sizes / sizes[columns, None]
+    correlations[np.arange(len(columns)), columns] = 0
+    close = np.abs(correlations).max(axis=1) ** 2 > max(_CLOSE, 4 * np.log(z.size) / len(z))
+    columns, leaders = columns[close], np.abs(correlations[close]).argmax(axis=1)
+    x, y = z[:, leaders] * (z[:, columns] != 0), z[:, columns]
+    return columns, leaders, (x * y).sum(axis=0) / np.maximum((x * x).sum(axis=0), 1e-300)
+
+
+def _judged(sample: Sample) -> Floats:
+    """Rows from all over the table."""
+    rows = rows_of(sample)
+    count = min(rows.n, max(min(_ROWS_JUDGED, rows.memory // (64 * rows.p)), 200))
+    return rows.take(np.arange(count) * rows.n // count)
 
 
 def _bounds(sample: Sample) -> tuple[Floats, Floats]:
     """Each column's median, and the distance from it that its tail does not reach, if it goes on as a power law."""
-    rows = rows_of(sample)
-    count = min(rows.n, max(min(_ROWS_JUDGED, rows.memory // (32 * rows.p)), 200))
-    values = rows.take(np.arange(count) * rows.n // count)
+    rows, count = rows_of(sample), len(values := _judged(sample))
     median, bound = np.empty((2, rows.p))
     for left in range(0, rows.p, step := max(1, int(min(1 << 20, rows.memory / 256)) // count)):
         part = slice(left, left + step)

@@ -24,7 +24,7 @@ def adjusted(sample: Sample, design: Design, within: bool, may_drop: bool) -> Sa
     """
     rows, about = rows_of(sample), sample.about
     numbers = about.origin.numbers_at(np.arange(rows.n))
-    groupings = [*design.batches, *([design.clusters] if within and design.clusters else [])]
+    groupings = [*design.batches, *([design.clusters, *design.crossed] if within and design.clusters else [])]
     groups = sorted((np.unique(g.codes[numbers], return_inverse=True)[1] for g in groupings), key=np.max)
     # The finest grouping is swept out by its means, so it may have any number of groups.
     finest = groups.pop() if groups else np.zeros(rows.n, np.int64)
@@ -46,11 +46,19 @@ def adjusted(sample: Sample, design: Design, within: bool, may_drop: bool) -> Sa
         rows.n - lost
     )
     if names:
-        kinds = [*design.covariates, *(f"{b.name} ({len(b.sizes):,} groups)" for b in design.batches)]
+        kinds = [
+            *(f"{name} (linearly)" for name in design.covariates),
+            *(f"{b.name} ({len(b.sizes):,} groups)" for b in design.batches),
+        ]
         about = about.described("adjusted", f"Adjusted for {', '.join(kinds)}.")
     if within and (clusters := design.clusters):
         count = counted(len(np.unique(clusters.codes[numbers])), "cluster")
-        about = about.described("within-clusters", f"Within the {count} of {clusters.name}: their means were removed.")
+        too = "".join(f" So were those of {other.name}." for other in design.crossed)
+        about = about.described(
+            "within-clusters", f"Within the {count} of {clusters.name}: their means were removed.{too}"
+        )
+    elif groupings:
+        about = replace(about, origin=about.origin._replace(batches=finest))
     result = sample_of(about, made)
     floor = max(_EXPLAINED, 1e5 * float(np.finfo(rows.dtype.name).eps) ** 2)
     explained = (result.sizes.variances <= floor * sample.sizes.variances) & (sample.sizes.variances > 0)

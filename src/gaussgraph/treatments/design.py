@@ -8,12 +8,13 @@ import numpy as np
 from gaussgraph.arrays import Floats, Ints, Name
 from gaussgraph.errors import InputError, listing
 from gaussgraph.files.columns import labels, matches
-from gaussgraph.files.frames import frame_grid, is_frame
+from gaussgraph.files.frames import column_array, frame_grid, is_frame
 from gaussgraph.files.spelling import Lexicon
 from gaussgraph.files.table import Table
 
 _MOST_NUMBERED_GROUPS = 12
 _ROWS_PER_GROUP = 3
+_EXACT = 2**53  # a longer integer is rounded when it is read as a number
 FEWEST_FOR_MEAN = 4
 """Removing the mean of a smaller cluster would cost a third of its rows or more."""
 
@@ -30,19 +31,27 @@ class Grouping(NamedTuple):
 
     @property
     def is_coarse(self) -> bool:
-        """Whether most groups are large enough to lose their means."""
-        sizes = self.sizes[self.sizes > 1]
-        return bool(len(sizes) and np.median(sizes) >= FEWEST_FOR_MEAN and 2 * sizes.sum() > len(self.codes))
+        """Whether most groups are large enough to lose their means, or some so large that they must."""
+        sizes, n = self.sizes[self.sizes > 1], len(self.codes)
+        most = len(sizes) and np.median(sizes) >= FEWEST_FOR_MEAN and 2 * sizes.sum() > n
+        return bool(most or sizes @ sizes >= 2 * FEWEST_FOR_MEAN * n)
+
+    def lies_within(self, other: "Grouping") -> bool:
+        return len(np.unique(self.codes * len(other.sizes) + other.codes)) == len(self.sizes)
 
 
 class Design(NamedTuple):
-    """What is known of each row of the table, besides its variables. `used` are the variables that this took."""
+    """What is known of each row of the table, besides its variables.
+
+    `used` are the variables that this took, and `crossed` the identifiers that repeat across the `clusters`.
+    """
 
     covariates: dict[str, Floats]
     batches: list[Grouping]
     clusters: Grouping | None
     weights: Floats | None
     used: set[Name]
+    crossed: list[Grouping]
 
     @property
     def unusable(self) -> dict[str, Ints]:
@@ -56,23 +65,26 @@ class Design(NamedTuple):
 def design_of(table: Table, adjust: Any, cluster: Any, weights: Any) -> Design:
     """`cluster` is None to look for an identifier that repeats, and False for no clusters."""
     used: set[Name] = set()
-    covariates, batches = {}, []
+    covariates, batches, crossed = {}, [], list[Grouping]()
+    identifiers = {listing([name]) for name in table.identifiers}
     for name, values in _columns("adjust", adjust, table, used).items():
         if values.dtype.kind == "f" and np.isinf(values).any():
             raise InputError(f"The covariate {name} has an infinite value in row {np.isinf(values).argmax() + 1:,}.")
-        if values.dtype.kind == "f" and not _numbers_groups(values):
+        if values.dtype.kind == "f" and name not in identifiers and not _numbers_groups(values):
             covariates[name] = values
         else:
             batches.append(_grouping(name, values))
     if cluster is None or cluster is True:
-        clusters = _repeated_identifier(table, used)
+        clusters, crossed = _repeated_identifiers(table, used)
         if cluster and clusters is None:
             raise InputError("cluster=True needs an identifier column that repeats. Name the column: cluster='school'.")
     else:
         clusters = None if cluster is False else _clusters(*_one("cluster", cluster, table, used))
         if clusters and len(clusters.sizes) < 2:
             raise InputError(f"{clusters.name} has the same value in every row, so it makes no clusters.")
-    return Design(covariates, batches, clusters, None if weights is None else _weights(weights, table, used), used)
+        clusters = clusters if clusters and clusters.sizes.max() > 1 else None
+    weights = None if weights is None else _weights(weights, table, used)
+    return Design(covariates, batches, clusters, weights, used, crossed)
 
 
 def _columns(option: str, given: Any, table: Table, used: set[Name]) -> dict[str, Any]:
@@ -84,10 +96,12 @@ def _columns(option: str, given: Any, table: Table, used: set[Name]) -> dict[str
         grid = frame_grid(given)
         found = {listing([name]): labels(grid, j) for j, name in enumerate(grid.names)}
     elif _is_values(given, table):
-        array = np.asarray(given)
+        array = _as_given(given)
         columns = dict(enumerate(array.T, 1)) if array.ndim == 2 else {"": array}
         grid = frame_grid(columns)
-        found = {f"{option}= {k}".strip(): labels(grid, j) for j, k in enumerate(columns)}
+        found = {
+            f"column {k} of {option}=" if k else f"the given {option}=": labels(grid, j) for j, k in enumerate(columns)
+        }
     else:
         names = [*table.names, *table.others]
         chosen = [names[j] for j in matches(given, names, option)]
@@ -108,8 +122,17 @@ def _is_values(given: Any, table: Table) -> bool:
     count, shape = len(given), table.values.shape  # type: ignore[arg-type]
     if count == shape[0] or count > shape[1] + len(table.others):
         return True
-    array = np.asarray(given)
+    array = _as_given(given)
     return array.ndim > 1 or (array.dtype.kind == "f" and bool((array % 1).any()))
+
+
+def _as_given(given: Any) -> Any:
+    """Categories and very long integers stay labels, and masked values become missing."""
+    array = column_array(given)
+    if array.ndim == 1 and any(isinstance(item, list | tuple) for item in array[:100].tolist()):
+        raise InputError("The values for the rows are lists of different lengths. Give one value for each row.")
+    is_long = array.dtype.kind in "iu" and array.size and np.abs(array).max() > _EXACT
+    return array.astype(object) if is_long or getattr(getattr(given, "dtype", None), "kind", "") == "O" else array
 
 
 def _column(table: Table, name: Name) -> Any:
@@ -138,6 +161,11 @@ def _grouping(name: str, values: Any) -> Grouping:
     else:
         levels, codes = np.unique(values, return_inverse=True)
         known = ~np.isnan(levels)
+        if ((np.abs(levels[1:]) > _EXACT) & (np.diff(levels) <= 4 * np.spacing(np.abs(levels[1:])))).any():
+            raise InputError(
+                f"The labels in {name} have too many digits to be told apart as numbers. Give them as text, or pass "
+                "cluster=False."
+            )
     return Grouping(name, np.where(known, np.cumsum(known) - 1, -1)[codes])
 
 
@@ -147,11 +175,19 @@ def _clusters(name: str, values: Any) -> Grouping:
     return Grouping(name, np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes))
 
 
-def _repeated_identifier(table: Table, used: set[Name]) -> Grouping | None:
-    """Of nested groupings, the finest that can lose its means removes the rest; else the coarsest holds the rest."""
+def _repeated_identifiers(table: Table, used: set[Name]) -> tuple[Grouping | None, list[Grouping]]:
+    """The clusters, and the groupings that cross them.
+
+    Of nested groupings, the finest that can lose its means removes the rest; else the coarsest holds the rest.
+    Of crossed ones, such as people and trials, the clusters are those whose rows stand together.
+    """
     found = [_clusters(listing([name]), table.others[name]) for name in table.identifiers if name not in used]
     found = [grouping for grouping in found if 1 < len(grouping.sizes) < len(grouping.codes)]
-    return max(found, key=lambda g: len(g.sizes) if g.is_coarse else -len(g.sizes), default=None)
+    coarse = sorted((g for g in found if g.is_coarse), key=lambda g: -len(g.sizes))
+    if own := [g for k, g in enumerate(coarse) if not any(finer.lies_within(g) for finer in coarse[:k])]:
+        own.sort(key=lambda g: np.count_nonzero(np.diff(g.codes)))
+        return own[0], own[1:]
+    return min(found, key=lambda g: len(g.sizes), default=None), []
 
 
 def _weights(given: Any, table: Table, used: set[Name]) -> Floats:

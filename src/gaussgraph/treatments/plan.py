@@ -71,6 +71,9 @@ class Plan:
 def treated(sample: Sample, design: Design, transform: str, plan: Plan) -> Sample:
     """The sample to fit. It has a proxy, and the `given` sample that its likelihood is of, if those differ from it."""
     original = sample
+    if design.crossed and (plan.keeps_estimates or plan.warns or transform == "polychoric"):
+        names = " and ".join(other.name for other in design.crossed)
+        sample = sample.relabeled(sample.about.noting(f"{names} repeats too, across the clusters. adjust= removes it."))
     if plan.warns:
         sample, design = _warned(sample, design, plan)
     given, sample = sample, without_repeats(sample) if plan.robust else sample
@@ -136,6 +139,9 @@ def _robust(series: Series, levels: Series | None, plan: Plan) -> tuple[Sample, 
         even = weighted(calm, weights) if proxy.notes else proxy.sample
         fitted = rescaled(even.relabeled(calm.about.treated("weights", weights_note(calm, weights))), calm)
     proxy = proxy if proxy.notes else proxy._replace(sample=fitted)
+    if series.is_too_short:
+        note = "Rows resemble those before them, but are too few to filter. If they are a series, edges may be false."
+        fitted = fitted.relabeled(fitted.about.noting(note))
     if not (series.is_serial or levels):
         return fitted, proxy if plan.searches else None
     how = "The graph was chosen from what each column's own past does not predict. " * filters
@@ -176,7 +182,7 @@ def _evened(sample: Sample, worth: float | None, searches: bool) -> tuple[Floats
 def _serial_evidence(fitted: Sample, series: Series, plan: Plan, how: str) -> Sample:
     n, worth = rows_of(fitted).n, _worth(series) or rows_of(fitted).worth
     counts = f"For the fit, the {n:,} rows are worth about {worth:,.0f}." * (worth < n)
-    note = f"Rows depend on those before them. {how}{counts}".rstrip()
+    note = f"Rows depend on those before them, or stand in groups that adjust= could remove. {how}{counts}".rstrip()
     length = int(np.clip(_BLOCKS_PER_MEMORY * series.inflation, n ** (1 / 3), max(n // _FEWEST_BLOCKS, 1)))
     about = fitted.about.treated("serial", note)
     return _counted(fitted.relabeled(replace(about, origin=about.origin._replace(block=length))), worth, plan)
@@ -221,7 +227,10 @@ def _surveyed(sample: Sample, plan: Plan, noted: bool = False, counts: bool = Fa
 
 def _changes(sample: Sample) -> Sample:
     heading = "The levels wander, as prices do, so this describes the changes from each row to the next."
-    changes = Series(sample).changes(sample.about.described("changes", heading))
+    about = sample.about.described("changes", heading)
+    if rows_of(sample).known_mean is not None:
+        about = about.noting("mean= is that of the levels, so the mean of the changes was estimated.")
+    changes = Series(sample).changes(about)
     steady = changes.sizes.variances <= 1e-20 * sample.sizes.variances
     if len(counters := np.flatnonzero(steady & (sample.sizes.variances > 0))):
         raise InputError("The values of {variables} change by the same amount in every row. Leave it out.", counters)

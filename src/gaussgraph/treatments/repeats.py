@@ -10,11 +10,45 @@ from gaussgraph.treatments.views import panel, row_names, rows_of, some_rows
 _HARMLESS = 2  # copies, whose share of the evidence is lost in its noise
 _COLUMNS_COMPARED = 40
 _COPIES_BEYOND_CHANCE = 4
+_COLUMNS_MATCHED, _ROWS_GLANCED, _FEWEST_VALUES = 24, 4000, 25
+_FEWEST_ALIKE, _ALIKE_SHARE = 5, 0.8
 _PATTERNS_FOR_A_DIVISOR = 20  # as many even counts have a chance of one in a million
 
 
 def surplus_rows(sample: Sample) -> Ints:
-    """The places of the copies that are not natural.
+    """The places of the copies that are not natural, whole or with a few values changed or missing."""
+    whole, nearly = _whole_copies(sample), _near_copies(sample)
+    return np.union1d(whole, nearly) if len(nearly) > _HARMLESS else whole
+
+
+def _near_copies(sample: Sample) -> Ints:
+    """The rows that agree with an earlier one in most columns of many values. Sorting by two of those joins them."""
+    rows = rows_of(sample)
+    if (
+        rows.p < _FEWEST_ALIKE
+        or sample.about.origin.clusters is not None
+        or 64 * _COLUMNS_MATCHED * rows.n > rows.memory
+    ):
+        return np.arange(0)
+    first = np.sort(rows.read(0, min(rows.n, _ROWS_GLANCED), np.array([0, rows.p // 2, rows.p - 1])), axis=0)
+    if not (first[1:] == first[:-1]).any():
+        return np.arange(0)
+    first = np.sort(rows.read(0, min(rows.n, _ROWS_GLANCED), columns := panel(sample, _COLUMNS_MATCHED)), axis=0)
+    crowd = max(len(first) // _FEWEST_VALUES, _COPIES_BEYOND_CHANCE)  # no value of a fine column is this common
+    if len(columns := columns[~(first[crowd:] == first[:-crowd]).any(axis=0)]) < _FEWEST_ALIKE:
+        return np.arange(0)
+    values, origins = np.concatenate(rows.map_chunks(lambda chunk: chunk[:, columns])), np.arange(rows.n)
+    for k in range(0, min(len(columns) - 1, 8), 2):
+        ordered = values[order := np.lexsort(values[:, k : k + 2].T)]
+        steps = np.diff(ordered, axis=0)
+        alike = (steps == 0).sum(axis=1)
+        starts = np.append(True, (alike < _FEWEST_ALIKE) | (alike < _ALIKE_SHARE * (steps == steps).sum(axis=1)))
+        origins[order] = np.minimum.reduceat(origins[order], np.flatnonzero(starts))[np.cumsum(starts) - 1]
+    return np.flatnonzero(origins != np.arange(rows.n))
+
+
+def _whole_copies(sample: Sample) -> Ints:
+    """The exact copies that are not natural.
 
     A few coarse items repeat by chance, but then even more rows differ in just one item. So a repeat is judged by the
     number of those near misses, which needs no model.

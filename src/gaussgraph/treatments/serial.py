@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.samples.sample import About, Sample
-from gaussgraph.treatments.views import panel, rows_of, sample_of, standardized, whitener
+from gaussgraph.treatments.views import panel, rows_of, sample_of, some_rows, standardized, whitener
 
 _FEWEST_ROWS = 20
 _ROWS_TESTED, _ROWS_FITTED, _COLUMNS_TESTED = 1000, 4000, 24
@@ -36,15 +36,22 @@ class Series:
         """
         n, r = self._span.stop - self._span.start, self._lag_one
         kept = self.sample.about.origin.clusters if self._clusters is None else None
-        # The rows of clusters that keep their means are alike for that reason, which is counted elsewhere.
-        if n < _FEWEST_ROWS or self.rows.p < 2 or (kept is not None and 1.5 * len(np.unique(kept)) < len(kept)):
+        if n < _FEWEST_ROWS or self.rows.p < 2:
             return False
+        if kept is not None and 1.5 * len(firsts := np.sort(np.unique(kept, return_index=True)[1])) < len(kept):
+            # The rows of a cluster that keeps its mean are alike for that reason, so one stands for it.
+            return len(firsts) >= _FEWEST_ROWS and Series(some_rows(self.sample.about, self.rows, firsts)).is_serial
         clear = np.flatnonzero(np.abs(r) * np.sqrt(n) > -ndtri(0.005 / len(r)))
         if len(clear) > 1 and self._holds(self._window(panel(self.sample, self._width, clear)), 1):
             return True
         z = np.ascontiguousarray(self._window(panel(self.sample, self._width)))
-        pooled = np.abs([np.vdot(*self._lagged(z, k)) / z.size - self._baseline for k in self._lags(_LONGEST_LAG)])
+        pooled = np.abs([np.vdot(*self._lagged(z, k)) / z.size - self._baseline(k) for k in self._lags(_LONGEST_LAG)])
         return bool(pooled.max() > _HARMLESS and self._holds(z, 1 + int(pooled.argmax())))
+
+    @property
+    def is_too_short(self) -> bool:
+        """Whether most columns change smoothly, in too few rows to tell a series from a sorted table."""
+        return _FEWEST_ROWS // 2 <= self.rows.n < _FEWEST_ROWS and bool(np.median(self._lag_one) > 0.5)
 
     @property
     def wandering(self) -> Bools | None:
@@ -71,7 +78,7 @@ class Series:
         white /= np.maximum(white.std(axis=0), 1e-100)
         lags = self._lags(min(len(z) // 5, 200))
         r = np.array(
-            [np.einsum("ij,ij->j", *self._lagged(white, k)) / len(z) - self._baseline * self._share(k) for k in lags]
+            [np.einsum("ij,ij->j", *self._lagged(white, k)) / len(z) - self._baseline(k) * self._share(k) for k in lags]
         )
         squares = r**2 / np.maximum([self._share(k) for k in lags], 0.05)[:, None]
         # Each lag adds noise of inflation/n, so the sum ends at the last lag that stands clear of it.
@@ -153,7 +160,7 @@ class Series:
         values, vectors = np.linalg.eigh(z.T @ z / len(z))
         white = z @ (vectors[:, (real := values > 1e-9 * values[-1])] / np.sqrt(values[real]))
         later, earlier = self._lagged(white, lag)
-        lagged = later.T @ earlier / len(z) - self._baseline * np.eye(real.sum())
+        lagged = later.T @ earlier / len(z) - self._baseline(lag) * np.eye(real.sum())
         rest = np.linalg.eigvalsh(lagged + lagged.T)[: -max(_sort_keys(z), 1)] / 2
         if not len(rest):
             return False
@@ -167,7 +174,7 @@ class Series:
         for columns in self._blocks(self._span):
             z = self._window(columns)
             parts.append(np.einsum("ij,ij->j", *self._lagged(z, 1)) / np.maximum(np.einsum("ij,ij->j", z, z), 1e-300))
-        return np.concatenate(parts) - self._baseline
+        return np.concatenate(parts) - self._baseline(1)
 
     def _steps(self, columns: slice) -> Floats:
         """The mean squared change of some columns, as a share of their variance in the whole table."""
@@ -207,7 +214,7 @@ class Series:
 
     @property
     def _width(self) -> int:
-        return int(np.clip(self.rows.n // 8, 3, _COLUMNS_TESTED))
+        return int(np.clip(max(self.rows.n // 8, min(self.rows.n // 4, 8)), 3, _COLUMNS_TESTED))
 
     @cached_property
     def _clusters(self) -> Ints | None:
@@ -217,10 +224,12 @@ class Series:
     def mean_length(self) -> float:
         return self.rows.n / (1 if self._clusters is None else np.count_nonzero(self._ages == 0))
 
-    @cached_property
-    def _baseline(self) -> float:
+    def _baseline(self, lag: int) -> float:
         """The autocorrelation that removing the means gives independent rows."""
-        return -1 / self.mean_length
+        if (batches := self.sample.about.origin.batches) is None:
+            return -1 / self.mean_length
+        shares = 1 / np.bincount(batches)[batches]
+        return float(-np.mean((batches[lag:] == batches[:-lag]) * shares[lag:]) / (1 - shares.mean()))
 
     @cached_property
     def _ages(self) -> Ints:
