@@ -5,6 +5,8 @@ strongest correlates say all that the others do. So a component is a sign of a f
 term, it still predicts the variable given those correlates.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +16,8 @@ from gaussgraph.arrays import Floats, Ints
 from gaussgraph.linalg.eigenpairs import Eigenpairs, leading_pairs
 from gaussgraph.moments.base import Moments
 
-_CORRELATES = 8
+_CORRELATES, _DEFLATED_CORRELATES = 4, 6
+_LEFT_IN = 2.0  # of each eigenvalue, when the components are taken out
 _MOST_TARGETS = 256
 _FIRST_COMPONENTS = 8
 # Mean χ² statistics, which are near one without factors; benchmarks/factors.py has their range on the six families.
@@ -58,13 +61,19 @@ def pilot(correlations: Moments, most: int, share: float = 1.0) -> Pilot:
         width = min(2 * width, most + 1)
 
 
-def _signs(correlations: Moments, multiply: object, pairs: Eigenpairs, n: float, thinning: int) -> Floats:
+def _signs(
+    correlations: Moments, multiply: Callable[[Floats], Floats], pairs: Eigenpairs, n: float, thinning: int
+) -> Floats:
     """For each component, the mean χ² of its partial correlation with some variables, given their correlates."""
     values, V = pairs.values, pairs.vectors
-    WV = V * values if pairs.errors.max() < 1e-3 else multiply(V)  # type: ignore[operator]
+    WV = V * values if pairs.errors.max() < 1e-3 else multiply(V)
     targets = _targets(V[:, :4] ** 2 @ values[:4], thinning)
     own = sparse.csr_array((np.ones(len(targets)), targets, np.arange(len(targets) + 1)), (len(targets), len(V)))
-    leaders = correlations.strongest(targets, own, np.ones(len(V)), min(_CORRELATES, len(V) // 3))
+    # Under a factor, the strongest correlates are those whose noise has its sign, and together they would make up
+    # for it. So most are chosen with the components taken out.
+    strongest = partial(correlations.strongest, targets, own, np.ones(len(V)))
+    deflation = -V[targets] * np.maximum(values - _LEFT_IN, 0), V
+    leaders = np.hstack((strongest(_CORRELATES), strongest(_DEFLATED_CORRELATES, deflation)))
     targets, leaders = targets[(full := (leaders >= 0).all(axis=1))], leaders[full]
     if not len(targets):
         return np.zeros(len(values))
@@ -73,7 +82,7 @@ def _signs(correlations: Moments, multiply: object, pairs: Eigenpairs, n: float,
     weights = V[targets][:, None]
     # The covariances with each component less the target's own term, whitened by the correlates and then the target.
     crossed = np.linalg.solve(
-        np.linalg.cholesky(blocks + 1e-5 * np.eye(size)), WV[members] - blocks[:, :, -1:] * weights
+        np.linalg.cholesky(blocks + 1e-4 * np.eye(size)), WV[members] - blocks[:, :, -1:] * weights
     )
     left = values - 2 * V[targets] * WV[targets] + V[targets] ** 2 - (crossed[:, :-1] ** 2).sum(axis=1)
     statistics = np.minimum(n * crossed[:, -1] ** 2 / np.maximum(left, 1e-6), _LARGEST_STATISTIC)

@@ -26,8 +26,8 @@ _MOST_ROUNDS = 5
 _SETTLED_SHARE = 0.05
 _ROUGH, _TURNS = 0.02, 5
 _OWN_LEVERAGE = 0.45  # a hub has 0.8 of the information on the factor that stands for it, and others under 0.4
-_SURE_FROM = 100  # variables: with as many, a clear sign of a factor needs no comparison with the plain graph
-_CLEAR = 5.0
+_SURE_FROM = 100  # variables: with as many, a strong factor needs no comparison with the plain graph
+_STRONG = 25.0  # an eigenvalue that no few edges stand for
 _MARGIN = 40.0  # in deviance, with one more for each variable
 
 
@@ -59,7 +59,7 @@ def search_with_factors(
         return search(moments)
     chooser = _Chooser(search, correlations, 1 / moments.deviations if closed else None, moments.dof * share)
     state = chooser.pruned(chooser.found(count, first and first.components), factors)
-    if factors is None and state.split.count and first and (p < _SURE_FROM or first.evidence < _CLEAR):
+    if factors is None and state.split.count and (p < _SURE_FROM or state.split.strengths[0] < _STRONG):
         plain = chooser.found(0)
         state = state if chooser.cost(state) + _MARGIN + p < chooser.cost(plain) else plain
     elif not state.split.count and not closed:
@@ -101,7 +101,12 @@ class _Chooser:
                 continue
             trial = self._fitted(state.selection, replace(split, count=split.count - 1), 2)
             if wanted is None and not self.cost(trial) < self.cost(state):
-                break
+                # Edges may do a weak factor's work, but the graph was chosen with the factor in their place.
+                if split.strengths[-1] > _STRONG:
+                    break
+                trial = self._rounds(trial.split, start=state.selection, most=1)
+                if not self.cost(trial) < self.cost(state):
+                    break
             state = trial
         return (
             state
@@ -122,9 +127,11 @@ class _Chooser:
         loadings = p * (1 + np.log1p(self.n * (split.strengths - 1) / p)).sum()
         return float(self.n * split.loss(state.estimate.log_determinant) + graph + loadings)
 
-    def _rounds(self, split: Split, rest: Moments | None = None, start: Selection | None = None) -> _State:
+    def _rounds(
+        self, split: Split, rest: Moments | None = None, start: Selection | None = None, most: int = _MOST_ROUNDS
+    ) -> _State:
         """Search and fit by turns, until the graph stays."""
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(most):
             rest = rest or split.less(split.loadings, split.count)
             selection = self.search(rest, start=start.pattern) if start else self.search(rest)
             changed = len(np.setxor1d(selection.pattern.keys, start.pattern.keys, True)) if start else np.inf
