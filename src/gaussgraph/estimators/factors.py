@@ -26,14 +26,14 @@ SETTLED = 1e-5
 """The last turn's change in K, relative to its diagonal, at which a fit has converged."""
 
 _SPARE_VECTORS = 3  # they keep the last factor's eigenvector from waiting on the next
-_DIAGONAL_TURNS = 4
+_DIAGONAL_TURNS, _ROUGH = 4, 0.02
 _MOST_TURNS = 300
 _REMEMBERED_TURNS = 6
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Some moments as K⁻¹ + LLᵀ and a remainder, with the likeliest `count` factors for the K that has these entries.
+    """Some moments as K⁻¹ + LLᵀ and a remainder, with the likeliest `loadings` for the K that has these entries.
 
     Attributes
     ----------
@@ -41,32 +41,43 @@ class Split:
         A direction along which the rows are shifted by unknown amounts, which the likelihood ignores; or None.
     values, vectors
         The eigenpairs, with a few to spare.
+    shift
+        What replaces the moments along `free`, as the two sides of a product.
     """
 
     moments: Moments
     multiply: Callable[[Floats], Floats]
     free: Floats | None
-    count: int
     pattern: Pattern
     entries: Floats
+    loadings: Floats
     values: Floats
     vectors: Floats
     shift: tuple[Floats, Floats]
 
     @classmethod
-    def first(cls, moments: Moments, count: int, free: Floats | None, near: Floats | None = None) -> "Split":
-        """The split with a diagonal K, as in factor analysis. `near` spans about the leading principal components."""
+    def near(
+        cls, moments: Moments, count: int, free: Floats | None, span: Floats | None, pattern: Pattern, entries: Floats
+    ) -> "Split":
+        """A first, rough split for this K. The factors are thought to lie in the `span` of some columns."""
         p, none = moments.p, np.empty((moments.p, 0))
         vectors = np.random.default_rng(0).standard_normal((p, count + _SPARE_VECTORS)) * moments.deviations[:, None]
-        if near is not None:
-            vectors[:, : near.shape[1]] = near[:, : vectors.shape[1]]
-        split = cls(
-            moments, moments.multiplier(np.arange(p)), free, count, Pattern.empty(p), none, none, vectors, (none, none)
-        )
-        split = split.at(split.pattern, moments.deviations**-2, 0.02)
+        if span is not None:
+            vectors[:, : span.shape[1]] = span[:, : vectors.shape[1]] + 1e-9 * vectors[:, : span.shape[1]]
+        parts = pattern, entries, vectors[:, :count], none, vectors, (none, none)
+        return cls(moments, moments.multiplier(np.arange(p)), free, *parts).at(pattern, entries, _ROUGH)
+
+    @classmethod
+    def first(cls, moments: Moments, count: int, free: Floats | None, span: Floats | None = None) -> "Split":
+        """The split with a diagonal K, as in factor analysis."""
+        split = cls.near(moments, count, free, span, Pattern.empty(moments.p), moments.deviations**-2)
         for _ in range(_DIAGONAL_TURNS):
-            split = split.at(split.pattern, 1 / np.maximum(split.rest.variances, 1e-6 * moments.deviations**2), 0.02)
+            split = split.at(split.pattern, 1 / np.maximum(split.rest.variances, 1e-6 * moments.deviations**2), _ROUGH)
         return split
+
+    @property
+    def count(self) -> int:
+        return int(self.loadings.shape[1])
 
     def at(self, pattern: Pattern, entries: Floats, tolerance: float) -> "Split":
         """The split for another K."""
@@ -75,23 +86,22 @@ class Split:
             dual = K @ u / (u @ (K @ u))
             w = self.multiply(dual)
             left, right = np.column_stack((u, w)), np.column_stack((dual @ w * u - w, -u))
-        values, vectors = self.values, self.vectors
+        values, vectors, loadings = self.values, self.vectors, self.loadings
         if self.count:
-            values, vectors, _ = leading_pairs(
+            values, vectors, images, _ = leading_pairs(
                 lambda x: self.multiply(x) + left @ (right.T @ x), K.__matmul__, vectors, self.count, tolerance, 30
             )
+            # In this form the rest stays semidefinite, however rough the eigenvectors are.
+            strengths = np.maximum(values[: self.count], 1)
+            loadings = images[:, : self.count] * (np.sqrt(strengths - 1) / strengths)
         if u is not None:
             right[:, 0] += u / (u @ (K @ u))
-        return replace(self, pattern=pattern, entries=entries, values=values, vectors=vectors, shift=(left, right))
+        return Split(self.moments, self.multiply, u, pattern, entries, loadings, values, vectors, (left, right))
 
     @cached_property
     def strengths(self) -> Floats:
         """Each factor's eigenvalue: one, plus its variance in the units that K whitens."""
         return np.maximum(self.values[: self.count], 1) if self.count else np.ones(0)
-
-    @cached_property
-    def loadings(self) -> Floats:
-        return self.vectors[:, : self.count] * np.sqrt(self.strengths - 1)
 
     @cached_property
     def rest(self) -> Moments:
@@ -104,9 +114,9 @@ class Split:
 
     def loss(self, log_determinant: float) -> float:
         """-2/n times the log-likelihood, but for a constant, given log det K."""
-        trace = (self.pattern.multiplicity * self.entries) @ self.rest.on(self.pattern)
+        trace = (self.pattern.multiplicity * self.entries) @ self.less(self.loadings[:, :0]).on(self.pattern)
         across = 0.0 if self.free is None else np.log(self.free @ (self.pattern.matrix(self.entries) @ self.free))
-        return float(trace - log_determinant + np.log(self.strengths).sum() + across)
+        return float(trace - log_determinant + (1 - self.strengths + np.log(self.strengths)).sum() + across)
 
 
 def settle(
@@ -162,22 +172,11 @@ def with_factors(
     """Fit a space that has factors or is closed. `start` is an estimate on the same pattern, near the answer."""
     check_identified(space, moments.dof)
     free, pattern = np.ones(moments.p) if space.closed else None, space.pattern
-    if start is None or start.loadings is None:
-        return settle(Split.first(moments, space.factors, free), space, solve, tolerance)[1]
-    spare = np.random.default_rng(0).standard_normal((moments.p, _SPARE_VECTORS)) * moments.deviations[:, None]
-    vectors, none = np.hstack((start.loadings + 1e-6 * spare[:, :1], spare)), spare[:, :0]
-    split = Split(
-        moments,
-        moments.multiplier(np.arange(moments.p)),
-        free,
-        space.factors,
-        pattern,
-        none,
-        none,
-        vectors,
-        (none, none),
-    )
-    return settle(split.at(pattern, start.theta, 1e-3), space, solve, tolerance)[1]
+    if start is None:
+        split = Split.first(moments, space.factors, free)
+    else:
+        split = Split.near(moments, space.factors, free, start.loadings, pattern, start.theta)
+    return settle(split, space, solve, tolerance)[1]
 
 
 def in_units(estimate: Estimate, pattern: Pattern, deviations: Floats) -> Estimate:

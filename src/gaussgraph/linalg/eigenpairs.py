@@ -11,10 +11,14 @@ _DEPENDENT = 1e-12
 
 
 class Eigenpairs(NamedTuple):
-    """WKZ = Z diag(`values`) for the `vectors` Z, largest first, with ZᵀKZ = I. `error` is relative, for each pair."""
+    """WKZ = Z diag(`values`) for the `vectors` Z, largest first, with ZᵀKZ = I.
+
+    `images` is WKZ as computed, and `errors` are relative, for each pair.
+    """
 
     values: Floats
     vectors: Floats
+    images: Floats
     errors: Floats
 
 
@@ -47,4 +51,4 @@ def leading_pairs(
         if errors[:wanted].max(initial=0) <= tolerance:
             break
         fresh = fresh[:, errors > tolerance / 10]
-    return Eigenpairs(values, vectors, errors)
+    return Eigenpairs(values, vectors, images, errors)

@@ -5,7 +5,6 @@ strongest correlates say all that the others do. So a component is a sign of a f
 term, it still predicts the variable given those correlates.
 """
 
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -16,81 +15,91 @@ from gaussgraph.arrays import Floats, Ints
 from gaussgraph.linalg.eigenpairs import Eigenpairs, leading_pairs
 from gaussgraph.moments.base import Moments
 
-_CORRELATES, _DEFLATED_CORRELATES = 4, 6
+FEWEST_VARIABLES = 20
+"""With fewer, a factor and a dense graph are too alike for the data to choose."""
+
+_CORRELATES = 4
 _LEFT_IN = 2.0  # of each eigenvalue, when the components are taken out
-_MOST_TARGETS = 256
-_FIRST_COMPONENTS = 8
-# Mean χ² statistics, which are near one without factors; benchmarks/factors.py has their range on the six families.
+_TARGETS, _FIRST_TARGETS = 256, 48
+_FIRST_COMPONENTS = 6
+# Mean χ² statistics, which are near one without factors; benchmarks/factors.py says how often they mislead.
 _SUSPECT, _WORTH_TRYING = 3.2, 2.4
+_CLEAR, _ROWS_FOR_CLEAR = 8.0, 1000
 _LARGEST_STATISTIC = 40.0  # so that a few variables with many neighbors do not decide the mean
-_ABOVE_NOISE = 1.1
+_GENEROUS_BELOW = 60  # variables: among fewer, a weaker factor shows no sign of its own, and trying costs little
+_ABOVE_NOISE, _FAR_ABOVE_NOISE = 1.1, 12.0  # a multiple of the edge of the noise, and a distance from it
 _DOMINANT = 4.0  # a variable that weighs this many times as much as the fifth heaviest is the component: a hub
 
 
 class Pilot(NamedTuple):
-    """How many factors to start from, the strongest sign of one, and the components, in standard units."""
+    """How many factors to start from, the components in standard units, and whether a large effect shows one."""
 
     count: int
-    evidence: float
     components: Floats
+    is_clear: bool = False
+
+
+def noise_edge(p: int, n: float) -> float:
+    """The largest eigenvalue of the correlations of independent variables."""
+    return float((1 + np.sqrt(p / n)) ** 2)
 
 
 def pilot(correlations: Moments, most: int, share: float = 1.0) -> Pilot:
     """Look for up to `most` factors. `share` is the part of the rows' evidence that is real."""
     p, n = correlations.p, correlations.dof * share
     multiply, rng = correlations.multiplier(np.arange(p)), np.random.default_rng(0)
-    noise = (1 + np.sqrt(p / correlations.dof)) ** 2
-    width = min(_FIRST_COMPONENTS, most + 1)
-    rough = leading_pairs(multiply, np.asarray, multiply(rng.standard_normal((p, width))), width, 0.0, 1)
+    noise, width = noise_edge(p, correlations.dof), min(_FIRST_COMPONENTS, most + 1)
+    pairs = leading_pairs(multiply, np.asarray, multiply(rng.standard_normal((p, width))), width, 0.0, 1)
     # A component whose variables show a mean χ² of 2 has an eigenvalue of about 2p/n.
-    if rough.values[0] < max(noise, 2 * p / n) or _signs(correlations, multiply, rough, n, 4).max() < _WORTH_TRYING:
-        return Pilot(0, 0.0, rough.vectors)
-    pairs = rough
+    if pairs.values[0] < max(noise, 2 * p / n) or _signs(correlations, pairs, n, _FIRST_TARGETS).max() < _WORTH_TRYING:
+        return Pilot(0, pairs.vectors)
     while True:
         start = np.hstack((pairs.vectors, rng.standard_normal((p, width + 2 - pairs.vectors.shape[1]))))
-        pairs = leading_pairs(multiply, np.asarray, start, 1, 0.03, 2)
-        pairs = leading_pairs(
-            multiply, np.asarray, pairs.vectors, int((pairs.values[:width] > 1.5 * noise).sum()), 1e-3, 20
-        )
-        signs = (_signs(correlations, multiply, pairs, n, 1) * (pairs.values > _ABOVE_NOISE * noise))[
-            : min(width, most)
-        ]
+        pairs = leading_pairs(multiply, np.asarray, start, 1, 0.0, 2)
+        pairs = leading_pairs(multiply, np.asarray, pairs.vectors, (pairs.values[:width] > 1.5 * noise).sum(), 1e-2, 20)
+        signs = (_signs(correlations, pairs, n, _TARGETS) * (pairs.values > _ABOVE_NOISE * noise))[: min(width, most)]
         count = int(np.flatnonzero(np.append(True, signs > _WORTH_TRYING))[-1])
-        if count < width - 1 or width > most:
-            return Pilot(count * bool(signs.max() > _SUSPECT), float(signs.max()), pairs.vectors)
+        if count < width or width > most:
+            count = max(count, int((pairs.values[:most] > 1).sum())) if p < _GENEROUS_BELOW else count
+            clear = signs if n <= _ROWS_FOR_CLEAR else _signs(correlations, pairs, _ROWS_FOR_CLEAR, _TARGETS)
+            return Pilot(count * bool(signs.max() > _SUSPECT), pairs.vectors, bool(clear.max() > _CLEAR))
         width = min(2 * width, most + 1)
 
 
-def _signs(
-    correlations: Moments, multiply: Callable[[Floats], Floats], pairs: Eigenpairs, n: float, thinning: int
-) -> Floats:
-    """For each component, the mean χ² of its partial correlation with some variables, given their correlates."""
-    values, V = pairs.values, pairs.vectors
-    WV = V * values if pairs.errors.max() < 1e-3 else multiply(V)
-    targets = _targets(V[:, :4] ** 2 @ values[:4], thinning)
-    own = sparse.csr_array((np.ones(len(targets)), targets, np.arange(len(targets) + 1)), (len(targets), len(V)))
+def _signs(correlations: Moments, pairs: Eigenpairs, n: float, count: int) -> Floats:
+    """For each component, the mean χ² of its partial correlation with `count` variables, given their correlates.
+
+    A large one may hold in only a part of the variables, so it is also judged by those that it explains.
+    """
+    (values, V, WV, _), p = pairs, correlations.p
+    targets, weights = _targets(V**2 @ values, count)
+    own = sparse.csr_array((np.ones(len(targets)), targets, np.arange(len(targets) + 1)), (len(targets), p))
     # Under a factor, the strongest correlates are those whose noise has its sign, and together they would make up
     # for it. So most are chosen with the components taken out.
-    strongest = partial(correlations.strongest, targets, own, np.ones(len(V)))
+    strongest, some = partial(correlations.strongest, targets, own, np.ones(p)), min(_CORRELATES, p // 8)
     deflation = -V[targets] * np.maximum(values - _LEFT_IN, 0), V
-    leaders = np.hstack((strongest(_CORRELATES), strongest(_DEFLATED_CORRELATES, deflation)))
-    targets, leaders = targets[(full := (leaders >= 0).all(axis=1))], leaders[full]
-    if not len(targets):
+    members = np.column_stack((strongest(some), strongest(some * 3 // 2, deflation), targets))
+    if not (full := (members >= 0).all(axis=1)).any():
         return np.zeros(len(values))
-    members, size = np.column_stack((leaders, targets)), leaders.shape[1] + 1
+    members, targets, weights, size = members[full], targets[full], weights[full, None], members.shape[1]
     blocks = correlations.blocks(np.arange(0, members.size + 1, size), members.ravel()).reshape(-1, size, size)
-    weights = V[targets][:, None]
     # The covariances with each component less the target's own term, whitened by the correlates and then the target.
-    crossed = np.linalg.solve(
-        np.linalg.cholesky(blocks + 1e-4 * np.eye(size)), WV[members] - blocks[:, :, -1:] * weights
-    )
+    crossed = WV[members] - blocks[:, :, -1:] * V[targets][:, None]
+    crossed = np.linalg.solve(np.linalg.cholesky(blocks + 1e-4 * np.eye(size)), crossed)
     left = values - 2 * V[targets] * WV[targets] + V[targets] ** 2 - (crossed[:, :-1] ** 2).sum(axis=1)
     statistics = np.minimum(n * crossed[:, -1] ** 2 / np.maximum(left, 1e-6), _LARGEST_STATISTIC)
-    heaviest = -np.partition(-(V**2), (0, min(4, len(V) - 1)), axis=0)
-    return statistics.mean(axis=0) * (heaviest[0] < _DOMINANT * heaviest[min(4, len(V) - 1)] + 2 / len(V))
+    statistics[np.abs(V[targets]).argmax(axis=0), np.arange(len(values))] = 1  # it may be the component's hub
+    everywhere, focus = (weights * statistics).sum(axis=0) / weights.sum(), weights * V[targets] ** 2 + 1e-300
+    in_part = (focus * statistics).sum(axis=0) / focus.sum(axis=0) * (values > noise_edge(p, n) + _FAR_ABOVE_NOISE)
+    heaviest = -np.partition(-(V**2), (0, 4), axis=0)
+    return np.maximum(everywhere, in_part) * (heaviest[0] < _DOMINANT * heaviest[4] + 2 / p)
 
 
-def _targets(explained: Floats, thinning: int) -> Ints:
-    """Variables spread evenly by how well the components explain them, which their order does not change."""
-    count = min(len(explained), _MOST_TARGETS // thinning)
-    return np.argsort(explained)[(2 * np.arange(count) + 1) * len(explained) // (2 * count)]
+def _targets(explained: Floats, count: int) -> tuple[Ints, Floats]:
+    """Some variables, more of them where the components explain more, and how many others each stands for."""
+    if count >= len(explained):
+        return np.arange(len(explained)), np.ones(len(explained))
+    order, chances = np.argsort(explained), explained + explained.mean()
+    ends = np.cumsum(chances[order])
+    places, times = np.unique(np.searchsorted(ends, (np.arange(count) + 0.5) / count * ends[-1]), return_counts=True)
+    return order[places], times / chances[order[places]]

@@ -15,18 +15,21 @@ from gaussgraph.estimators.factors import Split, check_identified, most_factors,
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
-from gaussgraph.search.factors.pilot import pilot
+from gaussgraph.search.factors.pilot import FEWEST_VARIABLES, noise_edge, pilot
 from gaussgraph.search.selection import Selection
 
-FEWEST_VARIABLES = 20
-"""With fewer, a factor and a dense graph are too alike for the data to choose."""
-
-_MOST_AUTOMATIC = 40
+_MOST_AUTOMATIC, _MOST_ADDED = 40, 5
 _MOST_ROUNDS = 5
 _SETTLED_SHARE = 0.05
 _ROUGH, _TURNS = 0.02, 5
-_OWN_LEVERAGE = 0.45  # a hub has 0.8 of the information on the factor that stands for it, and others under 0.4
+_OWN_SHARE, _HUB_RATIO = 0.5, 4.0  # a hub has that share of the information on a factor, or that many times the usual
+_HUB_DEGREE = 15
 _SURE_FROM = 100  # variables: with as many, a strong factor needs no comparison with the plain graph
+_ABOVE_NOISE = 1.15
+# An edge's cost beyond its odds: about 2 for its place and 4 for its size. Among numbers of factors the costs are
+# often nearly level, and a surcharge then picks the sparser graph.
+_EDGE, _SURCHARGE = 6.0, 2.0
+_QUICK_UP_TO, _FEW_MARGINAL = 500, 0.03
 _STRONG = 25.0  # an eigenvalue that no few edges stand for
 _MARGIN = 40.0  # in deviance, with one more for each variable
 
@@ -57,13 +60,20 @@ def search_with_factors(
     count = max(factors or 0, first.count if first else 0)
     if not (count or closed):
         return search(moments)
+    plain = None
+    if factors is None and first and not (closed or first.is_clear) and (p <= _QUICK_UP_TO or moments.dof > 2 * p):
+        # A factor that is left in makes many edges that barely pass, and those raise the search's allowance.
+        plain = search(moments)
+        if plain.details.allowance < _FEW_MARGINAL * len(plain.pattern.edges):
+            return plain
     chooser = _Chooser(search, correlations, 1 / moments.deviations if closed else None, moments.dof * share)
     state = chooser.pruned(chooser.found(count, first and first.components), factors)
+    state = chooser.grown(state, most) if factors is None else state
     if factors is None and state.split.count and (p < _SURE_FROM or state.split.strengths[0] < _STRONG):
-        plain = chooser.found(0)
-        state = state if chooser.cost(state) + _MARGIN + p < chooser.cost(plain) else plain
+        rival = chooser.found(0)
+        state = state if chooser.cost(state, 0) + _MARGIN + p < chooser.cost(rival, 0) else rival
     elif not state.split.count and not closed:
-        return search(moments)
+        return plain or search(moments)
     if not (state.split.count or closed):
         return state.selection
     return replace(state.selection, factors=state.split.count, closed=closed, guess=state.estimate)
@@ -89,56 +99,79 @@ class _Chooser:
 
         Starting with too many keeps the slow modes of a stiff graph from taking a true factor's place.
         """
-        searched = state
-        while (split := state.split).count > (wanted or 0):
-            K = split.pattern.matrix(split.entries)
-            duals = K @ split.vectors[:, : split.count]
-            leverage = (duals**2).sum(axis=1) / K.diagonal()
-            if leverage.max() > max(_OWN_LEVERAGE, 3 * leverage.mean()):
-                others = np.linalg.svd(duals[leverage.argmax(), None])[2][1:].T
-                fewer = replace(split, count=split.count - 1)
-                state = searched = self._rounds(fewer, split.less(split.loadings @ others, fewer.count))
-                continue
-            trial = self._fitted(state.selection, replace(split, count=split.count - 1), 2)
-            if wanted is None and not self.cost(trial) < self.cost(state):
-                # Edges may do a weak factor's work, but the graph was chosen with the factor in their place.
-                if split.strengths[-1] > _STRONG:
-                    break
-                trial = self._rounds(trial.split, start=state.selection, most=1)
-                if not self.cost(trial) < self.cost(state):
-                    break
-            state = trial
-        return (
-            state
-            if state is searched or not (state.split.count or self.free is not None)
-            else self._rounds(state.split, start=state.selection)
-        )
+        searched = state = last = self._without_hubs(state, wanted or 0)
+        is_small = self.correlations.p < _SURE_FROM  # the costs are then uneven, and every count is quick to try
+        while (split := last.split).count > (wanted or 0) + (is_small and wanted is None):
+            last = self._fitted(last.selection, replace(split, loadings=split.loadings[:, :-1]), 2)
+            # Edges may do a weak factor's work, but the graph was chosen with the factor in their place.
+            if is_small or (wanted is None and self.cost(last) > self.cost(state) and split.strengths[-1] < _STRONG):
+                last = self._rounds(last.split, last.selection, 1 + is_small)
+            if wanted is not None or self.cost(last) < self.cost(state):
+                state = last
+            elif not is_small:
+                break
+        if state is searched or not (state.split.count or self.free is not None):
+            return state
+        return self._rounds(state.split, state.selection)
 
-    def cost(self, state: _State) -> float:
+    def _without_hubs(self, state: _State, least: int) -> _State:
+        """A variable that tells the most about a factor takes its place, if that pays or needs no other edges."""
+        split, p = state.split, self.correlations.p
+        if split.count <= least:
+            return state
+        K = split.pattern.matrix(split.entries)
+        duals = K @ split.vectors[:, : split.count]
+        order = np.argsort(-(leverage := (duals**2).sum(axis=1) / K.diagonal()))
+        usual = leverage[order[min(split.count + 3, p - 1)]]
+        hubs = order[: min(np.count_nonzero(leverage > min(_OWN_SHARE, _HUB_RATIO * usual)), split.count - least)]
+        while len(hubs):
+            others = np.linalg.svd(duals[hubs] * split.strengths**-0.5)[2][len(hubs) :].T
+            trial = self._rounds(replace(split, loadings=split.loadings @ others))
+            before, after = ((~np.isin(s.selection.pattern.edges, hubs).any(axis=1)).sum() for s in (state, trial))
+            slack = p * (after <= before + _SETTLED_SHARE * max(before, p))
+            if self.cost(trial) < self.cost(state) + 3 * slack:
+                return self._without_hubs(trial, least)
+            hubs = hubs[: len(hubs) // 2]
+        return state
+
+    def grown(self, state: _State, most: int) -> _State:
+        """Try more factors for as long as some direction stands out of the noise, and they pay."""
+        noise = _ABOVE_NOISE * noise_edge(self.correlations.p, self.n)
+        while 0 < (count := state.split.count) < most and state.split.values[count] > noise:
+            trial = self.pruned(self.found(min(2 * count + 2, count + _MOST_ADDED, most), state.split.vectors), None)
+            if trial.split.count <= count or not self.cost(trial) < self.cost(state):
+                break
+            state = trial
+        return state
+
+    def cost(self, state: _State, surcharge: float = _SURCHARGE) -> float:
         """Twice the length of a code for the data, in nats and less a constant; NaN if K was not factored.
 
-        Each edge costs its place among the pairs and about log(1 + nρ²) + 1 = 4 for its size. Under a normal prior of
-        their own variance, a factor's p loadings cost 1 + log(1 + n(λ - 1)/p) each.
+        An edge costs its place among the pairs, or among a hub's, and its size. Under a normal prior of their own
+        variance, a factor's p loadings cost 1 + log(1 + n(λ - 1)/p) each.
         """
-        split, p, edges = state.split, self.correlations.p, len(state.selection.pattern.edges)
+        split, p, graph = state.split, self.correlations.p, state.selection.pattern
         if state.estimate.log_determinant is None:
             return np.nan
-        graph = edges * (2 * np.log(p * (p - 1) / 2 / max(edges, 1)) + 6)
+        busier, mean_degree = graph.degrees[graph.edges].max(axis=1), max(2 * len(graph.edges), 1) / p
+        odds = (p - 1) / np.where(busier > max(_HUB_DEGREE, 5 * mean_degree), busier, mean_degree)
         loadings = p * (1 + np.log1p(self.n * (split.strengths - 1) / p)).sum()
-        return float(self.n * split.loss(state.estimate.log_determinant) + graph + loadings)
+        return float(
+            self.n * split.loss(state.estimate.log_determinant)
+            + (2 * np.log(odds) + _EDGE + surcharge).sum()
+            + loadings
+        )
 
-    def _rounds(
-        self, split: Split, rest: Moments | None = None, start: Selection | None = None, most: int = _MOST_ROUNDS
-    ) -> _State:
+    def _rounds(self, split: Split, start: Selection | None = None, most: int = _MOST_ROUNDS) -> _State:
         """Search and fit by turns, until the graph stays."""
         for _ in range(most):
-            rest = rest or split.less(split.loadings, split.count)
+            rest = split.less(split.loadings, split.count)
             selection = self.search(rest, start=start.pattern) if start else self.search(rest)
             changed = len(np.setxor1d(selection.pattern.keys, start.pattern.keys, True)) if start else np.inf
             state = self._fitted(selection, split, _TURNS)
             if changed <= _SETTLED_SHARE * len(selection.pattern.edges):
                 break
-            split, rest, start = state.split, None, selection
+            split, start = state.split, selection
         return state
 
     def _fitted(self, selection: Selection, split: Split, turns: int) -> _State:
