@@ -6,7 +6,7 @@ expected given the factors, and any estimator of K applies to it. For the MLE th
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -39,8 +39,8 @@ class Split:
     ----------
     free
         A direction along which the rows are shifted by unknown amounts, which the likelihood ignores; or None.
-    values, vectors
-        The eigenpairs, with a few to spare.
+    values, vectors, accuracy
+        The eigenpairs, with a few to spare, and the relative error that was allowed them.
     shift
         What replaces the moments along `free`, as the two sides of a product.
     """
@@ -54,6 +54,7 @@ class Split:
     values: Floats
     vectors: Floats
     shift: tuple[Floats, Floats]
+    accuracy: float = np.inf
 
     @classmethod
     def near(
@@ -96,7 +97,8 @@ class Split:
             loadings = images[:, : self.count] * (np.sqrt(strengths - 1) / strengths)
         if u is not None:
             right[:, 0] += u / (u @ (K @ u))
-        return Split(self.moments, self.multiply, u, pattern, entries, loadings, values, vectors, (left, right))
+        parts = pattern, entries, loadings, values, vectors, (left, right), tolerance
+        return Split(self.moments, self.multiply, u, *parts)
 
     @cached_property
     def strengths(self) -> Floats:
@@ -130,22 +132,22 @@ def settle(
 
     The MLE's turns are extrapolated by Anderson's method, wherever that does not lower the likelihood.
     """
-    pattern, plain = space.pattern, Space(space.pattern)
+    pattern, plain, finest = space.pattern, Space(space.pattern), tolerance / 3
     start = split.entries if split.pattern is pattern else None
     history: list[tuple[Floats, Floats]] = []
-    change, loss = 1.0, np.inf
+    # A turn shrinks the error about as much as the factors are few among the variables, and need be no more exact.
+    change, loss, rate = 0.1, np.inf, min(1 / 30, 10 * max(split.count, 1) / pattern.p)
     with task("Fitting the factors") as advance:
         for turn in range(most):
-            accuracy = max(tolerance / 3, min(change, 0.1) / 30)
-            estimate = (
-                solve(plain, split.rest)
-                if solve
-                else maximum_likelihood(plain, split.rest, start, max(accuracy, TOLERANCE))
-            )
+            accuracy, is_exact = max(finest, min(change, 0.1) * rate), split.accuracy <= tolerance
+            fit = solve or partial(maximum_likelihood, start=start, tolerance=max(accuracy, TOLERANCE))
+            estimate = fit(plain, split.rest)
             entries, units = estimate.theta, pattern.outer(np.sqrt(np.abs(estimate.theta[: pattern.p])))
             change = 1.0 if start is None else float(np.abs((entries - start) / units).max())
             history = [*history[1 - _REMEMBERED_TURNS :], (entries, entries - start)] if start is not None else []
-            if change <= tolerance or turn == most - 1:
+            settled = change <= tolerance and is_exact and accuracy == finest
+            accuracy = max(finest, min(accuracy, change * rate))
+            if settled or turn == most - 1:
                 split = split.at(pattern, entries, accuracy)
                 break
             leap = _extrapolated(history, units) if len(history) > 1 and not solve else None
@@ -158,7 +160,7 @@ def settle(
             split, start = split.at(pattern, entries, accuracy), entries
             loss = np.inf if estimate.log_determinant is None else split.loss(estimate.log_determinant)
             advance(1)
-    converged, residual = estimate.converged and change <= tolerance, max(estimate.residual, change)
+    converged, residual = estimate.converged and settled, max(estimate.residual, change)
     return split, replace(estimate, converged=converged, residual=residual, iterations=turn + 1, loadings=_tidy(split))
 
 

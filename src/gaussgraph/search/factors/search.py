@@ -22,14 +22,14 @@ _MOST_AUTOMATIC, _MOST_ADDED = 40, 5
 _MOST_ROUNDS = 5
 _SETTLED_SHARE = 0.05
 _ROUGH, _TURNS = 0.02, 5
-_OWN_SHARE, _HUB_RATIO = 0.5, 4.0  # a hub has that share of the information on a factor, or that many times the usual
-_HUB_DEGREE = 15
+_HUB_RATIO, _HUB_DEGREE = 4.0, 15  # a hub has that many times the usual share of the information on a factor
 _SURE_FROM = 100  # variables: with as many, a strong factor needs no comparison with the plain graph
 _ABOVE_NOISE = 1.15
 # An edge's cost beyond its odds: about 2 for its place and 4 for its size. Among numbers of factors the costs are
 # often nearly level, and a surcharge then picks the sparser graph.
 _EDGE, _SURCHARGE = 6.0, 2.0
 _QUICK_UP_TO, _FEW_MARGINAL = 500, 0.03
+_DECISIVE = 100.0
 _STRONG = 25.0  # an eigenvalue that no few edges stand for
 _MARGIN = 40.0  # in deviance, with one more for each variable
 
@@ -102,6 +102,8 @@ class _Chooser:
         searched = state = last = self._without_hubs(state, wanted or 0)
         is_small = self.correlations.p < _SURE_FROM  # the costs are then uneven, and every count is quick to try
         while (split := last.split).count > (wanted or 0) + (is_small and wanted is None):
+            if wanted is None and not is_small and self._is_decisive(split):
+                break
             last = self._fitted(last.selection, replace(split, loadings=split.loadings[:, :-1]), 2)
             # Edges may do a weak factor's work, but the graph was chosen with the factor in their place.
             if is_small or (wanted is None and self.cost(last) > self.cost(state) and split.strengths[-1] < _STRONG):
@@ -115,7 +117,7 @@ class _Chooser:
         return self._rounds(state.split, state.selection)
 
     def _without_hubs(self, state: _State, least: int) -> _State:
-        """A variable that tells the most about a factor takes its place, if that pays or needs no other edges."""
+        """A variable that tells the most about a factor takes its place, if no further edges are then needed."""
         split, p = state.split, self.correlations.p
         if split.count <= least:
             return state
@@ -123,13 +125,12 @@ class _Chooser:
         duals = K @ split.vectors[:, : split.count]
         order = np.argsort(-(leverage := (duals**2).sum(axis=1) / K.diagonal()))
         usual = leverage[order[min(split.count + 3, p - 1)]]
-        hubs = order[: min(np.count_nonzero(leverage > min(_OWN_SHARE, _HUB_RATIO * usual)), split.count - least)]
+        hubs = order[: min(np.count_nonzero(leverage > _HUB_RATIO * usual), split.count - least)]
         while len(hubs):
             others = np.linalg.svd(duals[hubs] * split.strengths**-0.5)[2][len(hubs) :].T
             trial = self._rounds(replace(split, loadings=split.loadings @ others))
             before, after = ((~np.isin(s.selection.pattern.edges, hubs).any(axis=1)).sum() for s in (state, trial))
-            slack = p * (after <= before + _SETTLED_SHARE * max(before, p))
-            if self.cost(trial) < self.cost(state) + 3 * slack:
+            if after <= before + _SETTLED_SHARE * max(before, p) and self.cost(trial, 0) < self.cost(state, 0) + p:
                 return self._without_hubs(trial, least)
             hubs = hubs[: len(hubs) // 2]
         return state
@@ -168,11 +169,15 @@ class _Chooser:
             rest = split.less(split.loadings, split.count)
             selection = self.search(rest, start=start.pattern) if start else self.search(rest)
             changed = len(np.setxor1d(selection.pattern.keys, start.pattern.keys, True)) if start else np.inf
-            state = self._fitted(selection, split, _TURNS)
+            state = self._fitted(selection, split, 1 if self._is_decisive(split) else _TURNS)
             if changed <= _SETTLED_SHARE * len(selection.pattern.edges):
                 break
             split, start = state.split, selection
         return state
+
+    def _is_decisive(self, split: Split) -> bool:
+        """Whether even the weakest factor is so strong that K hardly moves it."""
+        return bool(split.count and split.strengths[-1] > _DECISIVE + 2 * noise_edge(self.correlations.p, self.n))
 
     def _fitted(self, selection: Selection, split: Split, turns: int) -> _State:
         space = Space(selection.pattern)
