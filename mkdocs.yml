@@ -28,6 +28,7 @@ nav:
       - rows.md
       - real-data.md
       - ordinal.md
+      - compositions.md
       - large-data.md
   - Finding a graph:
       - learning.md

@@ -28,7 +28,8 @@ as_data <- function(data) {
     refuse("Data are a matrix, a data frame, a file's path or covariance(), not of class ", class(data)[1], ".")
   }
   if (!all(dim(data))) refuse("The data need rows and columns, but are ", nrow(data), " by ", ncol(data), ".")
-  recipe("Table", reticulate::tuple(as.list(column_names(data))), numbers(as.matrix(data)))
+  values <- if (inherits(data, "sparseMatrix")) sparse_to_python(data) else numbers(as.matrix(data))
+  recipe("Table", reticulate::tuple(as.list(column_names(data))), values)
 }
 
 # A column may itself be a matrix, as from scale(), or a data frame. Its columns are named as by as.matrix().

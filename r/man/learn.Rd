@@ -19,7 +19,7 @@ learn_colors(data, graph = NULL, ...)
   \item{...}{Options. For \code{learn}: \code{method} ("calibrated", "forbes-lauritzen", "stepwise", "glasso" or
     "lasso-sme"), \code{sparsity}, \code{penalty}, \code{criterion}, \code{refit}, and the graphs \code{forced} and
     \code{forbidden}. For \code{fit}: \code{method} ("mle", "sme", "one-step" or "ips") and \code{standardize}. For
-    both: \code{mean}, and \code{transform} ("none", "normal-scores" or "polychoric"). For \code{learn_colors}:
+    both: \code{mean}, and \code{transform} ("none", "normal-scores", "polychoric" or "log-ratio"). For \code{learn_colors}:
     \code{criterion}. For all: \code{robust}, and \code{adjust}, \code{cluster} and \code{weights}, which name
     columns, as text or a formula, or give a value for each row.}
 }

@@ -83,7 +83,8 @@ def bootstrap(
     fit = Fit(learner.fit(sample))
     method, notes = learner.method, list[str]()
     if isinstance(data, Covariance):
-        sample = prepare(_rows_with(data, seed), mean=0 if data.mean_known else None, transform="none")
+        drawn = prepare(_rows_with(data, seed), mean=0 if data.mean_known else None, transform="none")
+        sample = drawn.relabeled(replace(drawn.about, closure=sample.about.closure))
         notes.append("There were no rows to resample, so Gaussian rows with exactly this covariance stood in for them.")
     learner = replace(learner, factors=fit.factors)
     if method.held and (held := method.held(fit.search)):

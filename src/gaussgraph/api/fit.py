@@ -55,7 +55,8 @@ def fit(
         Solve the score matching equation for the correlations and scale back, so that units do not matter.
         For uncolored graphs only.
     transform
-        ``"normal-scores"`` for skewed columns, or ``"polychoric"`` for ordinal ones. K is then on their scale.
+        ``"normal-scores"`` for skewed columns, or ``"polychoric"`` for ordinal ones, or ``"log-ratio"`` for counts
+        and shares. K is then on their scale. Log-ratios are among the model's vertices, and none is left out.
     factors
         The number of hidden factors, given which an uncolored graph holds. The default is the model's own: none,
         unless it is that of a fit with factors.
@@ -84,7 +85,9 @@ def fit(
     """
     check_choice("method", method, ESTIMATORS)
     check_flags(standardize=standardize)
-    plan = plan_to_fit(robust, adjust, cluster, weights)
+    if not isinstance(model, Symmetry) and not (isinstance(model, str) and model in WORDS):
+        model = as_model(model)
+    plan = replace(plan_to_fit(robust, adjust, cluster, weights), allows_closed=isinstance(model, Graph | str))
     sample, model = meet(data, model, mean=mean, transform=transform, memory=memory, plan=plan)
     model = model if factors is None else _with_factors(model, factors)
     return as_fit(

@@ -4,10 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from gaussgraph.arrays import Seed
+from gaussgraph.errors import InputError
 from gaussgraph.methods.learning import Learner
 from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.results.fit import Fit
 from gaussgraph.samples.sample import Sample
+from gaussgraph.treatments.compositions import checked_prevalence
 from gaussgraph.treatments.plan import Plan
 from gaussgraph.treatments.prepare import prepare
 
@@ -21,6 +23,7 @@ def learn(
     forbidden: Any = None,
     mean: Any = None,
     transform: str = "auto",
+    prevalence: float | None = None,
     factors: int | str | None = None,
     robust: bool | None = None,
     adjust: Any = None,
@@ -63,6 +66,10 @@ def learn(
     transform
         ``"auto"``: the calibrated search uses normal scores or latent correlations where the values would mislead it,
         and the fit uses the values. ``"none"``: never. ``"normal-scores"`` or ``"polychoric"``: use those for both.
+        ``"log-ratio"``: use the centered log-ratios of counts or shares, with half the least other value for a zero.
+        With `robust`, ``"auto"`` does that for counts of unequal depth.
+    prevalence
+        Log-ratios leave out the columns that are above zero in less than this share of the rows. The default is 0.1.
     factors
         The number of hidden common causes, given which the edges hold. ``"auto"`` chooses it, and takes none unless
         the evidence is decisive. That is the default for the calibrated search, and 0 for the other methods.
@@ -134,6 +141,7 @@ def prepare_to_learn(
     weights: Any = None,
     memory: int | str = DEFAULT_MEMORY,
     plan: Plan | None = None,
+    prevalence: float | None = None,
     **options: Any,
 ) -> tuple[Sample, Learner]:
     """Check the arguments of `learn`. `plan` holds any further wishes for the rows."""
@@ -141,4 +149,8 @@ def prepare_to_learn(
     method, plan = learner.method, plan or Plan()
     plan = replace(plan, searches=method.uses_proxy, allows_collinear=plan.allows_collinear or method.allows_collinear)
     plan = plan.asking(robust, method.uses_proxy, adjust, cluster, weights)
-    return prepare(data, mean=mean, transform=transform, memory=memory, plan=plan), learner
+    plan = replace(plan, allows_closed=True, prevalence=checked_prevalence(prevalence))
+    sample = prepare(data, mean=mean, transform=transform, memory=memory, plan=plan)
+    if prevalence is not None and "log-ratio" not in sample.about.scale:
+        raise InputError("prevalence= chooses the columns for log-ratios. Add transform='log-ratio', or leave it out.")
+    return sample, learner

@@ -24,14 +24,17 @@ class _Shared:
     refit
         The final estimator. The default, auto, is the MLE unless that is too costly.
     transform
-        Work on normal scores or polychoric correlations. By default only the search ranks, and only skewed columns.
+        Work on normal scores, polychoric correlations or centered log-ratios. By default the data decide.
+    prevalence
+        For log-ratios: leave out columns that are above zero in less than this share of the rows. The default is 0.1.
     """
 
     method: Literal[tuple(METHODS)] | None = None  # type: ignore[valid-type]
     forced: str | None = None
     forbidden: str | None = None
     refit: Literal["auto", "mle", "sme"] | None = None
-    transform: Literal["auto", "none", "normal-scores", "polychoric"] | None = None
+    transform: Literal["auto", "none", "normal-scores", "polychoric", "log-ratio"] | None = None
+    prevalence: float | None = None
 
     def options(self) -> dict[str, Any]:
         """Those that the user set, as `gaussgraph.learn` takes them."""

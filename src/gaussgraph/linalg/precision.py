@@ -16,14 +16,15 @@ from gaussgraph.linalg.pattern import Pattern
 class Precision:
     """The inverse Q of K⁻¹ + LLᵀ, where K has the `entries` and L is `loadings`, of p rows. Q = K - GGᵀ.
 
-    If `closed`, the variables have a constant sum. The direction of all ones is then a further factor, of infinite
-    variance, and Q is the precision on the subspace across it.
+    If `closed`, the variables have a constant sum. The direction `free`, by default all ones, is then a further factor,
+    of infinite variance, and Q is the precision on the subspace. The entries of `free` have mean one.
     """
 
     pattern: Pattern
     entries: Floats
     loadings: Floats
     closed: bool = False
+    free: Floats | None = None
 
     @property
     def rank(self) -> int:
@@ -31,7 +32,8 @@ class Precision:
 
     @property
     def directions(self) -> Floats:
-        return np.hstack((self.loadings, np.ones((self.pattern.p, int(self.closed)))))
+        free = np.ones((self.pattern.p, int(self.closed))) if self.free is None else self.free
+        return np.column_stack((self.loadings, free))
 
     @cached_property
     def direct(self) -> sparse.csr_array:

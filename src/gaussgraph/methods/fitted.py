@@ -94,7 +94,8 @@ class Fitted:
     @cached_property
     def whole(self) -> Precision:
         """The precision of the variables, with the factors left unknown."""
-        return Precision(self.pattern, self.entries, self.loadings, self.space.closed)
+        free = closure.direction if (closure := self.about.closure) else None
+        return Precision(self.pattern, self.entries, self.loadings, self.space.closed, free)
 
     @property
     def loadings(self) -> Floats:
@@ -116,9 +117,8 @@ class Fitted:
         result = self.factor.inverse()
         if self.space.factors:
             result += self.loadings @ self.loadings.T
-        if self.space.closed:
-            means = result.mean(axis=0)
-            result -= means + (means - means.mean())[:, None]
+        if closure := self.about.closure:
+            result = closure.moved(closure.moved(result, 0).T, 0)
         return result
 
     @cached_property
@@ -150,7 +150,8 @@ class Fitted:
 
     @cached_property
     def deviance(self) -> float:
-        return 2 * (self.evidence.saturated - self.fitted_log_likelihood)
+        saturated = closure.saturated(self.moments) if (closure := self.about.closure) else self.evidence.saturated
+        return 2 * (saturated - self.fitted_log_likelihood)
 
     @property
     def aic(self) -> float:

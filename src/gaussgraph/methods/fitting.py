@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gaussgraph.errors import InputError, naming
+from gaussgraph.errors import InputError, NotEstimableError, counted, naming
 from gaussgraph.estimators.estimate import Estimate
 from gaussgraph.estimators.factors import SETTLED, in_units, with_factors
 from gaussgraph.estimators.likelihood.colored import TOLERANCE, constrained_maximum
@@ -46,6 +46,11 @@ def fit_model(
     allowance for the same rows.
     """
     space = replace(model.space(sample.names), closed=sample.about.closed)
+    if space.closed and (spare := space.pattern.p * (space.pattern.p - 1) // 2 - space.dimension) < 0:
+        raise NotEstimableError(
+            f"The rows have a constant sum, which hides {space.pattern.p:,} of their covariances, so this graph has "
+            f"{counted(-spare, 'edge')} too many to be identified. Use a sparser graph, or leave out a column."
+        )
     with naming(sample.names), serial_blas(sample.has_light_fit(space)):
         if isinstance(model, Graph):
             fitting = sample.estimate(space, solver(estimator, standardize), estimator == MLE)
@@ -88,7 +93,11 @@ def as_fitted(
 ) -> Fitted:
     evidence = fitting.evidence(search is None)
     if given := sample.given:
-        misfit = given.misfit(space.precision(fitting.estimate.theta, fitting.estimate.loadings), fitting.mean)
+        precision = space.precision(fitting.estimate.theta, fitting.estimate.loadings)
+        if closure := sample.about.closure:  # a treatment may have changed the sum
+            precision = replace(precision, free=closure.direction)
+            fitting = fitting._replace(mean=closure.moved(fitting.mean, given.center.sum()))
+        misfit = given.misfit(precision, fitting.mean)
         evidence = replace(evidence, given=Given(given.sizes.n, misfit))
     return Fitted(
         replace(sample.about, notes=fitting.notes),

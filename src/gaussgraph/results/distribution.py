@@ -20,6 +20,7 @@ from gaussgraph.results.hypothesis import normal_multiple
 from gaussgraph.results.new_rows import known_values
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes
 from gaussgraph.runtime.randomness import generator
+from gaussgraph.samples.closure import log_ratios
 
 _VALUES_PER_CHUNK = 1 << 20
 
@@ -75,8 +76,8 @@ def sample(fit: Fitted, n: int, rng: Seed) -> Floats:
         np.add(factor.color(rng.standard_normal(chunk.shape)), fit.mean, out=chunk)
         if fit.space.factors:
             chunk += rng.standard_normal((len(chunk), fit.space.factors)) @ fit.loadings.T
-        if fit.space.closed:
-            chunk -= chunk.mean(axis=1, keepdims=True) - fit.mean.mean()
+        if closure := fit.about.closure:
+            chunk[:] = closure.moved(chunk, fit.mean.sum())
     return rows
 
 
@@ -87,6 +88,7 @@ def log_density(fit: Fitted, rows: Any) -> Floats:
     if len(known) < p:
         absent = [fit.names[k] for k in np.setdiff1d(np.arange(p), known)]
         raise InputError(f"Scoring needs every variable of the fit, but the rows have no {listing(absent)}.")
+    values = _on_subspace(fit, values)
     _check_not_levels(fit, known, values)
     return -np.add(*distances(fit, values)) / 2
 
@@ -111,6 +113,11 @@ def distances(fit: Fitted, values: Floats) -> tuple[Floats, Floats]:
 def predict(fit: Fitted, rows: Any, targets: Any) -> Prediction:
     fit.about.check_new_rows()
     fit.factor  # noqa: B018 - refuses an indefinite estimate, whose blocks may still be definite
+    if "log-ratio" in fit.about.scale:
+        raise InputError(
+            "This fit describes log-ratios, and a row has none until all its columns are known. To predict counts or "
+            "shares, fit its graph to the values themselves: fit(data, this.graph, factors=1)."
+        )
     wanted = None if targets is None else name_list(targets)
     known, values = known_values(rows, fit.names, set(wanted or ()))
     _check_not_levels(fit, known, values)
@@ -130,6 +137,21 @@ def predict(fit: Fitted, rows: Any, targets: Any) -> Prediction:
         shift, spread = shift + gains @ (G[hidden].T @ shift), np.einsum("ij,ij->i", gains, reach)
     names = tuple(fit.names[k] for k in chosen)
     return Prediction(names, fit.mean[chosen] - shift[places].T, pattern, entries, places, spread[places])
+
+
+def _on_subspace(fit: Fitted, values: Floats) -> Floats:
+    """Whole rows as a closed fit describes them. Counts and shares become log-ratios, if it is of those."""
+    if not (closure := fit.about.closure):
+        return values
+    if closure.zero and (values >= 0).all():
+        values = log_ratios(values, closure.zero)
+    sums, total = values.sum(axis=1), fit.mean.sum()
+    for row in np.flatnonzero(np.abs(sums - total) > closure.slack)[:1]:
+        raise InputError(
+            f"This fit is of rows that sum to {total if abs(total) > closure.slack else 0:.6g}, and gives no density "
+            f"to others, but row {row + 1:,} sums to {sums[row]:.6g}. Scale or center the new rows as those were."
+        )
+    return values
 
 
 def _check_not_levels(fit: Fitted, known: Ints, values: Floats) -> None:

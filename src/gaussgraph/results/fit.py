@@ -42,7 +42,8 @@ class Fit(Presented):
     scale
         What `mean` and K describe: the ``"data"``; the data ``"centered"``, for a `Covariance` whose mean was not
         given; their ``"changes"`` from row to row; the data ``"adjusted"`` or ``"within-clusters"``; or their
-        ``"normal-scores"`` or ``"polychoric"`` variables. Several are joined by commas, in the order applied.
+        ``"normal-scores"``, ``"polychoric"`` variables or ``"log-ratio"``.
+        Several are joined by commas, in the order applied.
     treatments
         What was done to the rows: any of ``"repeats"``, ``"cells"``, ``"weights"``, ``"serial"``, ``"clusters"`` and
         ``"survey"``.

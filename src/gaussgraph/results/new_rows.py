@@ -14,7 +14,9 @@ from gaussgraph.files.frames import frame_grid, is_frame
 from gaussgraph.files.grid import Grid, stack
 from gaussgraph.files.options import Options
 from gaussgraph.files.paths import existing
+from gaussgraph.files.sparse import SparseRows, is_annotated, is_sparse
 from gaussgraph.files.table import Table
+from gaussgraph.samples.sources import as_table
 
 
 def known_values(rows: Any, names: Sequence[Name], ignored: Collection[Name] = ()) -> tuple[Ints, Floats]:
@@ -38,8 +40,11 @@ def known_values(rows: Any, names: Sequence[Name], ignored: Collection[Name] = (
 
 
 def _grid(rows: Any, names: Sequence[Name]) -> Grid:
-    if isinstance(rows, Table):
-        return Grid(rows.names, rows.values)
+    if isinstance(rows, Table) or is_annotated(rows):
+        table = as_table(rows) if is_annotated(rows) or is_sparse(rows.values) else rows
+        return Grid(table.names, np.asarray(table.values) if isinstance(table.values, SparseRows) else table.values)
+    if is_sparse(rows):
+        rows = np.asarray(SparseRows(rows))
     if isinstance(rows, str | os.PathLike):
         return stack(grids(existing(rows), Options(), whole=True))
     if isinstance(rows, Mapping) or (hasattr(rows, "keys") and getattr(rows, "ndim", None) == 1):

@@ -6,6 +6,7 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.estimators.estimate import Estimate
+from gaussgraph.estimators.factors import in_units
 from gaussgraph.graphs.decomposition import Groups
 from gaussgraph.inference.evidence import Evidence
 from gaussgraph.linalg.blocks import invert_blocks
@@ -58,7 +59,9 @@ class CompleteSample(Sample):
         return None if self.rows is None else (*self.rows.power_sums.shape(), self.rows.n)
 
     def estimate(self, space: Space, solve: Solver, maximizes: bool, rough: bool = False) -> Fitting:
-        return self.fitting(solve(space, self.moments))
+        if not (closure := self.about.closure):
+            return self.fitting(solve(space, self.moments))
+        return self.fitting(in_units(solve(space, self._evened(self.moments)), space.pattern, closure.direction))
 
     def fitting(self, estimate: Estimate) -> Fitting:
         """The record of an estimate from these moments."""
@@ -83,7 +86,9 @@ class CompleteSample(Sample):
         return source.p < source.dof and (formed or source.p <= EXAMINED_WHOLE)
 
     def check_collinearity(self) -> None:
-        if self.examined_whole and len(dependent := linear_dependence(self.exact, np.arange(self.source.p))):
+        members = np.arange(self.source.p)
+        members = np.delete(members, self.source.variances.argmax()) if self.about.closed else members
+        if self.examined_whole and len(dependent := linear_dependence(self.exact, members)):
             raise dependence_error(dependent, self.exact)
 
     def check_neighborhoods(self, graph: Pattern, ranked: Ints) -> None:
@@ -108,9 +113,13 @@ class CompleteSample(Sample):
         try:
             if isinstance(self.source, Rows) and "exact" not in vars(self) and (rough := rough_moments(self.source)):
                 try:
-                    return search(rough, resolution=_SINGLE_RESOLVES)
+                    return search(self._evened(rough), resolution=_SINGLE_RESOLVES)
                 except IllConditionedError:
                     del rough
-            return search(self.exact)
+            return search(self._evened(self.exact))
         except CollinearError as error:
             raise dependence_error(error.variables, self.exact) from None
+
+    def _evened(self, moments: Moments) -> Moments:
+        """In the units where closed rows were moved along all ones, as searches and estimators take them to be."""
+        return moments.scaled(1 / closure.direction) if (closure := self.about.closure) else moments

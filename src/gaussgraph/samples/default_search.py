@@ -1,5 +1,6 @@
 """The default search of a sample. Everything that needs a graph calls it."""
 
+from dataclasses import replace
 from functools import partial
 from math import lgamma
 
@@ -10,6 +11,7 @@ from gaussgraph.errors import InputError, listing, naming
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.moments.dependence import dependence_error, linear_dependence
 from gaussgraph.moments.normal_scores import normal_scores
+from gaussgraph.moments.rows import Rows
 from gaussgraph.runtime.blas_threads import serial_blas
 from gaussgraph.samples.few_values import needs_latent
 from gaussgraph.samples.latent import LatentSample
@@ -63,6 +65,8 @@ def chosen_proxy(sample: Sample) -> Proxy:
 
 def latent_proxy(sample: Sample, weights: Floats | None = None) -> Proxy | None:
     """The latent correlations of the weighted rows, if their categories would mislead a search of the values."""
+    if sample.about.closed:
+        return None
     if sample.is_shrunk or not sample.about.may_rank or (rows := sample.rows) is None or not needs_latent(rows):
         return None
     note = "Few-valued columns: the search used their latent correlations"
@@ -85,7 +89,15 @@ def ranked(sample: Sample) -> Proxy:
     ranks = sample.about.may_rank
     action = "used their normal scores" if ranks else "asked more evidence of their edges"
     note = f"Skewed or heavy-tailed: {listing([sample.names[k] for k in unusual], 5)}. The search {action}"
-    return Proxy(sample.like(normal_scores(rows, unusual)) if ranks else sample, unusual, (note,))
+    return Proxy(_scored(sample, normal_scores(rows, unusual)) if ranks else sample, unusual, (note,))
+
+
+def _scored(sample: Sample, scores: Rows) -> Sample:
+    """Normal scores have other units, and so has the direction along which closed rows were moved."""
+    if not (closure := sample.about.closure):
+        return sample.like(scores)
+    direction = closure.direction * np.sqrt(scores.variances / np.maximum(sample.sizes.variances, 1e-300))
+    return sample.like(scores, replace(sample.about, closure=replace(closure, direction=direction / direction.mean())))
 
 
 def _collinear_ranks(sample: Sample, error: InputError) -> InputError:

@@ -17,6 +17,7 @@ from gaussgraph.linalg.precision import Precision
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.moments.rows import DEFAULT_MEMORY, Rows
+from gaussgraph.samples.closure import Closure
 from gaussgraph.search.selection import Selection
 
 FEWEST_DOF = 3
@@ -61,8 +62,8 @@ class About:
         What a summary must say in its first lines.
     count, worth
         The number of rows given, and how many independent ones they are worth, where the moments do not tell.
-    closed
-        Whether each row has the same sum, so that a fit lives on that subspace.
+    closure
+        It is there if each row has the same sum, so that a fit lives on that subspace.
     """
 
     names: tuple[Name, ...]
@@ -73,9 +74,13 @@ class About:
     headings: tuple[str, ...] = ()
     count: int | None = None
     worth: float | None = None
-    closed: bool = False
+    closure: Closure | None = field(default=None, compare=False, repr=False)
     memory: int = field(default=DEFAULT_MEMORY, compare=False)
     origin: Origin = field(default_factory=Origin, compare=False, repr=False)
+
+    @property
+    def closed(self) -> bool:
+        return self.closure is not None
 
     def noting(self, *notes: str) -> "About":
         return replace(self, notes=self.notes + notes)

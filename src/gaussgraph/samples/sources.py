@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError
@@ -16,6 +16,7 @@ from gaussgraph.files.columns import UnknownColumnError
 from gaussgraph.files.frames import frame_table, is_frame
 from gaussgraph.files.paths import reading
 from gaussgraph.files.read import read_table
+from gaussgraph.files.sparse import SparseRows, annotated, is_annotated, is_sparse, matrix_of
 from gaussgraph.files.table import Table
 from gaussgraph.moments.rows import DEFAULT_MEMORY
 from gaussgraph.runtime.progress import task
@@ -42,7 +43,9 @@ def working_memory(memory: Any) -> int:
 def as_table(data: Any, wanted: Sequence[Name] | None = None, memory: int = DEFAULT_MEMORY) -> Table:
     """Rows under their names. Columns of a file or frame that are not `wanted` may hold anything."""
     if isinstance(data, Table):
-        table = data
+        table = replace(data, values=SparseRows(data.values)) if is_sparse(data.values) else data
+    elif is_annotated(data):
+        table = annotated(_unnamed(matrix_of(data)), data)
     elif isinstance(data, str | os.PathLike):
         table = read_wanted(lambda select: open_table(data, memory, select=select), wanted)
     elif is_frame(data):
@@ -110,13 +113,13 @@ def _spooled(path: Path, memory: int, options: dict[str, Any]) -> Table:
 
 def _unnamed(data: Any) -> Table:
     """An array, or anything else two-dimensional that slices into arrays."""
-    if sparse.issparse(data):
-        raise InputError("The data are a sparse matrix. Pass rows as a dense array, or a matrix as Covariance(W, n).")
-    if isinstance(data, np.ma.MaskedArray):
+    if is_sparse(data):
+        data = SparseRows(data)
+    elif isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(np.float64), np.nan)
     elif hasattr(data, "compute_chunk_sizes"):
         data = data.copy().compute_chunk_sizes() if np.isnan(data.shape).any() else data
-    elif not isinstance(data, np.memmap) and (getattr(data, "chunks", None) is None or hasattr(data, "dims")):
+    elif not isinstance(data, np.memmap) and (not hasattr(data, "chunks") or hasattr(data, "dims")):
         try:
             data = np.asarray(data)
             if data.dtype.kind in "OUS":

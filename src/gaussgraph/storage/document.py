@@ -20,6 +20,7 @@ from gaussgraph.moments.base import Moments
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.output.atomic import atomic_write
 from gaussgraph.output.table import ResultTable
+from gaussgraph.samples.closure import Closure
 from gaussgraph.samples.complete import CompleteSample
 from gaussgraph.samples.sample import About
 from gaussgraph.storage.archive import read_archive, write_archive
@@ -31,7 +32,7 @@ FORMAT, VERSION = "gaussgraph fit", 2
 WHOLE_UP_TO = 1000
 """Up to this many variables the whole sample covariance is saved; beyond, its entries on the graph."""
 
-_ABOUT_ROWS = ("count", "worth", "treatments", "headings", "closed")
+_ABOUT_ROWS = ("count", "worth", "treatments", "headings")
 _QUICK_FLOPS = 1e11
 
 
@@ -50,6 +51,7 @@ def save(fit: Fitted, summary: str, path: PathLike) -> None:
             "notes": list(fit.about.notes),
             "scale": fit.about.scale,
             "rows": {name: getattr(fit.about, name) for name in _ABOUT_ROWS},
+            "closure": (closure := fit.about.closure) and asdict(closure),
             "given": (given := fit.given) and asdict(given),
             "errors": fit.allowance and {"inflation": fit.inflation and asdict(fit.inflation)},
             "edges": fit.pattern.edges,
@@ -77,11 +79,15 @@ def read_fit(path: PathLike) -> Fitted:
         return _rebuilt(_upgraded(document))
 
 
+def _closure(saved: dict[str, Any], p: int) -> Closure:
+    return Closure(_floats(saved["direction"], p, "direction"), float(saved["slack"]), saved["zero"] and float(saved["zero"]))
+
+
 def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
     """The document in the present version. In the first, no rows were treated, and errors allowed for nothing."""
     if document["version"] == 1:
         document |= {
-            "rows": {"count": None, "worth": None, "treatments": (), "headings": (), "closed": False},
+            "rows": {"count": None, "worth": None, "treatments": (), "headings": ()},
             "given": None,
         }
         document["errors"] = None
@@ -96,7 +102,7 @@ def _rebuilt(document: dict[str, Any]) -> Fitted:
     loadings = np.empty((len(names), 0)) if estimate.loadings is None else estimate.loadings
     _require(loadings.ndim == 2 and len(loadings) == len(names) and loadings.dtype == np.float64, "matrix of loadings")
     space = _space(document, len(names), len(theta))
-    space = replace(space, factors=loadings.shape[1], closed=bool(document["rows"]["closed"]))
+    space = replace(space, factors=loadings.shape[1], closed=bool(document.get("closure")))
     mean, moments = _floats(document["mean"], len(names), "mean"), _moments(document["moments"], space.pattern)
     about, observed = About(names, str(document["scale"]), tuple(map(str, document["notes"]))), document["observed"]
     rows, given = document["rows"], document["given"]
@@ -106,7 +112,7 @@ def _rebuilt(document: dict[str, Any]) -> Fitted:
         worth=rows["worth"] and float(rows["worth"]),
         treatments=tuple(map(str, rows["treatments"])),
         headings=tuple(map(str, rows["headings"])),
-        closed=space.closed,
+        closure=_closure(document["closure"], len(names)) if space.closed else None,
     )
     evidence = Evidence(moments) if observed is None else ObservedEvidence(moments, _observed(observed, len(names)))
     fit = Fitted(

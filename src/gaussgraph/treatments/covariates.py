@@ -125,7 +125,7 @@ def _summing(groups: Ints, weights: Floats | None = None) -> sparse.csr_array:
 
 def _without_columns(sample: Sample, explained: Ints, allowed: bool) -> Sample:
     rows, names = rows_of(sample), sample.names
-    if not allowed or len(explained) == rows.p:
+    if not allowed or sample.about.closed or len(explained) == rows.p:
         raise InputError(
             "Nothing is left of {variables} once the covariates, batches or clusters are removed. Leave those columns "
             "out, or remove less (cluster=False keeps the clusters' means).",

@@ -44,6 +44,10 @@ class Plan:
         The `CONCERNS` to name in a note if the rows show them, and what to do about them.
     allows_collinear
         The method has an answer for collinear columns.
+    allows_closed
+        The job can fit rows that have a constant sum, on their subspace.
+    prevalence
+        Log-ratios leave out a column that is above zero in a smaller share of the rows. With None they keep all.
     """
 
     adjust: Any = None
@@ -56,6 +60,8 @@ class Plan:
     warns: tuple[str, ...] = ()
     advice: str = "learn() treats them."
     allows_collinear: bool = False
+    allows_closed: bool = False
+    prevalence: float | None = None
 
     def asking(self, robust: bool | None, by_default: bool, adjust: Any, cluster: Any, weights: Any) -> "Plan":
         """With the user's options. `by_default` is what ``robust=None`` means."""

@@ -17,12 +17,13 @@ from gaussgraph.runtime.blas_threads import serial_blas
 from gaussgraph.samples.complete import CompleteSample
 from gaussgraph.samples.sample import About, Origin, Sample
 from gaussgraph.samples.sources import as_table, working_memory
+from gaussgraph.treatments import compositions
 from gaussgraph.treatments.design import Design, design_of
 from gaussgraph.treatments.plan import Plan, treated
-from gaussgraph.treatments.views import sample_of, some_rows
+from gaussgraph.treatments.views import rows_of, sample_of, some_rows
 
 _AS_GIVEN = Plan()
-TRANSFORMS = ("auto", "none", "normal-scores", "polychoric")
+TRANSFORMS = ("auto", "none", "normal-scores", "polychoric", "log-ratio")
 _LARGEST_VALUE = 1e140
 _MEAN_OF_MATRIX = (
     "The matrix is already centered, so the mean is taken for that of its rows, and serves only for new rows. "
@@ -47,7 +48,12 @@ def prepare(
     check_choice("transform", transform, TRANSFORMS)
     may_rank, transform, memory = transform == "auto", transform.replace("auto", "none"), working_memory(memory)
     if transform != "none" and (mean is not None or isinstance(data, Covariance)):
-        raise InputError(f"transform={transform!r} works on the order of the values, so it needs rows and no mean=.")
+        how = "takes logarithms" if transform == "log-ratio" else "works on the order of the values"
+        raise InputError(f"transform={transform!r} {how}, so it needs rows and no mean=.")
+    if transform == "log-ratio" and not plan.allows_closed:
+        raise InputError(
+            "Log-ratios have a constant sum, which only learn(), bootstrap() and fit() of an uncolored graph can take."
+        )
     if isinstance(data, Covariance):
         for option in ("adjust", "cluster", "weights"):
             if getattr(plan, option) is not None and getattr(plan, option) is not False:
@@ -57,7 +63,7 @@ def prepare(
         given = _mean(mean, names, data.names, kept)
         scale = "centered" if given is None and not data.mean_known else "data"
         notes = data.notes + (() if given is None or data.mean_known else (_MEAN_OF_MATRIX,))
-        return CompleteSample(About(names, scale, notes, memory=memory), moments, given)
+        return _closed(CompleteSample(About(names, scale, notes, memory=memory), moments, given), plan)
     table = as_table(data, columns, memory)
     design = design_of(table, plan.adjust, plan.cluster, plan.weights)
     if mean is not None and (design.covariates or design.batches):
@@ -73,7 +79,26 @@ def prepare(
                 "One row says nothing about covariances unless the mean is known. Add rows, or give mean=."
             )
         with serial_blas(sample.is_small):
-            return treated(sample.relabeled(replace(sample.about, count=sample.sizes.n)), design, transform, plan)
+            return _composed(sample.relabeled(replace(sample.about, count=sample.sizes.n)), design, transform, plan)
+
+
+def _closed(sample: Sample, plan: Plan) -> Sample:
+    return compositions.closed(sample) if plan.allows_closed and not plan.allows_collinear else sample
+
+
+def _composed(sample: Sample, design: Design, transform: str, plan: Plan) -> Sample:
+    """The treated sample, on the scale that counts and shares call for."""
+    free = plan.allows_closed and plan.searches and sample.about.may_rank and rows_of(sample).known_mean is None
+    marked = _closed(sample, plan) if transform == "none" else sample
+    counts = free and plan.robust and not (plan.keeps_levels or marked.about.closed)
+    if transform == "log-ratio" or (counts and compositions.are_counts(sample)):
+        ratios = compositions.as_log_ratios(sample, plan.prevalence, unasked=transform == "none")
+        with naming(ratios.names):
+            return treated(ratios, design, "none", plan)
+    result = treated(marked, design, transform, plan)
+    if free and compositions.are_shares(marked):
+        return compositions.searched_as(result, treated(compositions.as_log_ratios(sample, None), design, "none", plan))
+    return result
 
 
 def _variables(table: Table, columns: Sequence[Name] | None, design: Design) -> Sequence[Name] | None:
