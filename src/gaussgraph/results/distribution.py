@@ -1,7 +1,7 @@
 """The normal distribution that a fit defines: its draws, its density and its conditionals."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -47,7 +47,8 @@ class Prediction:
     @cached_property
     def variances(self) -> Floats:
         """The conditional variance of each variable, which is the same for every row. It takes the fit as exact."""
-        return definite_factor(self._pattern, self._entries).selected_inverse()[self._places] + self._spread
+        direct = definite_factor(self._pattern, self._entries).selected_inverse()[self._places]
+        return np.maximum(direct + self._spread, 0)
 
     def interval(self, *, level: float = 0.95) -> tuple[Floats, Floats]:
         """The lower and upper ends of prediction intervals, each shaped like `mean`."""
@@ -127,14 +128,21 @@ def predict(fit: Fitted, rows: Any, targets: Any) -> Prediction:
         raise InputError("There is nothing to predict. Name variables with targets=, or leave their columns out.")
     pattern = fit.pattern.induced(hidden)
     entries = fit.entries[fit.pattern.locate(hidden[pattern.rows], hidden[pattern.columns])]
-    centered, G, places = (values - fit.mean[known]).T, fit.whole.G, np.searchsorted(hidden, chosen)
+    G = (fit.whole if len(known) else replace(fit.whole, closed=False, free=None)).G
+    centered, places = (values - fit.mean[known]).T, np.searchsorted(hidden, chosen)
     factor = definite_factor(pattern, entries)
     shift = factor.solve(fit.whole.direct[hidden][:, known] @ centered - G[hidden] @ (G[known].T @ centered))
     spread = np.zeros(len(hidden))
     if fit.whole.rank:  # Woodbury's identity, for what the known variables leave unknown of the factors
         reach = factor.solve(G[hidden])
-        gains = reach @ np.linalg.pinv(np.eye(fit.whole.rank) - G[hidden].T @ reach, 1e-12, hermitian=True)
+        gains = reach @ np.linalg.pinv(np.eye(G.shape[1]) - G[hidden].T @ reach, 1e-12, hermitian=True)
         shift, spread = shift + gains @ (G[hidden].T @ shift), np.einsum("ij,ij->i", gains, reach)
+        if closure := fit.about.closure:  # the hidden variables must also make up the sum
+            with_sum = factor.solve(np.ones((len(hidden), 1)))[:, 0] + gains @ reach.sum(axis=0)
+            along = with_sum if len(known) else closure.direction
+            along = along / along.sum()
+            shift -= np.outer(along, shift.sum(axis=0) - centered.sum(axis=0))
+            spread += along * (along * with_sum.sum() - 2 * with_sum)
     names = tuple(fit.names[k] for k in chosen)
     return Prediction(names, fit.mean[chosen] - shift[places].T, pattern, entries, places, spread[places])
 

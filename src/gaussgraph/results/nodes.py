@@ -48,7 +48,7 @@ def _in_the_rows(fit: Fitted) -> Floats:
 
 
 def _variances(fit: Fitted) -> Floats:
-    if fit.estimator.keeps_variances and fit.space.basis is None and not fit.estimate.shrinkage:
+    if fit.estimator.keeps_variances and fit.space.basis is None and not (fit.estimate.shrinkage or fit.space.closed):
         return fit.moments.variances
     p = len(fit.names)
     return (

@@ -22,11 +22,14 @@ class Closure:
         How far rounding may have taken a row's sum from the constant.
     zero
         For log-ratios that were made here, the value that stood for a zero.
+    zeros
+        The share of the values that were zeros.
     """
 
     direction: Floats
     slack: float
     zero: float | None = None
+    zeros: float = 0.0
 
     def moved(self, values: Floats, total: float) -> Floats:
         """One row or several, with this sum."""

@@ -80,7 +80,8 @@ def read_fit(path: PathLike) -> Fitted:
 
 
 def _closure(saved: dict[str, Any], p: int) -> Closure:
-    return Closure(_floats(saved["direction"], p, "direction"), float(saved["slack"]), saved["zero"] and float(saved["zero"]))
+    direction, zero = _floats(saved["direction"], p, "direction"), saved["zero"] and float(saved["zero"])
+    return Closure(direction, float(saved["slack"]), zero, float(saved["zeros"]))
 
 
 def _upgraded(document: dict[str, Any]) -> dict[str, Any]:

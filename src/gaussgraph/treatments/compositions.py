@@ -112,7 +112,7 @@ def as_log_ratios(sample: Sample, prevalence: float | None, unasked: bool = Fals
     heading = "These are counts of unequal depth, so this" if unasked else "This"
     about = about.described("log-ratio", f"{heading} describes their centered log-ratios.")
     made = rows.derived(lambda a, b: log_ratios(rows.read(a, b), zero), known_mean=False)
-    closure = Closure(np.ones(rows.p), _EXACTLY * float(np.sqrt(made.variances.sum())), zero)
+    closure = Closure(np.ones(rows.p), _EXACTLY * float(np.sqrt(made.variances.sum())), zero, float(zeros))
     return sample_of(replace(about, closure=closure), made)
 
 
@@ -120,7 +120,9 @@ def searched_as(sample: Sample, ratios: Sample) -> Sample:
     """The treated shares, with their treated log-ratios as the proxy."""
     if ratios.names == sample.names and ratios.about.closure:
         proxy, also = ratios.proxy or chosen_proxy(ratios), ratios.about.treatments
-        note = f"The search used the centered log-ratios of these shares, with {ratios.about.closure.zero:.3g} for a zero"
+        note = (
+            f"The search used the centered log-ratios of these shares, with {ratios.about.closure.zero:.3g} for a zero"
+        )
         sample.adopt(Proxy(proxy.sample, proxy.unusual, (note + f" (treated: {', '.join(also)})" * bool(also),)))
     return sample
 
@@ -143,7 +145,10 @@ def _slack_of_matrix(moments: Moments) -> float | None:
     if abs((first := moments.entries(np.zeros(moments.p, np.int64), np.arange(moments.p))).sum()) > _NEARLY * first[0]:
         return None
     with_sum = moments.multiplier(np.arange(moments.p))(np.ones(moments.p))
-    if abs(with_sum.sum()) > _EXACTLY * moments.variances.sum() or (np.abs(with_sum) > _NEARLY * moments.variances).any():
+    if (
+        abs(with_sum.sum()) > _EXACTLY * moments.variances.sum()
+        or (np.abs(with_sum) > _NEARLY * moments.variances).any()
+    ):
         return None
     return float(max(6 * np.sqrt(abs(with_sum.sum())), _EXACTLY * np.sqrt(moments.variances.sum())))
 

@@ -12,6 +12,7 @@ _HARMLESS = 0.05  # it raises the chance of a false edge by about a third
 _DEVIATE = 4.5  # the statistic's null law has a longer tail than a normal one; benchmarks/real_rows.py has its level
 _DEGREES = 4.0  # of the t law whose weights are used
 _ROUNDS = 3
+_MANY_ZEROS = 0.1  # they narrow the log-ratios of shallow rows, so weights would favor the rows that say least
 _FEWEST_LEVELS = 4
 
 
@@ -23,6 +24,8 @@ def shared_kurtosis(sample: Sample, worth: float | None = None) -> float:
     """
     rows = rows_of(sample)
     if rows.n < FEWEST_ROWS or rows.p < 2:
+        return 0.0
+    if (closure := sample.about.closure) and closure.zeros > _MANY_ZEROS:
         return 0.0
     most = min(_COLUMNS_TESTED, max(rows.worth // 4, 2))
     found = _kurtosis(sample, columns := panel(sample, most), worth)
