@@ -18,6 +18,7 @@ from gaussgraph.samples.latent import LatentSample
 from gaussgraph.samples.normality import troublesome_columns
 from gaussgraph.samples.sample import Proxy, Sample, Search
 from gaussgraph.search.calibrated.search import calibrated_search
+from gaussgraph.search.constant_sum import finished
 from gaussgraph.search.factors.search import search_with_factors
 from gaussgraph.search.selection import Selection
 
@@ -34,11 +35,11 @@ def default_search(
     """Check the sample, and run the calibrated search on its proxy. `factors` is None to choose their number."""
     with naming(sample.names), serial_blas(sample.is_small):
         none = Pattern.empty(len(sample.names))
-        search = partial(calibrated_search, forbidden=forbidden or none, sparsity=sparsity)
+        plain = partial(calibrated_search, forbidden=forbidden or none, sparsity=sparsity)
         search = partial(
-            search_with_factors, search, forced=forced or none, factors=factors, closed=sample.about.closed
+            search_with_factors, plain, forced=forced or none, factors=factors, closed=sample.about.closed
         )
-        return _search(sample, search, forced or none)
+        return _search(sample, partial(finished, search, plain, forced or none), forced or none)
 
 
 def _search(sample: Sample, search: Search, forced: Pattern) -> Selection:

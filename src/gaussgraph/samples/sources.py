@@ -43,7 +43,7 @@ def working_memory(memory: Any) -> int:
 def as_table(data: Any, wanted: Sequence[Name] | None = None, memory: int = DEFAULT_MEMORY) -> Table:
     """Rows under their names. Columns of a file or frame that are not `wanted` may hold anything."""
     if isinstance(data, Table):
-        table = replace(data, values=SparseRows(data.values)) if is_sparse(data.values) else data
+        table = replace(data, values=_unnamed(data.values).values) if is_sparse(data.values) else data
     elif is_annotated(data):
         table = annotated(_unnamed(matrix_of(data)), data)
     elif isinstance(data, str | os.PathLike):
