@@ -205,3 +205,12 @@ def test_the_bootstrap(data):
     table = result.edge_table()
     assert not result.failed
     assert np.mean(table["inclusion"][: len(TRUTH) // 2]) > 0.9
+
+
+@pytest.mark.parametrize("p", [4, 5, 8, 20])
+def test_few_columns_keep_a_sparse_graph(p):
+    K = gg.gallery.lattice(P, rng=1)[:p, :p]
+    fit = gg.learn(centered(gg.gallery.sample(K, 500, rng=0)), forced=[(0, 2)], forbidden=[(1, 3)])
+    assert (0, 2) in fit.edges
+    assert (1, 3) not in fit.edges
+    assert len(fit.edges) <= (K.nnz - p) // 2 + 3

@@ -36,9 +36,7 @@ def default_search(
     with naming(sample.names), serial_blas(sample.is_small):
         none = Pattern.empty(len(sample.names))
         plain = partial(calibrated_search, forbidden=forbidden or none, sparsity=sparsity)
-        search = partial(
-            search_with_factors, plain, forced=forced or none, factors=factors, closed=sample.about.closed
-        )
+        search = partial(search_with_factors, plain, forced=forced or none, factors=factors, closed=sample.about.closed)
         return _search(sample, partial(finished, search, plain, forced or none), forced or none)
 
 
