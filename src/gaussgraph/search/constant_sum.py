@@ -79,12 +79,13 @@ class _Closed:
         return K
 
     def pruned(self, pattern: Pattern, K: Floats, threshold: float) -> tuple[Pattern, Floats]:
-        """Drop the weakest edge, and refit, until all reach the threshold."""
+        """Drop the weakest edge, and refit, until all reach the threshold and the rows can identify so many."""
         while True:
             K, variances = self._fitted(pattern, K)
             statistics = (pattern.entries(K) ** 2 / variances)[pattern.p :]
             statistics[self.forced.locate(*pattern.edges.T) >= 0] = np.inf
-            if not (statistics < threshold).any():
+            too_many = pattern.size > pattern.p * (pattern.p - 1) // 2
+            if not (statistics < (np.inf if too_many else threshold)).any():
                 return pattern, K
             pattern = Pattern(pattern.p, np.delete(pattern.edges, statistics.argmin(), axis=0))
             K = self.within(pattern, K)
