@@ -1,7 +1,7 @@
 """The normal distribution that a fit defines: its draws, its density and its conditionals."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -20,6 +20,7 @@ from gaussgraph.results.hypothesis import normal_multiple
 from gaussgraph.results.new_rows import known_values
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes
 from gaussgraph.runtime.randomness import generator
+from gaussgraph.samples.closure import log_ratios
 
 _VALUES_PER_CHUNK = 1 << 20
 
@@ -46,7 +47,8 @@ class Prediction:
     @cached_property
     def variances(self) -> Floats:
         """The conditional variance of each variable, which is the same for every row. It takes the fit as exact."""
-        return definite_factor(self._pattern, self._entries).selected_inverse()[self._places] + self._spread
+        direct = definite_factor(self._pattern, self._entries).selected_inverse()[self._places]
+        return np.maximum(direct + self._spread, 0)
 
     def interval(self, *, level: float = 0.95) -> tuple[Floats, Floats]:
         """The lower and upper ends of prediction intervals, each shaped like `mean`."""
@@ -75,8 +77,8 @@ def sample(fit: Fitted, n: int, rng: Seed) -> Floats:
         np.add(factor.color(rng.standard_normal(chunk.shape)), fit.mean, out=chunk)
         if fit.space.factors:
             chunk += rng.standard_normal((len(chunk), fit.space.factors)) @ fit.loadings.T
-        if fit.space.closed:
-            chunk -= chunk.mean(axis=1, keepdims=True) - fit.mean.mean()
+        if closure := fit.about.closure:
+            chunk[:] = closure.moved(chunk, fit.mean.sum())
     return rows
 
 
@@ -87,6 +89,7 @@ def log_density(fit: Fitted, rows: Any) -> Floats:
     if len(known) < p:
         absent = [fit.names[k] for k in np.setdiff1d(np.arange(p), known)]
         raise InputError(f"Scoring needs every variable of the fit, but the rows have no {listing(absent)}.")
+    values = _on_subspace(fit, values)
     _check_not_levels(fit, known, values)
     return -np.add(*distances(fit, values)) / 2
 
@@ -111,6 +114,11 @@ def distances(fit: Fitted, values: Floats) -> tuple[Floats, Floats]:
 def predict(fit: Fitted, rows: Any, targets: Any) -> Prediction:
     fit.about.check_new_rows()
     fit.factor  # noqa: B018 - refuses an indefinite estimate, whose blocks may still be definite
+    if "log-ratio" in fit.about.scale:
+        raise InputError(
+            "This fit describes log-ratios, and a row has none until all its columns are known. To predict counts or "
+            "shares, fit its graph to the values themselves: fit(data, this.graph, factors=1)."
+        )
     wanted = None if targets is None else name_list(targets)
     known, values = known_values(rows, fit.names, set(wanted or ()))
     _check_not_levels(fit, known, values)
@@ -120,16 +128,38 @@ def predict(fit: Fitted, rows: Any, targets: Any) -> Prediction:
         raise InputError("There is nothing to predict. Name variables with targets=, or leave their columns out.")
     pattern = fit.pattern.induced(hidden)
     entries = fit.entries[fit.pattern.locate(hidden[pattern.rows], hidden[pattern.columns])]
-    centered, G, places = (values - fit.mean[known]).T, fit.whole.G, np.searchsorted(hidden, chosen)
+    G = (fit.whole if len(known) else replace(fit.whole, closed=False, free=None)).G
+    centered, places = (values - fit.mean[known]).T, np.searchsorted(hidden, chosen)
     factor = definite_factor(pattern, entries)
     shift = factor.solve(fit.whole.direct[hidden][:, known] @ centered - G[hidden] @ (G[known].T @ centered))
     spread = np.zeros(len(hidden))
     if fit.whole.rank:  # Woodbury's identity, for what the known variables leave unknown of the factors
         reach = factor.solve(G[hidden])
-        gains = reach @ np.linalg.pinv(np.eye(fit.whole.rank) - G[hidden].T @ reach, 1e-12, hermitian=True)
+        gains = reach @ np.linalg.pinv(np.eye(G.shape[1]) - G[hidden].T @ reach, 1e-12, hermitian=True)
         shift, spread = shift + gains @ (G[hidden].T @ shift), np.einsum("ij,ij->i", gains, reach)
+        if closure := fit.about.closure:  # the hidden variables must also make up the sum
+            with_sum = factor.solve(np.ones((len(hidden), 1)))[:, 0] + gains @ reach.sum(axis=0)
+            along = with_sum if len(known) else closure.direction
+            along = along / along.sum()
+            shift -= np.outer(along, shift.sum(axis=0) - centered.sum(axis=0))
+            spread += along * (along * with_sum.sum() - 2 * with_sum)
     names = tuple(fit.names[k] for k in chosen)
     return Prediction(names, fit.mean[chosen] - shift[places].T, pattern, entries, places, spread[places])
+
+
+def _on_subspace(fit: Fitted, values: Floats) -> Floats:
+    """Whole rows as a closed fit describes them. Counts and shares become log-ratios, if it is of those."""
+    if not (closure := fit.about.closure):
+        return values
+    if closure.zero and (values >= 0).all():
+        values = log_ratios(values, closure.zero)
+    sums, total = values.sum(axis=1), fit.mean.sum()
+    for row in np.flatnonzero(np.abs(sums - total) > closure.slack)[:1]:
+        raise InputError(
+            f"This fit is of rows that sum to {total if abs(total) > closure.slack else 0:.6g}, and gives no density "
+            f"to others, but row {row + 1:,} sums to {sums[row]:.6g}. Scale or center the new rows as those were."
+        )
+    return values
 
 
 def _check_not_levels(fit: Fitted, known: Ints, values: Floats) -> None:
