@@ -9,8 +9,8 @@ import numpy as np
 
 from gaussgraph.errors import InputError, NotEstimableError, counted, naming
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.factors import SETTLED, in_units, with_factors
 from gaussgraph.estimators.likelihood.colored import TOLERANCE, constrained_maximum
+from gaussgraph.estimators.likelihood.factors import SETTLED, in_units, with_factors
 from gaussgraph.estimators.likelihood.rcor import rcor
 from gaussgraph.estimators.likelihood.starting_points import definite_member
 from gaussgraph.inference.evidence import Given

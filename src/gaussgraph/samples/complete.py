@@ -6,7 +6,7 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.factors import in_units
+from gaussgraph.estimators.likelihood.factors import in_units
 from gaussgraph.graphs.decomposition import Groups
 from gaussgraph.inference.evidence import Evidence
 from gaussgraph.linalg.blocks import invert_blocks

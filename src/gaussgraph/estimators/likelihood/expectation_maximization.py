@@ -7,7 +7,7 @@ import numpy as np
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import NotEstimableError
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.factors import SETTLED, with_factors
+from gaussgraph.estimators.likelihood.factors import SETTLED, with_factors
 from gaussgraph.estimators.likelihood.maximum_likelihood import TOLERANCE, maximum_likelihood
 from gaussgraph.linalg.cholesky import cholesky
 from gaussgraph.linalg.pattern import Pattern

@@ -26,6 +26,7 @@ _FIRST_COMPONENTS = 6
 _SUSPECT, _WORTH_TRYING = 3.2, 2.4
 _CLEAR, _ROWS_FOR_CLEAR = 8.0, 1000
 _LARGEST_STATISTIC = 40.0  # so that a few variables with many neighbors do not decide the mean
+_MANY = 500  # variables: among more, a much fainter sign than the first is left to a later trial, if any is due
 _GENEROUS_BELOW = 60  # variables: among fewer, a weaker factor shows no sign of its own, and trying costs little
 _ABOVE_NOISE, _FAR_ABOVE_NOISE = 1.1, 12.0  # a multiple of the edge of the noise, and a distance from it
 _DOMINANT = 4.0  # a variable that weighs this many times as much as the fifth heaviest is the component: a hub
@@ -58,7 +59,7 @@ def pilot(correlations: Moments, most: int, share: float = 1.0) -> Pilot:
         pairs = leading_pairs(multiply, np.asarray, start, 1, 0.0, 2)
         pairs = leading_pairs(multiply, np.asarray, pairs.vectors, (pairs.values[:width] > 1.5 * noise).sum(), 1e-2, 20)
         signs = (_signs(correlations, pairs, n, _TARGETS) * (pairs.values > _ABOVE_NOISE * noise))[: min(width, most)]
-        count = int(np.flatnonzero(np.append(True, signs > _WORTH_TRYING))[-1])
+        count = int(np.flatnonzero(np.append(True, signs > max(_WORTH_TRYING, signs.max() / 6 * (p > _MANY))))[-1])
         if count < width or width > most:
             count = max(count, int((pairs.values[:most] > 1).sum())) if p < _GENEROUS_BELOW else count
             clear = signs if n <= _ROWS_FOR_CLEAR else _signs(correlations, pairs, _ROWS_FOR_CLEAR, _TARGETS)

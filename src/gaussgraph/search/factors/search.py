@@ -11,7 +11,7 @@ from gaussgraph.arrays import Floats
 from gaussgraph.errors import NotEstimableError
 from gaussgraph.estimators.affordable import affordable_solver
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.factors import Split, check_identified, most_factors, settle
+from gaussgraph.estimators.likelihood.factors import Split, check_identified, most_factors, settle
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
