@@ -193,14 +193,15 @@ def most_factors(p: int, edges: int, dof: int) -> int:
 
 
 def check_identified(space: Space, dof: int) -> None:
-    p, edges = space.pattern.p - space.closed, len(space.pattern.edges) + space.closed
-    most = most_factors(p, edges, dof)
+    p, edges = space.pattern.p - space.closed, len(space.pattern.edges)
+    most = most_factors(p, edges + space.closed, dof)
     if space.factors > most or space.parameters > p * (p + 1) // 2:
+        variables = f"{space.pattern.p:,} variables{' with a constant sum' * space.closed}"
+        if not space.factors:
+            raise InputError(f"{variables} cannot identify {counted(edges, 'edge')}. Use a sparser graph.")
         raise InputError(
-            f"{space.pattern.p:,} variables{' with a constant sum' * space.closed}, "
-            f"{counted(len(space.pattern.edges), 'edge')} "
-            f"and {dof:,} degrees of freedom identify at most {counted(most, 'factor')}, not {space.factors:,}. "
-            "Ask for fewer, or use a sparser graph."
+            f"{variables}, {counted(edges, 'edge')} and {dof:,} degrees of freedom identify at most "
+            f"{counted(most, 'factor')}, not {space.factors:,}. Ask for fewer, or use a sparser graph."
         )
 
 

@@ -12,12 +12,12 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Ints
+from gaussgraph.estimators.likelihood.factors import most_factors
 from gaussgraph.linalg.eigenpairs import Eigenpairs, leading_pairs
 from gaussgraph.moments.base import Moments
 
-FEWEST_VARIABLES = 20
-"""With fewer, a factor and a dense graph are too alike for the data to choose."""
-
+_FEWEST_VARIABLES = 20  # with fewer, a factor and a dense graph are too alike for the data to choose
+_MOST_AUTOMATIC = 40
 _CORRELATES = 4
 _LEFT_IN = 2.0  # of each eigenvalue, when the components are taken out
 _TARGETS, _FIRST_TARGETS = 256, 48
@@ -26,6 +26,7 @@ _FIRST_COMPONENTS = 6
 _SUSPECT, _WORTH_TRYING = 3.2, 2.4
 _CLEAR, _ROWS_FOR_CLEAR = 8.0, 1000
 _LARGEST_STATISTIC = 40.0  # so that a few variables with many neighbors do not decide the mean
+_FEW_ROWS, _GAP = 250, 2.5  # with fewer the statistics have little power, and a gap in the eigenvalues earns a trial
 _MANY = 500  # variables: among more, a much fainter sign than the first is left to a later trial, if any is due
 _GENEROUS_BELOW = 60  # variables: among fewer, a weaker factor shows no sign of its own, and trying costs little
 _ABOVE_NOISE, _FAR_ABOVE_NOISE = 1.1, 12.0  # a multiple of the edge of the noise, and a distance from it
@@ -36,8 +37,11 @@ class Pilot(NamedTuple):
     """How many factors to start from, the components in standard units, and whether a large effect shows one."""
 
     count: int
-    components: Floats
-    is_clear: bool = False
+    components: Floats | None
+    is_clear: bool
+
+
+NONE = Pilot(0, None, False)
 
 
 def noise_edge(p: int, n: float) -> float:
@@ -45,15 +49,23 @@ def noise_edge(p: int, n: float) -> float:
     return float((1 + np.sqrt(p / n)) ** 2)
 
 
-def pilot(correlations: Moments, most: int, share: float = 1.0) -> Pilot:
-    """Look for up to `most` factors. `share` is the part of the rows' evidence that is real."""
-    p, n = correlations.p, correlations.dof * share
+def most_automatic(moments: Moments) -> int:
+    """The most factors that are ever chosen for so many variables and rows."""
+    p, dof = moments.p, moments.dof
+    return min(_MOST_AUTOMATIC, p // 4, dof // 8, most_factors(p, 0, dof)) * (p >= _FEWEST_VARIABLES)
+
+
+def pilot(moments: Moments, share: float = 1.0) -> Pilot:
+    """Look for factors. `share` is the part of the rows' evidence that is real."""
+    if not (most := most_automatic(moments)):
+        return NONE
+    correlations, p, n = moments.standardized(), moments.p, moments.dof * share
     multiply, rng = correlations.multiplier(np.arange(p)), np.random.default_rng(0)
     noise, width = noise_edge(p, correlations.dof), min(_FIRST_COMPONENTS, most + 1)
     pairs = leading_pairs(multiply, np.asarray, multiply(rng.standard_normal((p, width))), width, 0.0, 1)
     # A component whose variables show a mean χ² of 2 has an eigenvalue of about 2p/n.
     if pairs.values[0] < max(noise, 2 * p / n) or _signs(correlations, pairs, n, _FIRST_TARGETS).max() < _WORTH_TRYING:
-        return Pilot(0, pairs.vectors)
+        return NONE
     while True:
         start = np.hstack((pairs.vectors, rng.standard_normal((p, width + 2 - pairs.vectors.shape[1]))))
         pairs = leading_pairs(multiply, np.asarray, start, 1, 0.0, 2)
@@ -92,8 +104,11 @@ def _signs(correlations: Moments, pairs: Eigenpairs, n: float, count: int) -> Fl
     statistics[np.abs(V[targets]).argmax(axis=0), np.arange(len(values))] = 1  # it may be the component's hub
     everywhere, focus = (weights * statistics).sum(axis=0) / weights.sum(), weights * V[targets] ** 2 + 1e-300
     in_part = (focus * statistics).sum(axis=0) / focus.sum(axis=0) * (values > noise_edge(p, n) + _FAR_ABOVE_NOISE)
-    heaviest = -np.partition(-(V**2), (0, 4), axis=0)
-    return np.maximum(everywhere, in_part) * (heaviest[0] < _DOMINANT * heaviest[4] + 2 / p)
+    signs, heaviest = np.maximum(everywhere, in_part), -np.partition(-(V**2), (0, 4), axis=0)
+    gaps = np.flatnonzero(values[:-1] > _GAP * np.maximum(values[1:], noise_edge(p, n)))
+    if n < _FEW_ROWS and len(gaps):
+        signs[: gaps[-1] + 1] += _SUSPECT
+    return signs * (heaviest[0] < _DOMINANT * heaviest[4] + 2 / p)
 
 
 def _targets(explained: Floats, count: int) -> tuple[Ints, Floats]:

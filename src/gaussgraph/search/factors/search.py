@@ -11,14 +11,14 @@ from gaussgraph.arrays import Floats
 from gaussgraph.errors import NotEstimableError
 from gaussgraph.estimators.affordable import affordable_solver
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.likelihood.factors import Split, check_identified, most_factors, settle
+from gaussgraph.estimators.likelihood.factors import Split, check_identified, settle
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
-from gaussgraph.search.factors.pilot import FEWEST_VARIABLES, noise_edge, pilot
+from gaussgraph.search.factors.pilot import NONE, most_automatic, noise_edge, pilot
 from gaussgraph.search.selection import Selection
 
-_MOST_AUTOMATIC, _MOST_ADDED = 40, 5
+_MOST_ADDED = 5
 _MOST_ROUNDS = 5
 _SETTLED_SHARE = 0.05
 _ROUGH, _TURNS = 0.02, 5
@@ -47,36 +47,34 @@ def search_with_factors(
 
     `closed` says that the variables have a constant sum.
     """
-    p, discounts = moments.p, options.get("discounts")
-    search = partial(search, **options)
-    most = min(_MOST_AUTOMATIC, p // 4, moments.dof // 8, most_factors(p, 0, moments.dof)) * (p >= FEWEST_VARIABLES)
+    p, search, share = moments.p, partial(search, **options), _evidence_share(options.get("discounts"))
     if factors:
         check_identified(Space(options.get("forced") or Pattern.empty(p), None, factors, closed), moments.dof)
-    if (factors == 0 or not (factors or most)) and not closed:
-        return search(moments)
-    correlations = moments.standardized()
-    share = 1.0 if discounts is None else float(np.median(np.minimum(discounts, 1 / np.maximum(discounts, 1e-9))) or 1)
-    first = pilot(correlations, most, share) if most and factors != 0 else None
-    count = max(factors or 0, first.count if first else 0)
-    if not (count or closed):
+    first = NONE if factors == 0 else pilot(moments, share)
+    if not (factors or first.count or closed):
         return search(moments)
     plain = None
-    if factors is None and first and not (closed or first.is_clear) and (p <= _QUICK_UP_TO or moments.dof > 2 * p):
+    if factors is None and not (closed or first.is_clear) and (p <= _QUICK_UP_TO or moments.dof > 2 * p):
         # A factor that is left in makes many edges that barely pass, and those raise the search's allowance.
         plain = search(moments)
         if plain.details.allowance < _FEW_MARGINAL * len(plain.pattern.edges):
             return plain
-    chooser = _Chooser(search, correlations, 1 / moments.deviations if closed else None, moments.dof * share)
-    state = chooser.pruned(chooser.found(count, first and first.components), factors)
-    state = chooser.grown(state, most) if factors is None else state
-    if factors is None and state.split.count and (p < _SURE_FROM or state.split.strengths[0] < _STRONG):
-        rival = chooser.found(0)
-        state = state if chooser.cost(state, 0) + _MARGIN + p < chooser.cost(rival, 0) else rival
-    elif not state.split.count and not closed:
-        return plain or search(moments)
+    chooser = _Chooser(search, moments.standardized(), 1 / moments.deviations if closed else None, moments.dof * share)
+    state = chooser.pruned(chooser.found(max(factors or 0, first.count), first.components), factors)
+    if factors is None and state.split.count:
+        state = chooser.grown(state, most_automatic(moments))
+        if plain or p < _SURE_FROM or state.split.strengths[0] < _STRONG:
+            rival = chooser.without_factors(plain)
+            state = state if chooser.cost(state, 0) + _MARGIN + p < chooser.cost(rival, 0) else rival
+            plain = rival.selection
     if not (state.split.count or closed):
-        return state.selection
+        return plain or search(moments)
     return replace(state.selection, factors=state.split.count, closed=closed, guess=state.estimate)
+
+
+def _evidence_share(discounts: Floats | None) -> float:
+    """The part of the rows' evidence that a typical pair has."""
+    return 1.0 if discounts is None else float(np.median(np.minimum(discounts, 1 / np.maximum(discounts, 1e-9))) or 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +88,12 @@ class _Chooser:
 
     def found(self, count: int, near: Floats | None = None) -> _State:
         """The graph given this many factors, from a diagonal K."""
-        if count or self.free is not None:
-            return self._rounds(Split.first(self.correlations, count, self.free, near))
-        return self._fitted(self.search(self.correlations), Split.first(self.correlations, 0, None), 1)
+        return self._rounds(Split.first(self.correlations, count, self.free, near))
+
+    def without_factors(self, known: Selection | None) -> _State:
+        if self.free is not None:
+            return self.found(0)
+        return self._fitted(known or self.search(self.correlations), Split.first(self.correlations, 0, None), 1)
 
     def pruned(self, state: _State, wanted: int | None) -> _State:
         """Drop the factors that are a variable, or that the graph can do without; or the weakest, down to `wanted`.
