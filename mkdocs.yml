@@ -32,6 +32,7 @@ nav:
       - large-data.md
   - Finding a graph:
       - learning.md
+      - factors.md
       - bootstrap.md
       - stepwise.md
       - penalized.md

@@ -38,7 +38,7 @@ def accuracy():
             for family, seed in product(gg.gallery.FAMILIES, SEEDS):
                 x, truth, rng = rows(family, p, 500, seed)
                 spoiled = spoil(x, rng)
-                fits = gg.learn(spoiled), gg.learn(oracle(x)), gg.learn(spoiled, robust=False, refit="sme")
+                fits = gg.learn(spoiled), gg.learn(oracle(x)), gg.learn(spoiled, robust=False, factors=0, refit="sme")
                 scores.append([recovery(fit.graph.pattern, truth.pattern) for fit in fits])
             cells += [f"{f1:.2f}, {false:.2f}" for f1, false in np.mean(scores, axis=0)]
         row(name, *cells)
@@ -69,7 +69,11 @@ def stocks():
     header(
         "Stock returns", "Edges", "Within a sector", "Strongest", "F1, odd and even days", "Changed by adding 1", "s"
     )
-    for name, options in ("Default", {}), ("robust=False", {"robust": False}):
+    for name, options in (
+        ("Default", {}),
+        ("factors=0", {"factors": 0}),
+        ("and robust=False", {"robust": False, "factors": 0}),
+    ):
         fit, seconds = timed(lambda options=options: gg.learn(returns, **options), 2)
         odd, even, shifted = (gg.learn(x, **options).graph.pattern for x in (returns[1::2], returns[::2], returns + 1))
         pattern = fit.graph.pattern

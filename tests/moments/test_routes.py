@@ -10,6 +10,7 @@ import zarr
 from scipy import sparse
 
 import gaussgraph as gg
+from gaussgraph.estimators import affordable
 from gaussgraph.moments import routes, tiles
 from gaussgraph.moments.cluster import ClusterRows
 from gaussgraph.moments.columns import ColumnMoments, by_columns
@@ -112,10 +113,9 @@ def test_single_precision_does_not_change_the_answer(noise, monkeypatch):
 
 
 def test_an_unaffordable_mle_gives_the_sme_and_says_so(monkeypatch):
-    from gaussgraph.methods import learning
 
-    monkeypatch.setattr(learning, "_ALWAYS_AFFORDABLE", 0)
-    monkeypatch.setattr(learning, "_MOST_AUTOMATIC_FLOPS", 0)
+    monkeypatch.setattr(affordable, "_ALWAYS_TRIED", 0)
+    monkeypatch.setattr(affordable, "_USUAL_FACTORS", 1e30)
     fit = gg.learn(X)
     assert (fit.method, fit.standardized, fit.positive_definite) == ("sme", True, True)
-    assert "because the MLE needs" in fit.notes[0]
+    assert "because the MLE takes" in fit.notes[0]

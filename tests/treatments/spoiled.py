@@ -59,3 +59,22 @@ def rows(family="random", p=36, n=500, seed=0):
     K = gg.gallery.FAMILIES[family](p, rng=seed)
     x = gg.gallery.sample(K, n, rng=seed + 1) / np.sqrt(np.linalg.inv(K.toarray()).diagonal())
     return x, graph_of(K), np.random.default_rng(seed + 2)
+
+
+def with_factors(x, rng, count=1, size=1.0):
+    return x + rng.standard_normal((len(x), count)) @ rng.normal(0, size / count**0.5, (count, x.shape[1]))
+
+
+def counts(x, rng, depth=0.5):
+    return 1.0 * rng.poisson(np.exp(rng.uniform(3, 6, x.shape[1]) + 0.6 * x + rng.normal(0, depth, (len(x), 1))))
+
+
+HIDDEN = {
+    "one factor": (1, with_factors),
+    "equal loadings": (1, lambda x, rng: x + 0.8 * rng.standard_normal((len(x), 1))),
+    "five factors": (5, lambda x, rng: with_factors(x, rng, 5)),
+    "two weak factors": (2, lambda x, rng: with_factors(x, rng, 2, 0.4)),
+    "four batches": (3, lambda x, rng: x + rng.normal(0, 0.7, (4, x.shape[1]))[rng.integers(4, size=len(x))]),
+    "a trend": (1, lambda x, rng: x + np.outer(np.linspace(-2, 2, len(x)), rng.standard_normal(x.shape[1]))),
+    "a volatile series": (2, lambda x, rng: series(volatile(with_factors(x, rng, 2), rng), 0.5)),
+}

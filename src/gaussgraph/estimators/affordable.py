@@ -13,17 +13,22 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 
-MOST_FLOPS = 3e12
-"""The arithmetic that a fit may take unless the MLE is asked for: about a minute."""
-
+_MOST_FLOPS, _MOST_FOR_A_VARIABLE = 3e12, 1e7
 _ALWAYS_TRIED = 2000  # variables
 _USUAL_FACTORS = 90  # thirty steps, each a factorization and a selected inverse of twice the cost
 _LEAST_EIGENVALUE = 0.02  # of a shrunken estimate with unit diagonal
 
 
+def most_flops(graph: Pattern) -> float:
+    """The arithmetic that a fit may take unless the MLE is asked for: about a minute, unless the graph is huge."""
+    return max(_MOST_FLOPS, _MOST_FOR_A_VARIABLE * graph.p)
+
+
 def is_affordable(graph: Pattern) -> bool:
-    """Whether the MLE is likely to come within `MOST_FLOPS`."""
-    return graph.p <= _ALWAYS_TRIED or ((cost := factor_cost(graph)).fits and _USUAL_FACTORS * cost.flops <= MOST_FLOPS)
+    """Whether the MLE is likely to come within `most_flops`."""
+    if graph.p <= _ALWAYS_TRIED:
+        return True
+    return (cost := factor_cost(graph)).fits and _USUAL_FACTORS * cost.flops <= most_flops(graph)
 
 
 def affordable_solver(graph: Pattern) -> Callable[[Space, Moments], Estimate] | None:

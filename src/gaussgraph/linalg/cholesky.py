@@ -16,7 +16,6 @@ from gaussgraph.linalg.elimination import per_pattern
 from gaussgraph.linalg.panels import factor_panels, invert_panels, substitute, workspace_size
 from gaussgraph.linalg.pattern import Pattern, pair_keys
 from gaussgraph.linalg.supernodes import VALUES, FactorLayout, block_values, layout, supernodes
-from gaussgraph.runtime.budget import spend
 from gaussgraph.runtime.memory import fits_in_memory, format_bytes, free_memory
 
 _ALWAYS_DENSE = 64
@@ -81,7 +80,6 @@ def cholesky(pattern: Pattern, entries: Floats) -> Cholesky | None:
     >>> cholesky(Pattern.complete(2), np.array([2.0, 1.0, 1.0])).selected_inverse().round(9)
     array([ 1.,  2., -1.])
     """
-    spend(lambda: 3 * factor_cost(pattern).flops)  # as a rule its selected inverse follows
     return _factor_dense(pattern, entries) if is_dense(pattern) else _factor_sparse(pattern, entries)
 
 

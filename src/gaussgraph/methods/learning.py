@@ -1,6 +1,6 @@
 """Finding a sample's graph and fitting it. `learn` does this once, and the bootstrap for each resample."""
 
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from gaussgraph.arrays import Name
 from gaussgraph.errors import InputError, check_choice, listing, naming
-from gaussgraph.estimators.affordable import MOST_FLOPS, is_affordable
+from gaussgraph.estimators.affordable import is_affordable, most_flops
 from gaussgraph.linalg.cholesky import factor_cost
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.methods.estimators import DEFINITE_SME, ESTIMATORS, MLE, SME
@@ -26,8 +26,6 @@ from gaussgraph.samples.default_search import default_search
 from gaussgraph.samples.given_factors import GivenFactors
 from gaussgraph.samples.sample import Fitting, Sample
 from gaussgraph.search.selection import Selection
-
-_NEVER_COSTLY = 300  # variables
 
 
 class Learned(NamedTuple):
@@ -131,10 +129,11 @@ def _refitted(sample: Sample, selection: Selection, estimator: Estimator, rough:
 
 def _affordable(sample: Sample, selection: Selection, rough: bool) -> Learned:
     """What ``refit="auto"`` means: the MLE if all its steps come within a bound, and else a definite SME."""
-    graph, reason = selection.pattern, f"takes more than {MOST_FLOPS:.0e} operations"
+    most = most_flops(graph := selection.pattern)
     if is_affordable(graph):
-        with suppress(OverBudgetError), budget(MOST_FLOPS) if graph.p > _NEVER_COSTLY else nullcontext():
+        with suppress(OverBudgetError), budget(most):
             return _refitted(sample, selection, MLE, rough)
+    reason = f"takes more than {most:.0e} operations"
     if not (cost := factor_cost(graph)).fits:
         reason = f"needs a factor of {format_bytes(cost.bytes)}, which is more than the free memory"
     note = f"This is the score matching estimate, because the MLE {reason}."

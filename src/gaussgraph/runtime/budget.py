@@ -1,9 +1,10 @@
-"""A bound on a job that has a cheaper way out. It counts operations, so results do not depend on the machine."""
+"""A bound on a job that has a cheaper way out. It counts predicted costs, so results do not depend on the machine."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+_FLOPS_PER_NANOSECOND = 50
 _left: ContextVar[list[float] | None] = ContextVar("budget", default=None)
 
 
@@ -20,9 +21,9 @@ def budget(flops: float) -> Iterator[None]:
         _left.reset(token)
 
 
-def spend(flops: Callable[[], float]) -> None:
+def spend(nanoseconds: float) -> None:
     """Count some work that is about to be done."""
     if (left := _left.get()) is not None:
-        left[0] -= flops()
+        left[0] -= _FLOPS_PER_NANOSECOND * nanoseconds
         if left[0] < 0:
             raise OverBudgetError

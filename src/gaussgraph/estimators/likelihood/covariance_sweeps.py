@@ -18,7 +18,6 @@ from gaussgraph.runtime.progress import task
 _LEAST_MEAN_DEGREE = 8
 _LEAST_EDGES = 1000
 _USUAL_SWEEPS = 15
-_FLOPS_PER_NANOSECOND = 50
 _CAUGHT_UP = 0.1
 _SETTLED = 1e-11
 MOST_FOR_BRIEF_SWEEPS = 40
@@ -59,9 +58,10 @@ class Sweeps:
         """Go on for as long as K is on course to settle within `horizon` further sweeps."""
         pattern, changes = self.pattern, []
         K = np.zeros(pattern.size) if self.entries is None else self.entries
+        cost = sweeps_nanoseconds(pattern) / _USUAL_SWEEPS
         with task("Fitting the covariance") as advance:
             for _ in range(3 * horizon):
-                spend(lambda: _FLOPS_PER_NANOSECOND * sweeps_nanoseconds(pattern) / _USUAL_SWEEPS)
+                spend(cost)
                 K = K.copy()
                 change = _sweep(*pattern.neighbors, self.R, self.covariance, self.floor, K)
                 if change == np.inf or self.floor < SINGULAR:

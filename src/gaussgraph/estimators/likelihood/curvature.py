@@ -19,6 +19,7 @@ from gaussgraph.linalg.cholesky import Cholesky, cholesky, entry_places, factor_
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.linalg.sandwich import sandwich, sandwich_nanoseconds
 from gaussgraph.models.space import Space
+from gaussgraph.runtime.budget import spend
 from gaussgraph.runtime.memory import fits_in_memory
 
 Operator = Callable[[Floats], Floats]
@@ -85,6 +86,7 @@ class Curvature:
     def inverse(self, kind: int, point: Point, filled: Floats) -> Operator:
         """The product with a stand-in at a point, given its `Cholesky.filled_inverse`."""
         if kind == EXACT:
+            spend(self.exact_nanoseconds)
             exact = self._exact(point)
             self.exact_succeeded = exact is not None
             if exact:

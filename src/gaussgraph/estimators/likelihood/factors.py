@@ -25,7 +25,7 @@ from gaussgraph.runtime.progress import task
 SETTLED = 1e-5
 """The last turn's change in K, relative to its diagonal, at which a fit has converged."""
 
-_SPARE_VECTORS = 3  # they keep the last factor's eigenvector from waiting on the next
+SPARE_VECTORS = 3  # they keep the last factor's eigenvector from waiting on the next
 _DIAGONAL_TURNS, _ROUGH = 4, 0.02
 _MOST_TURNS = 300
 _REMEMBERED_TURNS = 6
@@ -62,7 +62,7 @@ class Split:
     ) -> "Split":
         """A first, rough split for this K. The factors are thought to lie in the `span` of some columns."""
         p, none = moments.p, np.empty((moments.p, 0))
-        vectors = np.random.default_rng(0).standard_normal((p, count + _SPARE_VECTORS)) * moments.deviations[:, None]
+        vectors = np.random.default_rng(0).standard_normal((p, count + SPARE_VECTORS)) * moments.deviations[:, None]
         if span is not None:
             vectors[:, : span.shape[1]] = span[:, : vectors.shape[1]] + 1e-9 * vectors[:, : span.shape[1]]
         parts = pattern, entries, vectors[:, :count], none, vectors, (none, none)

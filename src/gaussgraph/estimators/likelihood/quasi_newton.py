@@ -15,6 +15,7 @@ from gaussgraph.estimators.likelihood.curvature import EXACT, SANDWICH, Curvatur
 from gaussgraph.linalg.cholesky import Cholesky, cholesky
 from gaussgraph.linalg.secants import Secants
 from gaussgraph.models.space import Space
+from gaussgraph.runtime.budget import spend
 from gaussgraph.runtime.compiled import kernel
 from gaussgraph.runtime.progress import task
 
@@ -48,6 +49,7 @@ def minimize(
     best, progress, looseness, level = np.inf, 0, 2.0, search.loss
     with task("Maximizing the likelihood" if search.curvature.step_nanoseconds > 2e7 else None) as advance:
         for iteration in range(_MOST_STEPS):
+            spend(search.curvature.step_nanoseconds)
             direction, estimate = search.direction()
             goal = max(tolerance * (1e-4 if search.newton else 1), search.rounding)
             # On nearly singular data the bound magnifies rounding, and once it is down to that the estimate decides.

@@ -19,6 +19,7 @@ from gaussgraph.moments.base import Moments
 _FEWEST_VARIABLES = 20  # with fewer, a factor and a dense graph are too alike for the data to choose
 _MOST_AUTOMATIC = 40
 _CORRELATES = 4
+_GOLDEN = 0.618034  # its multiples spread evenly, however many are taken
 _LEFT_IN = 2.0  # of each eigenvalue, when the components are taken out
 _TARGETS, _FIRST_TARGETS = 256, 48
 _FIRST_COMPONENTS = 6
@@ -39,9 +40,28 @@ class Pilot(NamedTuple):
     count: int
     components: Floats | None
     is_clear: bool
+    starts: "Starts | None" = None
 
 
 NONE = Pilot(0, None, False)
+
+
+class Starts:
+    """Columns of the correlations to start eigenvectors from. Unlike random ones, they follow the variables' order."""
+
+    def __init__(self, correlations: Moments, near: Floats | None = None) -> None:
+        p = correlations.p
+        self._multiply = correlations.multiplier(np.arange(p))
+        near = np.random.default_rng(0).standard_normal((p, min(p, _FIRST_COMPONENTS))) if near is None else near
+        self._order = np.argsort(-np.abs(leading_pairs(self._multiply, np.asarray, near, 1, 1e-7, 20).vectors[:, 0]))
+
+    def beside(self, known: Floats | None, width: int) -> Floats:
+        """The `known` columns, and as many more as make this width."""
+        p, known = len(self._order), np.empty((len(self._order), 0)) if known is None else known[:, :width]
+        steps = np.arange(known.shape[1], width)
+        units = np.zeros((p, len(steps)))
+        units[self._order[(steps * _GOLDEN % 1 * p).astype(int)], np.arange(len(steps))] = 1
+        return np.hstack((known, self._multiply(units))) if len(steps) else known
 
 
 def noise_edge(p: int, n: float) -> float:
@@ -66,17 +86,17 @@ def pilot(moments: Moments, share: float = 1.0) -> Pilot:
     # A component whose variables show a mean χ² of 2 has an eigenvalue of about 2p/n.
     if pairs.values[0] < max(noise, 2 * p / n) or _signs(correlations, pairs, n, _FIRST_TARGETS).max() < _WORTH_TRYING:
         return NONE
+    starts, known = Starts(correlations, pairs.vectors), None
     while True:
-        start = np.hstack((pairs.vectors, rng.standard_normal((p, width + 2 - pairs.vectors.shape[1]))))
-        pairs = leading_pairs(multiply, np.asarray, start, 1, 0.0, 2)
+        pairs = leading_pairs(multiply, np.asarray, starts.beside(known, width + 2), 1, 0.0, 2)
         pairs = leading_pairs(multiply, np.asarray, pairs.vectors, (pairs.values[:width] > 1.5 * noise).sum(), 1e-2, 20)
         signs = (_signs(correlations, pairs, n, _TARGETS) * (pairs.values > _ABOVE_NOISE * noise))[: min(width, most)]
         count = int(np.flatnonzero(np.append(True, signs > max(_WORTH_TRYING, signs.max() / 6 * (p > _MANY))))[-1])
         if count < width or width > most:
             count = max(count, int((pairs.values[:most] > 1).sum())) if p < _GENEROUS_BELOW else count
             clear = signs if n <= _ROWS_FOR_CLEAR else _signs(correlations, pairs, _ROWS_FOR_CLEAR, _TARGETS)
-            return Pilot(count * bool(signs.max() > _SUSPECT), pairs.vectors, bool(clear.max() > _CLEAR))
-        width = min(2 * width, most + 1)
+            return Pilot(count * bool(signs.max() > _SUSPECT), pairs.vectors, bool(clear.max() > _CLEAR), starts)
+        width, known = min(2 * width, most + 1), pairs.vectors
 
 
 def _signs(correlations: Moments, pairs: Eigenpairs, n: float, count: int) -> Floats:

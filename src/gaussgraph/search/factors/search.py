@@ -11,11 +11,11 @@ from gaussgraph.arrays import Floats
 from gaussgraph.errors import NotEstimableError
 from gaussgraph.estimators.affordable import affordable_solver
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.likelihood.factors import Split, check_identified, settle
+from gaussgraph.estimators.likelihood.factors import SPARE_VECTORS, Split, check_identified, settle
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
-from gaussgraph.search.factors.pilot import NONE, most_automatic, noise_edge, pilot
+from gaussgraph.search.factors.pilot import NONE, Starts, most_automatic, noise_edge, pilot
 from gaussgraph.search.selection import Selection
 
 _MOST_ADDED = 5
@@ -59,7 +59,8 @@ def search_with_factors(
         plain = search(moments)
         if plain.details.allowance < _FEW_MARGINAL * len(plain.pattern.edges):
             return plain
-    chooser = _Chooser(search, moments.standardized(), 1 / moments.deviations if closed else None, moments.dof * share)
+    correlations, free = moments.standardized(), 1 / moments.deviations if closed else None
+    chooser = _Chooser(search, correlations, free, moments.dof * share, first.starts or Starts(correlations))
     state = chooser.pruned(chooser.found(max(factors or 0, first.count), first.components), factors)
     if factors is None and state.split.count:
         state = chooser.grown(state, most_automatic(moments))
@@ -85,10 +86,12 @@ class _Chooser:
     correlations: Moments
     free: Floats | None
     n: float
+    starts: Starts
 
     def found(self, count: int, near: Floats | None = None) -> _State:
         """The graph given this many factors, from a diagonal K."""
-        return self._rounds(Split.first(self.correlations, count, self.free, near))
+        span = self.starts.beside(near, count + SPARE_VECTORS)
+        return self._rounds(Split.first(self.correlations, count, self.free, span))
 
     def without_factors(self, known: Selection | None) -> _State:
         if self.free is not None:
