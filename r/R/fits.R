@@ -50,6 +50,19 @@ save_fit <- function(fit, path) invisible(method(fit, "save", path.expand(path))
 
 load_fit <- function(path) python("load", path.expand(path))
 
+# With hidden factors the precision matrix is full, so that of a large fit is made only when it is asked for.
+`$.gaussgraph_fit` <- function(x, name) if (name == "precision") whole_precision(x) else NextMethod()
+
+`[[.gaussgraph_fit` <- function(x, i, ...) if (identical(i, "precision")) whole_precision(x) else NextMethod()
+
+whole_precision <- function(fit) {
+  .subset2(fit, "precision") %||% {
+    full <- Matrix::forceSymmetric(method(fit, "precision"))
+    dimnames(full) <- list(fit$names, fit$names)
+    full
+  }
+}
+
 coef.gaussgraph_fit <- function(object, ...) {
   if (!is.null(object[["parameters"]])) {
     labels <- if (is.null(object[["model"]])) object[["labels"]] else class_labels(object$model)
@@ -57,7 +70,7 @@ coef.gaussgraph_fit <- function(object, ...) {
   }
   edges <- object$graph
   ends <- matrix(match(edges, object$names), ncol = 2)
-  values <- c(Matrix::diag(object$precision), object$precision[ends])
+  values <- c(Matrix::diag(object$direct_precision), object$direct_precision[ends])
   stats::setNames(values, c(object$names, paste(edges[, 1], edges[, 2], sep = ":")))
 }
 
@@ -86,7 +99,7 @@ nobs.gaussgraph_fit <- function(object, ...) object$n
 deviance.gaussgraph_fit <- function(object, ...) method(object, "deviance")
 
 fitted.gaussgraph_fit <- function(object, ...) {
-  structure(method(object, "covariance"), dimnames = dimnames(object$precision))
+  structure(method(object, "covariance"), dimnames = list(object$names, object$names))
 }
 
 anova.gaussgraph_fit <- function(object, other = NULL, ..., bartlett = FALSE) {

@@ -107,7 +107,9 @@ as_model <- function(model) {
   if (inherits(model, "gaussgraph_fit")) {
     # Only Python holds the basis of a linear model, and its graph would be another model.
     linear <- !is.null(model[["parameters"]]) && is.null(model[["model"]])
-    return(if (is_live(model) || linear) model else as_model(model[["model"]] %||% model$graph))
+    if (is_live(model) || linear) return(model)
+    graph <- as_model(model[["model"]] %||% model$graph)
+    return(if (isTRUE(model[["factors"]] > 0)) recipe("given_factors", graph, model$factors) else graph)
   }
   if (is_word(model)) return(path.expand(model))
   if (inherits(model, "formula")) return(recipe("Graph.from_cliques", formula_terms(model)))

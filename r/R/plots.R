@@ -9,7 +9,9 @@ plot.gaussgraph_fit <- function(x, layout = NULL, labels = length(x$names) <= 10
   fill <- rep("gray92", length(x$names))
   shared <- Filter(function(class) length(class) > 1, x[["model"]]$vertex_classes)
   fill[match(unlist(shared), x$names)] <- rep(grDevices::hcl.colors(length(shared), "Pastel 1"), lengths(shared))
-  draw_network(x$names, edges, edges$partial_correlation, edge_colors(x), fill, layout, labels, ...)
+  caption <- sub("^Factors: ", "", grep("^Factors: ", strsplit(attr(x, "text"), "\n")[[1]], value = TRUE))
+  caption <- if (isTRUE(x[["factors"]] > 0)) caption[1]
+  draw_network(x$names, edges, edges$partial_correlation, edge_colors(x), fill, layout, labels, ..., .caption = caption)
 }
 
 # By class if any edges share one, and otherwise NULL, which means by sign.
@@ -36,7 +38,7 @@ plot_with <- function(.defaults, ...) {
   do.call(graphics::plot, c(.defaults[!names(.defaults) %in% names(given)], given), quote = TRUE)
 }
 
-draw_network <- function(names, edges, weights, colors, fill, layout, labels, ...) {
+draw_network <- function(names, edges, weights, colors, fill, layout, labels, ..., .caption = NULL) {
   shown <- names
   if (is.character(labels) && length(labels) == length(names)) {
     shown <- in_order(labels, names)
@@ -54,6 +56,7 @@ draw_network <- function(names, edges, weights, colors, fill, layout, labels, ..
   before <- graphics::par(mar = c(1, 1, 3, 1), xpd = NA)
   on.exit(graphics::par(before))
   plot_with(list(x = limits[, 1], y = limits[, 2], type = "n", asp = 1, axes = FALSE, xlab = "", ylab = ""), ...)
+  if (!is.null(.caption)) graphics::mtext(.caption, side = 1, line = -0.2, cex = 0.7)
   scale <- min(1, 6 / sqrt(length(names)))
   ends <- lapply(edges[c("source", "target")], function(side) layout[match(side, names), , drop = FALSE])
   if (length(weights)) {

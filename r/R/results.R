@@ -3,10 +3,10 @@
 as_result <- function(items, type, object) {
   if (type == "ColoredGraph") return(colored_result(items))
   if (!is.null(items$names)) items <- with_names(items, as.character(unlist(items$names)))
-  for (name in intersect(c("precision", "inclusion", "D"), names(items))) {
+  for (name in intersect(c("precision", "direct_precision", "inclusion", "D"), names(items))) {
     if (inherits(items[[name]], "sparseMatrix")) items[[name]] <- Matrix::forceSymmetric(items[[name]])
   }
-  if (type == "Bootstrap") dimnames(items$inclusion) <- dimnames(items$fit$precision)
+  if (type == "Bootstrap") dimnames(items$inclusion) <- dimnames(items$fit$direct_precision)
   if (type == "Posterior") items$top_graphs$graph <- I(items$graphs)
   class <- paste0("gaussgraph_", tolower(gsub("(.)([A-Z])", "\\1_\\2", type)))
   if (type %in% c("ScoreMatch", "MinimumScore")) class <- c(class, "gaussgraph_parameters")
@@ -21,8 +21,9 @@ with_names <- function(items, names) {
   for (name in intersect(c("mean", "theta", "variances"), names(items))) {
     if (is.null(dim(items[[name]]))) names(items[[name]]) <- names else colnames(items[[name]]) <- names
   }
-  square <- c("precision", "covariance", "edge_probabilities", "standard_errors", "matrix", "D")
+  square <- c("precision", "direct_precision", "covariance", "edge_probabilities", "standard_errors", "matrix", "D")
   for (name in intersect(square, names(items))) dimnames(items[[name]]) <- list(names, names)
+  if (!is.null(items[["loadings"]])) dimnames(items$loadings) <- list(names, sprintf("factor_%d", seq_len(items$factors)))
   items
 }
 

@@ -5,7 +5,7 @@
 \title{Uncertainty of a learned graph}
 \description{
 Learns the graph again on resamples of the rows: by default on random halves, which keeps chance edges as rare as in
-a new sample.
+a new sample. The number of hidden factors is chosen once, on all the rows.
 }
 \usage{
 bootstrap(data, resamples = 1000, level = 0.95, rng = NULL, ...)

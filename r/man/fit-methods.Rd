@@ -40,9 +40,10 @@ log_density(object, x)
 }
 \value{
 \code{coef} gives the diagonal of K and then its edges, or one value for each color class or basis matrix.
+With hidden factors K is \code{direct_precision}.
 \code{vcov} and \code{confint} follow that order, and are refused for a learned model. \code{logLik} is the full
-log-likelihood; it counts the parameters of K, and not the means, for \code{AIC} and \code{BIC}. \code{anova} gives
-the likelihood-ratio test as an \code{htest}. \code{fitted} is the covariance matrix. \code{predict} gives
+log-likelihood; it counts the parameters of K and of any loadings, and not the means, for \code{AIC} and \code{BIC}. \code{anova} gives
+the likelihood-ratio test as an \code{htest}. \code{fitted} is the covariance matrix, with any hidden factors. \code{predict} gives
 conditional means, with the attribute \code{variances}.
 }
 \examples{

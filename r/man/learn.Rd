@@ -19,7 +19,8 @@ learn_colors(data, graph = NULL, ...)
   \item{...}{Options. For \code{learn}: \code{method} ("calibrated", "forbes-lauritzen", "stepwise", "glasso" or
     "lasso-sme"), \code{sparsity}, \code{penalty}, \code{criterion}, \code{refit}, and the graphs \code{forced} and
     \code{forbidden}. For \code{fit}: \code{method} ("mle", "sme", "one-step" or "ips") and \code{standardize}. For
-    both: \code{mean}, and \code{transform} ("none", "normal-scores" or "polychoric"). For \code{learn_colors}:
+    both: \code{mean}, and \code{transform} ("none", "normal-scores" or "polychoric"). For both also \code{factors}, the
+    number of hidden factors; \code{learn} chooses it by default, or with "auto". For \code{learn_colors}:
     \code{criterion}. For all: \code{robust}, and \code{adjust}, \code{cluster} and \code{weights}, which name
     columns, as text or a formula, or give a value for each row.}
 }
@@ -29,6 +30,10 @@ logical column as 0 and 1. Dates, identifiers, text and unordered factors of tex
 
 By default \code{learn} treats repeated rows, wild values, heavy tails, serial dependence and an identifier that
 repeats, and \code{fit} allows for them in its errors and tests. The notes say what was found.
+
+Hidden factors are common causes that were not measured, and have nothing to do with R's factors. With them the
+covariance is the inverse of K plus \code{tcrossprod(loadings)}, and the edges are direct dependences given the factors.
+A fit given as \code{model} keeps its number of factors; its \code{graph} has none.
 }
 \value{
 A \code{gaussgraph_fit}, with the methods in \link{fit-methods}. Its components are \code{precision} (a sparse
@@ -37,6 +42,11 @@ symmetric Matrix), \code{mean}, \code{names}, \code{n}, \code{effective_n}, \cod
 \code{edge_table} and \code{node_table}, \code{method}, \code{converged}, \code{residual}, \code{log_likelihood},
 \code{df} (of the deviance), \code{parameter_count} and \code{notes}. A colored fit also has \code{model}, with its
 \code{vertex_classes} and \code{edge_classes}. A fit to ordered factors has their \code{levels}.
+
+\code{factors} is the number of hidden factors, \code{loadings} has a column for each in the data's units, and
+\code{factor_table} says what they explain. \code{direct_precision} is K, which is zero off the graph.
+\code{precision} is the inverse of the whole covariance: K without factors, and otherwise full. Above 500 variables a
+full one is not stored, but made each time it is asked for, and refused if it does not fit in \code{memory}.
 }
 \examples{
 marks <- example_data("marks")

@@ -3,6 +3,7 @@
 A value that R must rebuild is a dictionary whose key ``.kind`` says how; R/python.R reads them.
 """
 
+from contextlib import suppress
 from functools import reduce
 from inspect import isclass, isroutine, signature
 
@@ -12,12 +13,13 @@ from scipy import sparse
 import gaussgraph as gg
 from gaussgraph.api.fit import meet
 from gaussgraph.models.edge_list import check_only_edges
+from gaussgraph.models.factor_graph import given_factors
 from gaussgraph.treatments.prepare import prepare
 
 # What R keeps of each kind of result. Methods are called without arguments.
 FIELDS = {
-    "Fit": "names n effective_n scale treatments mean method precision graph converged residual df edge_table "
-    "node_table notes",
+    "Fit": "names n effective_n scale treatments mean method factors loadings direct_precision graph converged "
+    "residual df edge_table node_table factor_table notes",
     "Bootstrap": "fit edge_table inclusion scheme level resamples degenerate failed notes",
     "Posterior": "names n method edge_probabilities standard_errors precision median_graph converged r_hat "
     "monte_carlo_error edge_table top_graphs notes",
@@ -35,6 +37,7 @@ FIELDS = {
     "Covariance": "names matrix n ddof mean_known",
 }
 _ALWAYS_FACTORED = 2000
+_ALWAYS_FORMED = 500  # variables; beyond, a full precision matrix waits until R asks for it
 
 
 def call(owner, path, args, options, convert):
@@ -101,7 +104,11 @@ def _record(value, kind):
 
 
 def _about_fit(fit):
-    items = {"parameter_count": len(fit.names) * (len(fit.names) + 1) // 2 - fit.df}
+    space = fit._fitted.space
+    items = {"parameter_count": space.parameters}
+    if space.is_plain or len(fit.names) <= _ALWAYS_FORMED:
+        with suppress(gg.InputError):  # past memory=
+            items["precision"] = fit.precision
     if isinstance(fit.model, gg.ColoredGraph):
         items |= {"model": fit.model, "parameters": fit.parameters}
     elif isinstance(fit.model, gg.LinearModel):
@@ -151,4 +158,9 @@ def _check_edges(columns):
     check_only_edges(list(columns), list(columns.values()).__getitem__)
 
 
-_OWN = {"check_edges": _check_edges, "distribution": _distribution, "variables": _variables}
+_OWN = {
+    "check_edges": _check_edges,
+    "distribution": _distribution,
+    "given_factors": given_factors,
+    "variables": _variables,
+}

@@ -14,6 +14,7 @@ from gaussgraph.bayes.constants.symmetric import InvariantCone
 from gaussgraph.bayes.laws.g_wishart import NORMALIZER_METHODS, TOLERANCE, Law
 from gaussgraph.bayes.wishart import LOG_2PI
 from gaussgraph.errors import InputError, check_choice, checked_count, listing, naming
+from gaussgraph.models.factor_graph import check_no_factors
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.graph_sources import as_graph
 from gaussgraph.models.permutations import Symmetry
@@ -121,7 +122,7 @@ def precision_posterior(
     >>> result.edge_table()["lower"].round(1)
     array([0.7, 0.5])
     """
-    model = as_graph(graph)
+    model = _graph(graph)
     setting = Setting(prepare(data, mean=mean, columns=_columns([model]), plan=_WARNING), delta, D, standardize)
     pattern = model.space(setting.names).pattern
     prior = setting.D(pattern)
@@ -131,6 +132,11 @@ def precision_posterior(
     law = GWishart(Graph.from_pattern(pattern, setting.names), setting.delta + setting.f, pattern.matrix(in_units))
     sample = law.sample(checked_count("draws", draws, 10), rng=rng, edges_only=True)
     return PrecisionPosterior(law, law.graph, setting.n, sample, setting.notes)
+
+
+def _graph(source: Any) -> Graph:
+    check_no_factors(source, "The G-Wishart prior")
+    return as_graph(source)
 
 
 def _log_likelihoods(
@@ -144,7 +150,7 @@ def _log_likelihoods(
     rng: Seed = 0,
 ) -> list[LogIntegral]:
     check_choice("method", method, NORMALIZER_METHODS)
-    models = [source if isinstance(source, Symmetry) else as_graph(source) for source in sources]
+    models = [source if isinstance(source, Symmetry) else _graph(source) for source in sources]
     if standardize is None:
         standardize = not any(isinstance(model, Symmetry) for model in models)
     setting = Setting(prepare(data, mean=mean, columns=_columns(models), plan=_WARNING), delta, D, standardize)

@@ -16,6 +16,7 @@ from gaussgraph.estimators.score.score_matching import score_matching
 from gaussgraph.existence.threshold import Bound, threshold_bounds, zero_mean_moments
 from gaussgraph.gallery.sampling import sample
 from gaussgraph.linalg.cholesky import cholesky
+from gaussgraph.models.factor_graph import check_no_factors
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.linear import LinearModel
 from gaussgraph.models.model_sources import Model, as_model, is_rcor
@@ -117,6 +118,7 @@ def chance_definite(precision: Any, n: int, model: Any = None, *, draws: int = 1
 
 
 def _space(model: Model, names: tuple[Name, ...]) -> Space:
+    check_no_factors(model, "The theory of existence")
     if is_rcor(model):
         raise InputError(
             "An RCOR model is not linear in K and has no SME. Ask about the same classes with kind='rcon'."

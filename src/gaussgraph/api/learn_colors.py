@@ -10,6 +10,7 @@ from gaussgraph.errors import check_choice, naming
 from gaussgraph.methods.estimators import ESTIMATORS
 from gaussgraph.methods.fitting import fit_model
 from gaussgraph.models.colored import ColoredGraph
+from gaussgraph.models.factor_graph import check_no_factors
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.space import Space
 from gaussgraph.moments.rows import DEFAULT_MEMORY
@@ -17,6 +18,7 @@ from gaussgraph.results.colored_fit import ColoredFit
 from gaussgraph.results.fit import Fit
 from gaussgraph.runtime.blas_threads import serial_blas
 from gaussgraph.samples.default_search import default_search
+from gaussgraph.samples.factor_signs import factor_notes
 from gaussgraph.search.colors.criterion import CRITERIA
 from gaussgraph.search.colors.search import search_colors
 from gaussgraph.treatments.plan import Plan
@@ -45,7 +47,7 @@ def learn_colors(
     data
         An array of rows, a data frame, a file's path or a `Covariance`.
     graph
-        A `Graph` or anything that gives one. The default is the one that `learn` finds.
+        A `Graph` or anything that gives one. The default is the one that `learn` finds with ``factors=0``.
     criterion
         ``"partition"`` is BIC plus a charge for the choice of partition. Plain ``"bic"`` and ``"aic"`` suit small
         graphs only: they split every large class.
@@ -67,6 +69,7 @@ def learn_colors(
     """
     check_choice("criterion", criterion, CRITERIA)
     check_choice("refit", refit, ("mle", "sme"))
+    check_no_factors(graph, "A colored graph")
     plan = Plan().asking(robust, True, adjust, cluster, weights)
     if graph is None:
         sample = prepare(data, mean=mean, memory=memory, plan=replace(plan, searches=True))
@@ -79,4 +82,5 @@ def learn_colors(
             pattern, sample.counting(sample.about.worth or np.inf).complete.moments, criterion
         )
     colored = ColoredGraph.from_colors(Graph.from_pattern(pattern, sample.names), *np.split(colors, [pattern.p]))
-    return ColoredFit(fit_model(sample, colored, ESTIMATORS[refit], search=search))
+    fitted = fit_model(sample, colored, ESTIMATORS[refit], search=search)
+    return ColoredFit(replace(fitted, about=fitted.about.noting(*factor_notes(sample))))

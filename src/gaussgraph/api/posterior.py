@@ -15,6 +15,7 @@ from gaussgraph.errors import InputError, check_choice, check_flags, checked_cou
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.results.posterior import Posterior
 from gaussgraph.runtime.randomness import generator
+from gaussgraph.samples.factor_signs import factor_notes
 from gaussgraph.treatments.plan import Plan
 from gaussgraph.treatments.prepare import prepare
 
@@ -104,7 +105,7 @@ def posterior(
     odds = _odds(edge_prior, sample.names)
     setting = Setting(sample, delta, D, standardize)
     problem = GraphPrior(setting.delta, setting.dense_D(), odds, setting.f, setting.dense_U())
-    rng, notes = generator(rng), sample.about.headings + setting.notes
+    rng, notes = generator(rng), sample.about.headings + setting.notes + factor_notes(sample)
     with naming(sample.names):
         if method == "enumerate":
             outcome, chains = over_graphs.enumerate_graphs(problem, decomposable, draws, rng), 0

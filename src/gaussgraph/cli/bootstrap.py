@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from gaussgraph.cli.options import TOP, Edges, File, Mean, Memory, Rng, Top, given
+from gaussgraph.cli.options import TOP, Edges, File, Loadings, Mean, Memory, Rng, Top, given
 from gaussgraph.cli.reading import DEFAULT_READING, Reading
 from gaussgraph.cli.rows import DEFAULT_TREATING, Treating
 from gaussgraph.cli.search import DEFAULT_SEARCH, Search
@@ -21,6 +21,7 @@ def bootstrap(
     memory: Memory = None,
     search: Search = DEFAULT_SEARCH,
     edges: Edges = None,
+    loadings: Loadings = None,
     top: Top = TOP,
     treating: Treating = DEFAULT_TREATING,
     reading: Reading = DEFAULT_READING,
@@ -38,7 +39,7 @@ def bootstrap(
     """
     from gaussgraph.api.bootstrap import bootstrap
 
-    writing = Writing(edges=edges, top=top)
+    writing = Writing(edges=edges, loadings=loadings, top=top)
     writing.check(reading.path(file), *search.inputs)
     options = (
         search.options()

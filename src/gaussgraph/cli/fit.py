@@ -3,7 +3,7 @@
 from typing import Literal
 
 from gaussgraph.cli.model import given_model
-from gaussgraph.cli.options import ColorFile, File, GraphSource, Mean, Memory, Transform, given
+from gaussgraph.cli.options import ColorFile, File, GraphSource, Mean, Memory, Transform, factor_count, given
 from gaussgraph.cli.reading import DEFAULT_READING, Reading
 from gaussgraph.cli.rows import DEFAULT_TREATING, Treating
 from gaussgraph.cli.writing import DEFAULT_WRITING, Writing
@@ -18,6 +18,7 @@ def fit(
     colors: ColorFile = None,
     method: Literal[tuple(ESTIMATORS)] = "mle",  # type: ignore[valid-type]
     standardize: bool = False,
+    factors: str | None = None,
     transform: Transform = None,
     mean: Mean = None,
     memory: Memory = None,
@@ -33,12 +34,15 @@ def fit(
         The estimator.
     standardize
         For sme: solve for the correlations and scale back.
+    factors
+        The number of hidden factors. The default is none, or those of a saved fit given as --graph.
     """
     from gaussgraph.api.fit import fit
 
     writing.check(reading.path(file), graph, colors)
     model = graph if graph in ("complete", "empty") and colors is None else given_model(graph, colors)
     options = given(method=method, mean=mean, standardize=standardize, transform=transform, memory=memory)
+    options |= given(factors=factor_count(factors))
     writing.write(
         fit(reading.read(file, memory, None if model is graph else model), model, **options, **treating.options())
     )

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from gaussgraph.cli.options import SEARCH, flag, given
+from gaussgraph.cli.options import SEARCH, factor_count, flag, given
 from gaussgraph.methods.registry import METHODS, all_options
 
 
@@ -21,6 +21,8 @@ class _Shared:
         Edges that must be present: a formula such as 'a:b + b:c', or a file of edges.
     forbidden
         Edges that must be absent, given in the same way.
+    factors
+        The number of hidden factors to remove, or auto. The default is auto, and 0 for the other methods.
     refit
         The final estimator. The default, auto, is the MLE unless that is too costly.
     transform
@@ -30,12 +32,13 @@ class _Shared:
     method: Literal[tuple(METHODS)] | None = None  # type: ignore[valid-type]
     forced: str | None = None
     forbidden: str | None = None
+    factors: str | None = None
     refit: Literal["auto", "mle", "sme"] | None = None
     transform: Literal["auto", "none", "normal-scores", "polychoric"] | None = None
 
     def options(self) -> dict[str, Any]:
         """Those that the user set, as `gaussgraph.learn` takes them."""
-        return given(**vars(self))
+        return given(**vars(self) | {"factors": factor_count(self.factors)})
 
     @property
     def inputs(self) -> tuple[str | None, ...]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from cyclopts import Parameter
 
-from gaussgraph.cli.options import TOP, WRITING, Edges, Top
+from gaussgraph.cli.options import TOP, WRITING, Edges, Loadings, Top
 from gaussgraph.errors import GaussGraphError, InputError, listing
 
 
@@ -29,6 +29,7 @@ class Writing:
     """
 
     edges: Edges = None
+    loadings: Loadings = None
     report: Path | None = None
     export: Path | None = None
     plot: Path | None = None
@@ -42,7 +43,7 @@ class Writing:
         """
         from gaussgraph.output.atomic import check_writable
 
-        outputs = [path for path in (self.edges, self.report, self.export, self.plot, self.save, also) if path]
+        outputs = list(filter(None, (self.edges, self.loadings, self.report, self.export, self.plot, self.save, also)))
         if Path("-") in outputs:
             raise InputError("An output needs a file's name, not '-'. Standard output has the summary.")
         if len({check_writable(path, inputs=inputs) for path in outputs}) < len(outputs):
@@ -58,6 +59,7 @@ class Writing:
 
         writers: list[tuple[Path | None, Callable[[Path], None]]] = [
             (self.edges, lambda path: write_csv(fit.edge_table(), path)),
+            (self.loadings, lambda path: write_csv(getattr(fit, "fit", fit).loading_table(), path)),  # a bootstrap's
             (self.save, lambda path: fit.save(path)),
             (self.export, lambda path: fit.export(path)),
             (self.plot, lambda path: fit.export(path)),
@@ -80,7 +82,8 @@ class Writing:
         from gaussgraph.results.presentation import EXPORT_SUFFIXES, FIGURE_SUFFIXES, check_export
 
         known = {*EXPORT_SUFFIXES, ".tsv", ".xlsx", ".xls", ".parquet", ".json", ".docx", ".gz"}
-        for option, suffixes in (("edges", (".csv",)), ("report", (".html",)), ("plot", FIGURE_SUFFIXES)):
+        kinds = {"edges": (".csv",), "loadings": (".csv",), "report": (".html",), "plot": FIGURE_SUFFIXES}
+        for option, suffixes in kinds.items():
             path = getattr(self, option)
             if path and path.suffix.lower() in known.difference(suffixes):
                 raise InputError(f"--{option} writes {listing(suffixes)}, so the file cannot be called {path.name}.")

@@ -64,7 +64,7 @@ def _regressions(fit: Fitted) -> Regressions | None:
         return None
     pattern = fit.pattern
     regressors = 2 * len(pattern.edges) / pattern.p * fit.space.dimension / pattern.size
-    return Regressions(fit.precision, fit.mean, pattern.edges, regressors)
+    return Regressions(fit.whole, fit.mean, pattern.edges, regressors + fit.whole.rank)
 
 
 def solver(

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from gaussgraph.arrays import Name
-from gaussgraph.errors import counted
+from gaussgraph.errors import InputError, counted
 from gaussgraph.models.graph import Graph
 from gaussgraph.models.space import Space
 
@@ -19,6 +20,15 @@ class FactorGraph(Graph):
 
     def __repr__(self) -> str:
         return f"{super().__repr__()[:-1]}, {counted(self.factors, 'factor')}>"
+
+
+def check_no_factors(source: Any, task: str) -> None:
+    """Refuse a model with factors, or its fit, where they would be dropped without a word."""
+    if isinstance(model := getattr(source, "model", source), FactorGraph):
+        raise InputError(
+            f"{task} takes no hidden factors, and this model has {model.factors:,}. "
+            "To go on without them, give only the fit's graph or its table of edges."
+        )
 
 
 def given_factors(graph: Graph, factors: int) -> Graph:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
 from numbers import Real
+from textwrap import shorten, wrap
 from typing import IO, Any
 
 import numpy as np
@@ -23,6 +24,8 @@ from gaussgraph.output.network import (
 
 _ROOM_FOR_LABELS = 700  # characters
 _MOST_KEYS = 16
+_FACTORS_NAMED = 3
+_LETTER_WIDTH = 4.4  # typographic points, in the key's type
 _INK = "#222a33"
 
 
@@ -91,6 +94,7 @@ def draw(network: Network, style: Style, ax: Any = None) -> Any:
             ax.text(*middle, f"{weight:.2f}".replace("-", "−"), size=7, ha="center", va="center", bbox=box)
     if style.legend:
         _draw_legend(ax, network, class_names, maximum, thickest, by_class)
+        _draw_caption(ax, network)
     return ax
 
 
@@ -194,6 +198,17 @@ def _free_sides(network: Network, points: Floats) -> Floats:
     return sides[crowding.argmin(axis=1)]
 
 
+def _draw_caption(ax: Any, network: Network) -> None:
+    """What the hidden factors explain. It is the left title, which leaves the usual one to the user."""
+    if not network.caption:
+        return
+    width, facts = max(int(_room(ax)[0] / _LETTER_WIDTH), 30), network.factor_facts
+    lines = wrap(network.caption, width)
+    lines += [shorten(f"{label}: {text}", width, placeholder=" …") for label, text in facts[:_FACTORS_NAMED]]
+    lines += [f"and {len(facts) - _FACTORS_NAMED} weaker"] * (len(facts) > _FACTORS_NAMED)
+    ax.set_title("\n".join(lines), loc="left", size=8, color=_INK, parse_math=False, usetex=False)
+
+
 def _draw_legend(ax: Any, network: Network, groups: list[str], maximum: float, thickest: float, by_class: bool) -> None:
     from matplotlib.colors import to_rgb
     from matplotlib.lines import Line2D
@@ -217,7 +232,7 @@ def _draw_legend(ax: Any, network: Network, groups: list[str], maximum: float, t
         keys += [(Line2D([], [], color=c, **dot), name) for name, c in zip(groups, palette(len(groups)), strict=True)]
     if keys:
         handles, texts = zip(*keys, strict=True)
-        widest = 36 + 4.4 * max(map(len, texts))  # typographic points
+        widest = 36 + _LETTER_WIDTH * max(map(len, texts))  # typographic points
         box = ax.legend(
             handles,
             texts,

@@ -35,7 +35,8 @@ class Network:
 
     Row k of `edges`, `weights`, `edge_classes` and `edge_table` is one edge; likewise for the vertices.
     A class is a number from 0, or -1 for a vertex or edge that shares its parameter with no other.
-    `facts` are the label and text of each line that describes the fit.
+    `facts` are the label and text of each line that describes the fit. If it has hidden factors, `caption` says so,
+    and `factor_table` is that of the fit.
     """
 
     names: Sequence[Name]
@@ -47,6 +48,14 @@ class Network:
     vertex_table: Mapping[str, Any] = field(default_factory=dict)
     facts: Sequence[tuple[str, str]] = ()
     notes: Sequence[str] = ()
+    caption: str = ""
+    factor_table: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def factor_facts(self) -> list[tuple[str, str]]:
+        """For each factor, a label with its share of the variance, and its leading variables."""
+        rows = zip(*self.factor_table.values(), strict=True)
+        return [(f"Factor {number} ({share:.1%})", printable(leading)) for number, share, leading in rows]
 
     @cached_property
     def labels(self) -> list[str]:

@@ -10,13 +10,15 @@ MOST_VERTICES, MOST_EDGES = 300, 3000
 _WIDTH, _HEIGHT, _MARGIN = 520, 380, 45
 
 
-def display_html(facts: list[tuple[str, str]], notes: tuple[str, ...], picture: str, table: str, more: int) -> str:
-    """The facts and notes above the picture and the table, which lacks `more` edges."""
+def display_html(
+    facts: list[tuple[str, str]], notes: tuple[str, ...], factors: str, picture: str, table: str, more: int
+) -> str:
+    """The facts, notes and table of `factors` above the picture and the table, which lacks `more` edges."""
     lines = [f"<b>{escape(label)}</b> {escape(text)}" for label, text in (*facts, *(("Note", note) for note in notes))]
     rest = f"… and {more:,} more in <code>edge_table()</code>" if more > 0 else ""
     # This class keeps Jupyter from typesetting what stands between two dollar signs in the names.
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><p>{"<br>".join(lines)}</p>'
+        f'<div class="tex2jax_ignore mathjax_ignore"><p>{"<br>".join(lines)}</p>{factors}'
         '<div style="display:flex;flex-wrap:wrap;gap:1em;align-items:center">'
         f"{picture}<div>{table}{rest}</div></div></div>"
     )

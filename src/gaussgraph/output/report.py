@@ -1,7 +1,7 @@
 """One HTML page, with no outside resources, for exploring a network."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
 from string import Template
@@ -12,6 +12,7 @@ import numpy as np
 from gaussgraph.output.network import NEGATIVE, PLAIN_EDGE, PLAIN_VERTEX, POSITIVE, Network, palette, printable
 
 _PARTS = Path(__file__).with_name("page")
+_FACTORS = '<section><h2>Hidden factors: share of variance, and largest loadings</h2><dl id="factors">{}</dl></section>'
 
 
 def report_html(network: Network, title: str) -> str:
@@ -35,12 +36,17 @@ def report_html(network: Network, title: str) -> str:
     notes = network.notes or ["The data were used as they were given."]
     return Template(_part("page.html")).substitute(
         title=escape(printable(title)),
-        facts="".join(f"<dt>{escape(label)}</dt><dd>{escape(text)}</dd>" for label, text in network.facts),
+        facts=_definitions(network.facts),
+        factors=_FACTORS.format(_definitions(network.factor_facts)) if network.caption else "",
         notes="".join(f"<li>{escape(note)}</li>" for note in notes),
         style=_part("page.css"),
         data=json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
         script="\n".join(map(_part, ("picture.js", "table.js", "page.js"))),
     )
+
+
+def _definitions(facts: Sequence[tuple[str, str]]) -> str:
+    return "".join(f"<dt>{escape(label)}</dt><dd>{escape(text)}</dd>" for label, text in facts)
 
 
 def _part(name: str) -> str:

@@ -10,6 +10,7 @@ from gaussgraph.arrays import Floats
 from gaussgraph.errors import counted
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.output.table import ResultTable, name_column
+from gaussgraph.results.factors import factor_lines
 from gaussgraph.results.fit import Fit
 from gaussgraph.results.hypothesis import normal_multiple
 from gaussgraph.results.summary import Summary, sizes, with_notes
@@ -87,6 +88,7 @@ class Bootstrap:
         lines = [
             sizes(self.fit.graph.pattern, self.fit.n),
             *(f"Scale: {heading}" for heading in self.fit._fitted.about.headings),
+            *factor_lines(self.fit._fitted),
             f"Bootstrap: {self.resamples:,} resamples ({SCHEMES[self.scheme]}), {self.failed:,} failed",
             f"Edges in at least half of the resamples: {(selected & (rates >= 0.5)).sum():,} of the fit's, "
             f"and {(~selected & (rates >= 0.5)).sum():,} others",
@@ -112,4 +114,5 @@ class Bootstrap:
 
     def __repr__(self) -> str:
         size = f"{counted(len(self.fit.names), 'variable')}, {counted(len(self.fit.graph.pattern.edges), 'edge')}"
+        size += f", {counted(self.fit.factors, 'factor')}" * bool(self.fit.factors)
         return f"<Bootstrap of {self.resamples:,} resamples ({self.failed:,} failed): {size}>"

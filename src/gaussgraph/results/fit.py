@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from gaussgraph.arrays import Floats, Name, Seed
-from gaussgraph.errors import InputError, naming
+from gaussgraph.errors import InputError, counted, naming
 from gaussgraph.estimators.criteria import edge_penalty
 from gaussgraph.files.paths import PathLike
 from gaussgraph.inference.sampling_error import StandardErrors
@@ -16,6 +16,7 @@ from gaussgraph.methods.fitted import Fitted
 from gaussgraph.models.graph import Graph
 from gaussgraph.output.table import ResultTable
 from gaussgraph.results import comparison, distribution, estimates, nodes
+from gaussgraph.results.factors import LEADING, factor_table, loading_table
 from gaussgraph.results.hypothesis import HypothesisTest
 from gaussgraph.results.presentation import Presented
 from gaussgraph.results.summary import Summary, sizes, summarize
@@ -262,9 +263,26 @@ class Fit(Presented):
         """
         return nodes.node_table(self._fitted)
 
+    def factor_table(self, *, leading: int = LEADING) -> ResultTable:
+        """One row for each hidden factor, the strongest first; none without `factors`.
+
+        `variance_share` is the part of a variable's variance that the factor explains, averaged over the variables.
+        `leading_variables` is a text of the `leading` variables that load most on it, with their `loading_table` values.
+        """
+        return factor_table(self._fitted, leading)
+
+    def loading_table(self) -> ResultTable:
+        """One row for each variable, in the order of `names`, and columns factor_1, factor_2, … of its loadings.
+
+        These are `loadings` over the variable's standard deviation: its correlations with the factors. Any rotation
+        of the factors fits as well, so a single column need not stand for one cause.
+        """
+        return loading_table(self._fitted)
+
     def save(self, path: PathLike) -> None:
         """Write the fit to a file that `gaussgraph.load` reads. The rows are not saved."""
         save(self._fitted, str(self.summary()), path)
 
     def __repr__(self) -> str:
-        return f"<Fit by {self.method}: {sizes(self._fitted.pattern, self.n)}>"
+        hidden = f", {counted(self.factors, 'factor')}" * bool(self.factors)
+        return f"<Fit by {self.method}: {sizes(self._fitted.pattern, self.n)}{hidden}>"

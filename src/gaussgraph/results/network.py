@@ -8,7 +8,7 @@ import numpy as np
 from gaussgraph.arrays import Ints
 from gaussgraph.methods.fitted import Fitted
 from gaussgraph.output.network import Network
-from gaussgraph.results import estimates
+from gaussgraph.results import estimates, factors
 from gaussgraph.results.summary import summarize
 
 
@@ -25,6 +25,8 @@ def as_network(fit: Fitted, *, described: bool = False) -> Network:
         "strength": np.bincount(edges.ravel(), np.repeat(np.abs(weights), 2), p).astype(np.float64),
         "precision": fit.entries[:p],
     }
+    if fit.space.factors:
+        vertex_table |= {"factor_share": factors.factor_shares(fit), **factors.loading_columns(fit)}
     vertex_classes = _classes(
         p, ([index[name] for name in names] for names in getattr(fit.model, "vertex_classes", ()))
     )
@@ -37,7 +39,8 @@ def as_network(fit: Fitted, *, described: bool = False) -> Network:
         if (classes >= 0).any():
             table["shared_class"] = classes + 1
     facts = describe(fit) if described else []
-    return Network(fit.names, edges, weights, vertex_classes, edge_classes, edge_table, vertex_table, facts, fit.notes)
+    texts = facts, fit.notes, factors.factor_account(fit), factors.factor_table(fit)
+    return Network(fit.names, edges, weights, vertex_classes, edge_classes, edge_table, vertex_table, *texts)
 
 
 def describe(fit: Fitted) -> list[tuple[str, str]]:

@@ -8,6 +8,7 @@ from gaussgraph.arrays import Floats
 from gaussgraph.errors import InputError
 from gaussgraph.methods.fitted import Fitted
 from gaussgraph.output.table import ResultTable, name_column
+from gaussgraph.results.factors import factor_shares
 
 
 def node_table(fit: Fitted) -> ResultTable:
@@ -22,7 +23,7 @@ def node_table(fit: Fitted) -> ResultTable:
         "variance_explained": np.where((pattern.degrees > 0) | bool(fit.space.factors), explained, 0.0),
     }
     if fit.space.factors:
-        columns["factor_share"] = (fit.loadings**2).sum(axis=1) / fit.moments.variances
+        columns["factor_share"] = factor_shares(fit)
     return ResultTable(columns)
 
 

@@ -14,6 +14,7 @@ from gaussgraph.output.delimited import write_csv
 from gaussgraph.output.placement import check_drawable
 from gaussgraph.output.report import report_html
 from gaussgraph.results.estimates import edge_table
+from gaussgraph.results.factors import factor_table
 from gaussgraph.results.network import as_network, describe
 
 FIGURE_SUFFIXES = (".pdf", ".svg", ".eps", ".png", ".tiff")
@@ -66,6 +67,8 @@ class Presented:
             Print each partial correlation on its edge.
         maximum
             The partial correlation that gets the widest line. Give the same one to figures that are to be compared.
+        legend
+            Whether to show the key, and above the graph what any hidden factors explain.
         """
         network = self._drawable()
         style = figure.Style(layout, labels, groups, edge_color, edge_labels, maximum, legend)
@@ -110,12 +113,13 @@ class Presented:
         return exchange.networkx_graph(as_network(self._fitted))
 
     def _repr_html_(self) -> str:
-        """The summary, a picture if the graph is small, and the strongest edges."""
+        """The summary, the factors, a picture if the graph is small, and the strongest edges."""
         edges = len(self._fitted.pattern.edges)
         small = len(self._fitted.names) <= notebook.MOST_VERTICES and edges <= notebook.MOST_EDGES
         picture = notebook.picture_svg(as_network(self._fitted)) if small else ""
         table = edge_table(self._fitted).take(slice(10))._repr_html_() if edges else ""
-        return notebook.display_html(describe(self._fitted), self._fitted.notes, picture, table, edges - 10)
+        hidden = factor_table(self._fitted)._repr_html_() if self._fitted.space.factors else ""
+        return notebook.display_html(describe(self._fitted), self._fitted.notes, hidden, picture, table, edges - 10)
 
     def _drawable(self, described: bool = False) -> Any:
         check_drawable(len(self._fitted.names), len(self._fitted.pattern.edges))

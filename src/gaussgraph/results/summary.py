@@ -11,8 +11,10 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.methods.fitted import Fitted
 from gaussgraph.results.comparison import deviance_test
 from gaussgraph.results.estimates import edge_table, errors_are_cheap, parameter_table
+from gaussgraph.results.factors import factor_lines, factor_table
 
 _QUICK_FLOPS = 2e10
+_FACTORS_SHOWN = 10
 
 
 class Summary(str):
@@ -38,6 +40,7 @@ def summarize(fit: Fitted, edges: int) -> Summary:
         raise InputError(f"edges is the number of edges to show, not {edges!r}.")
     lines = [sizes(fit.pattern, fit.n)]
     lines += [f"Scale: {heading}" for heading in fit.about.headings]
+    lines += factor_lines(fit)
     if fit.search is not None:
         lines.append(f"Search: {fit.search}")
     method = fit.estimator.title + (" on standardized variables" if fit.standardized else "")
@@ -49,6 +52,8 @@ def summarize(fit: Fitted, edges: int) -> Summary:
         lines += _likelihood_lines(fit)
     if fit.space.basis is not None and errors_are_cheap(fit):
         lines += ["", "Parameters:", parameter_table(fit).text(2 * edges)]
+    if fit.space.factors:
+        lines += ["", "Hidden factors:", factor_table(fit).text(max(edges, _FACTORS_SHOWN))]
     if len(fit.pattern.edges):
         lines += ["", "Strongest edges:", edge_table(fit).text(edges)]
     return with_notes(lines, fit.notes)

@@ -28,6 +28,15 @@ def write_archive(document: Mapping[str, Any], file: IO[bytes]) -> None:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
+def is_archive(path: str | Path) -> bool:
+    """Whether this is a file that `write_archive` wrote. A workbook is a zip file too."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return MANIFEST in archive.namelist()
+    except (OSError, ValueError, zipfile.BadZipFile):
+        return False
+
+
 def read_archive(path: Path) -> dict[str, Any]:
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > LARGEST_ARCHIVE:

@@ -13,6 +13,7 @@ from gaussgraph.inference.inflation import Allowance, Inflation
 from gaussgraph.inference.links import Clusters, Lags, Links
 from gaussgraph.inference.residual_products import Residuals
 from gaussgraph.inference.row_spectrum import Spectrum
+from gaussgraph.linalg.precision import Precision
 from gaussgraph.moments.base import Moments
 from gaussgraph.moments.columns import ColumnMoments
 from gaussgraph.moments.incomplete import completed
@@ -40,9 +41,9 @@ _FEWEST_ROWS = 8
 
 
 class Regressions(NamedTuple):
-    """A fit, as its residuals need it: K, the mean, the pairs to measure singly, and each variable's regressors."""
+    """A fit, as its residuals need it. `edges` are the pairs to measure singly, and `regressors` each variable's."""
 
-    precision: sparse.csr_array
+    precision: Precision
     mean: Floats
     edges: Ints
     regressors: float
@@ -88,7 +89,7 @@ def inflation_of(about: About, rows: Rows, regressions: Fitter) -> Inflation | N
         gaps = np.isnan(values) if np.isnan(values.sum()) else None
         values -= fit.mean
         # Copies count as one row of that weight.
-        u = (values if gaps is None else completed(values, fit.precision)) @ fit.precision
+        u = (fit.precision @ (values if gaps is None else completed(values, _formed(fit.precision))).T).T
         u *= roots
         found = Residuals(u if gaps is None else u * ~gaps, gaps, links).inflation(
             reasons, fit.edges, z, fit.regressors, len(places)
@@ -99,6 +100,11 @@ def inflation_of(about: About, rows: Rows, regressions: Fitter) -> Inflation | N
     regressors = np.minimum(np.arange(rows.p) / len(places), _MOST_REGRESSORS)
     costs = np.minimum(regressors / (1 if gaps is None else 1 - gaps.mean()) ** _GAP_POWER, _MOST_REGRESSORS)
     return replace(found, slopes=found.slopes * (rows.n / len(places) - regressors) / (1 - costs), shared=shared)
+
+
+def _formed(precision: Precision) -> sparse.csr_array:
+    """For rows with gaps, which have a p × p covariance in any case."""
+    return sparse.csr_array(precision.block()) if precision.rank else precision.direct
 
 
 def _reasons(sample: Sample, repeats: bool, latent: bool) -> tuple[str, ...]:
