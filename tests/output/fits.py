@@ -42,3 +42,8 @@ def lattice(p, n=40):
     precision = gg.gallery.lattice(p, rng=0)
     rows = np.random.default_rng(0).normal(size=(n, p))
     return gg.fit(rows, gg.Graph.from_pattern(Pattern.from_matrix(precision)), method="sme")
+
+
+def hostile_factor():
+    rows = np.random.default_rng(0).normal(size=(60, 6))
+    return gg.fit(dict(zip(HOSTILE, rows.T[:5] + rows.T[5], strict=True)), "empty", factors=1)

@@ -114,3 +114,13 @@ def test_ten_thousand_vertices(show):
     assert sorted(set(column(page, 1) + column(page, 2))) == ["4950", "5049", "5050", "5051", "5150"]
     click_vertex(page, "5051")
     assert page.inner_text("#vertex-name") == "5051"
+
+
+def test_factors_are_listed_as_text(show):
+    page = show(fits.hostile_factor())
+    assert "1 hidden factor removed" in page.inner_text("#facts")
+    assert all(name in page.inner_text("#factors") for name in fits.HOSTILE[:4])
+    assert page.evaluate("window.ran") is None and not page.locator("img").count()
+    click_vertex(page, "=1+1")
+    assert "factor 1" in page.inner_text("#vertex-facts")
+    assert not show(fits.marks()).locator("#factors").count()

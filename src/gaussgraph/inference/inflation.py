@@ -111,7 +111,7 @@ class Allowance:
         which gives Fisher's 1/(n - p - 1), and 1 in a tree, whose hubs cost nothing.
         """
         pattern, inflation = space.pattern, self.inflation
-        if inflation is None and pattern.degrees.max() <= _IGNORED * moments.dof:
+        if inflation is None and pattern.degrees.max() + space.factors <= _IGNORED * moments.dof:
             return np.ones(len(i))
         cores = _cores(space)
         regressors = np.minimum(cores[i], cores[j])
@@ -141,10 +141,10 @@ class Allowance:
     def _with_bias(self, factors: Floats, space: Space, moments: Moments) -> Floats:
         """The factors of the K_ii, raised until 95% intervals also span their bias.
 
-        Each neighbor raises K_ii by about one part in the effective n. An interval about an estimate with bias b and
+        Each neighbor or factor raises K_ii by about one part in the effective n. An interval about an estimate with bias b and
         error s covers 95% if it reaches b + 1.7s, to within 1% for any b above s/4.
         """
-        degrees = space.pattern.degrees
+        degrees = np.minimum(space.pattern.degrees + space.factors, space.pattern.p)
         if inflation := self.inflation:
             lost = inflation.typical * np.append(0, np.cumsum(inflation.slopes / inflation.slopes[0]))[degrees]
         else:
@@ -154,8 +154,8 @@ class Allowance:
 
 
 def _cores(space: Space) -> Floats:
-    """The core numbers, lowered by the share of the entries that colors tie."""
-    return core_numbers(space.pattern) * (space.dimension / space.pattern.size)
+    """The core numbers, lowered by the share of the entries that colors tie, and one more for each factor."""
+    return core_numbers(space.pattern) * (space.dimension / space.pattern.size) + space.factors
 
 
 def _mattering(regressors: Floats, moments: Moments) -> Floats:

@@ -203,7 +203,7 @@ def _draw_caption(ax: Any, network: Network) -> None:
     if not network.caption:
         return
     width, facts = max(int(_room(ax)[0] / _LETTER_WIDTH), 30), network.factor_facts
-    lines = wrap(network.caption, width)
+    lines = [line for clause in network.caption.replace("; ", ";\n").splitlines() for line in wrap(clause, width)]
     lines += [shorten(f"{label}: {text}", width, placeholder=" …") for label, text in facts[:_FACTORS_NAMED]]
     lines += [f"and {len(facts) - _FACTORS_NAMED} weaker"] * (len(facts) > _FACTORS_NAMED)
     ax.set_title("\n".join(lines), loc="left", size=8, color=_INK, parse_math=False, usetex=False)

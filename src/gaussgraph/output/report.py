@@ -12,7 +12,10 @@ import numpy as np
 from gaussgraph.output.network import NEGATIVE, PLAIN_EDGE, PLAIN_VERTEX, POSITIVE, Network, palette, printable
 
 _PARTS = Path(__file__).with_name("page")
-_FACTORS = '<section><h2>Hidden factors: share of variance, and largest loadings</h2><dl id="factors">{}</dl></section>'
+_FACTORS = (
+    '<section id="factors"><details open><summary><h2>Factors: share of variance, and largest loadings</h2></summary>'
+    "<dl>{}</dl></details></section>"
+)
 
 
 def report_html(network: Network, title: str) -> str:

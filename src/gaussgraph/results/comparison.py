@@ -1,5 +1,6 @@
 """Tests of a fit against larger and smaller models."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,8 +34,6 @@ def deviance_test(fit: Fitted, bartlett: bool) -> HypothesisTest:
         )
     null, inflation = "the model holds, against the complete graph", fit.inflation
     expected = expected_statistic(fit.space, None, fit.moments, inflation.slopes if inflation else None)
-    if not fit.space.is_plain and fit.df:  # the graph's own correction, for the degrees of freedom that are left
-        expected *= fit.df / (fit.pattern.p * (fit.pattern.p + 1) // 2 - fit.space.dimension)
     if inflation and fit.df:
         return _rescaled(null, fit.deviance, fit.df, expected, inflation, _constrained_factors(fit, inflation))
     return _likelihood_ratio(null, fit.deviance, fit.df, expected, bartlett)
@@ -67,10 +66,10 @@ def nested_test(one: Fitted, other: Fitted, bartlett: bool) -> HypothesisTest:
             f"Both fits need the same robust= and cluster=, but the errors of one allow for {first} and those of the "
             f"other for {second}."
         )
-    sizes = small.space.dimension, large.space.dimension
+    sizes = small.space.parameters, large.space.parameters
     null = f"the model of {sizes[0]:,} parameters holds, against that of {sizes[1]:,}"
     statistic = 2 * (large.fitted_log_likelihood - small.fitted_log_likelihood)
-    renumbered = Space(Pattern.from_pairs(len(numbers), numbers[small.space.pattern.edges]), small.space.basis)
+    renumbered = replace(small.space, pattern=Pattern.from_pairs(len(numbers), numbers[small.space.pattern.edges]))
     df, inflation = sizes[1] - sizes[0], small.inflation
     expected = expected_statistic(renumbered, large.space, large.moments, inflation.slopes if inflation else None)
     if inflation and large.inflation and df:

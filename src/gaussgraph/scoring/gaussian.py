@@ -14,6 +14,7 @@ from gaussgraph.files.read import read_table
 from gaussgraph.files.table import Table
 from gaussgraph.linalg.cholesky import Cholesky, cholesky
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.linalg.precision import Precision
 from gaussgraph.models.names import positions
 from gaussgraph.scoring.forecasts import Continuous, Forecast, Function
 
@@ -55,8 +56,19 @@ class Gaussian(Forecast):
         return factor
 
     @property
+    def log_determinant(self) -> float:
+        return self.factor.log_determinant
+
+    @property
+    def trace(self) -> float:
+        return self.K.trace()
+
+    def covariance(self) -> Floats:
+        return self.factor.inverse()
+
+    @property
     def log_peak(self) -> float:
-        return float(self.factor.log_determinant - self.p * np.log(2 * np.pi)) / 2
+        return float(self.log_determinant - self.p * np.log(2 * np.pi)) / 2
 
     def outcomes(self, x: Any) -> Any:
         values = super().outcomes(by_name(x, self.names))
@@ -70,7 +82,7 @@ class Gaussian(Forecast):
         return self.log_peak - self._quadratic(x, squared=False) / 2
 
     def hyvarinen(self, x: Any) -> Floats:
-        return self._quadratic(x, squared=True) / 2 - self.K.trace()
+        return self._quadratic(x, squared=True) / 2 - self.trace
 
     def mean_of_log_density(self, function: Function) -> Floats:
         from scipy.stats import chi2
@@ -91,6 +103,29 @@ class Gaussian(Forecast):
         return values.reshape(x.shape[:-1])
 
 
+class FactorGaussian(Gaussian):
+    """A fit with hidden factors, whose full precision matrix is never formed."""
+
+    K: Precision
+
+    def __init__(self, fit: Any) -> None:
+        super().__init__(fit.mean, fit.whole, fit.names)
+        if self.K.closed:
+            raise InputError("These variables have a constant sum, so no density on all rows. Use the fit's score().")
+        self._fit = fit
+
+    @property
+    def log_determinant(self) -> float:
+        return self._fit.factor.log_determinant + self.K.log_determinant_shift
+
+    @property
+    def trace(self) -> float:
+        return self.K.direct.trace() - (self.K.G**2).sum()
+
+    def covariance(self) -> Floats:
+        return self._fit.covariance()
+
+
 class GaussianPair:
     """Means under `truth` of functions of `quote`'s density q. They take dense p × p matrices."""
 
@@ -99,7 +134,7 @@ class GaussianPair:
         if truth.names is not None and quote.names is not None:
             order = positions(quote.names, truth.names, "The quoted fit", "the variables of the true one")
         self.quote, self.shift = quote, truth.mean[order] - quote.mean
-        self.Sigma = truth.factor.inverse()[np.ix_(order, order)]
+        self.Sigma = truth.covariance()[np.ix_(order, order)]
         self.product = quote.K @ self.Sigma
 
     def log_density(self) -> float:
@@ -114,4 +149,4 @@ class GaussianPair:
 
     def hyvarinen(self) -> float:
         K = self.quote.K
-        return float(((K @ self.product.T).trace() + np.sum((K @ self.shift) ** 2)) / 2 - K.trace())
+        return float(((K @ self.product.T).trace() + np.sum((K @ self.shift) ** 2)) / 2 - self.quote.trace)

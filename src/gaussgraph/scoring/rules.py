@@ -18,7 +18,7 @@ from gaussgraph.scoring.forecasts import (
     Multivariate,
     Unnormalized,
 )
-from gaussgraph.scoring.gaussian import Gaussian, GaussianPair
+from gaussgraph.scoring.gaussian import FactorGaussian, Gaussian, GaussianPair
 
 
 class ScoringRule(ABC):
@@ -221,6 +221,8 @@ def _forecast(law: Any, any_total: bool = False) -> Forecast:
     """Recognize a distribution by what it offers, which spares importing SciPy's."""
     if hasattr(law, "hyvarinen_score"):
         return Unnormalized(law)
+    if hasattr(law, "_fitted") and not law._fitted.space.is_plain:
+        return FactorGaussian(law._fitted)
     if hasattr(law, "precision") and hasattr(law, "names"):
         return Gaussian(law.mean, law.precision, law.names)
     if hasattr(law, "cov_object"):
@@ -241,4 +243,4 @@ def _on_the_line(forecast: Forecast) -> Forecast:
         return forecast
     from scipy.stats import norm
 
-    return Continuous(norm(forecast.mean[0], np.exp(-forecast.factor.log_determinant / 2)))
+    return Continuous(norm(forecast.mean[0], np.exp(-forecast.log_determinant / 2)))
