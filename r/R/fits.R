@@ -57,7 +57,8 @@ load_fit <- function(path) python("load", path.expand(path))
 
 whole_precision <- function(fit) {
   .subset2(fit, "precision") %||% {
-    full <- Matrix::forceSymmetric(method(fit, "precision"))
+    full <- method(fit, "precision")  # as an argument of forceSymmetric, a refusal would lose its class
+    full <- Matrix::forceSymmetric(full)
     dimnames(full) <- list(fit$names, fit$names)
     full
   }

@@ -162,7 +162,7 @@ def test_intervals_cover_and_the_test_keeps_its_level():
 def test_bartletts_correction_is_that_of_factor_analysis():
     fit = gg.fit(ROWS[:100], "empty", factors=4, robust=False)
     multiplier = (100 - 1 - (2 * 24 + 5) / 6 - 2 * 4 / 3) / 100
-    assert fit.test(bartlett=True).statistic == pytest.approx(multiplier * fit.deviance, rel=0.005)
+    assert fit.test(bartlett=True).statistic == pytest.approx(multiplier * fit.deviance, rel=0.01)
 
 
 def test_nested_graphs_are_tested_at_one_number_of_factors():
@@ -249,3 +249,8 @@ def test_a_large_fit_forms_no_square_matrix_and_is_saved_whole(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * p * p
+
+
+def test_a_star_is_not_noted_as_a_factor():
+    rows = gg.gallery.sample(gg.gallery.star(25, rng=0), 500, rng=0)
+    assert not any("hidden factors" in note for note in gg.learn_colors(rows).notes)

@@ -1,6 +1,10 @@
 """A warning for the methods that assume no hidden factors."""
 
+from contextlib import suppress
+
+from gaussgraph.errors import GaussGraphError
 from gaussgraph.runtime.blas_threads import serial_blas
+from gaussgraph.samples.default_search import default_search
 from gaussgraph.samples.sample import Sample
 from gaussgraph.search.factors.pilot import pilot
 from gaussgraph.search.factors.search import FEWEST_VARIABLES
@@ -13,12 +17,16 @@ _NOTE = (
 
 
 def factor_notes(sample: Sample) -> tuple[str, ...]:
-    """A note if the leading principal components stand for something hidden."""
+    """A note if the default search would remove factors.
+
+    It is run only if the pilot shows signs of them. On few variables those alone are often false, as for a star.
+    """
     if (p := len(sample.names)) < FEWEST_VARIABLES:
         return ()
     moments = (sample.proxy.sample if sample.proxy else sample).complete.moments
-    if not (most := min(_COMPONENTS, p // 4, moments.dof // 8)):
-        return ()
-    share = min((sample.about.worth or moments.n) / moments.n, 1.0)
-    with serial_blas(sample.is_small):
-        return (_NOTE,) * (pilot(moments.standardized(), most, share).count > 0)
+    most = min(_COMPONENTS, p // 4, moments.dof // 8)
+    # The caller may take data that the search refuses, such as collinear ones.
+    with suppress(GaussGraphError), serial_blas(sample.is_small):
+        if most and pilot(moments.standardized(), most).count and default_search(sample, factors=None).factors:
+            return (_NOTE,)
+    return ()
