@@ -177,7 +177,8 @@ def test_nested_graphs_are_tested_at_one_number_of_factors():
 def test_the_bootstrap_is_given_the_factors():
     result = gg.bootstrap(ROWS, resamples=10, factors=2)
     assert result.failed == 0 and "2 hidden factors" in result.summary() and "2 factors" in repr(result)
-    assert np.mean(result.inclusion.diagonal(1)) > 0.85 and result.inclusion.sum() / 2 < 27
+    assert np.mean(result.inclusion.diagonal(1)) > 0.85
+    assert result.inclusion.sum() < 0.7 * gg.bootstrap(ROWS, resamples=10, factors=0).inclusion.sum()
 
 
 @pytest.mark.parametrize("factors", [-1, 1.5, "two", True, [1], np.nan])

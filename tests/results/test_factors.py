@@ -43,10 +43,10 @@ def test_a_fit_without_factors_says_nothing_of_them():
 def test_every_view_tells_of_the_factors(fit):
     matplotlib.use("agg")
     share, leading = fit.factor_table()["variance_share"].sum(), fit.factor_table()["leading_variables"]
-    for text in (fit.summary(), fit._repr_html_(), fit.plot().get_title("left")):
+    for text in (fit.summary(), fit._repr_html_(), fit.plot().texts[-1].get_text()):
         assert f"2 hidden factors removed ({share:.0%} of the variance)" in text and ACCOUNT in text
         assert all(each in text for each in leading)
-    assert repr(fit).endswith("23 edges, 2 factors>") and not fit.plot(legend=False).get_title("left")
+    assert repr(fit).endswith("23 edges, 2 factors>") and not fit.plot(legend=False, labels=False).texts
     matplotlib.pyplot.close("all")
 
 

@@ -141,8 +141,8 @@ class Allowance:
     def _with_bias(self, factors: Floats, space: Space, moments: Moments) -> Floats:
         """The factors of the K_ii, raised until 95% intervals also span their bias.
 
-        Each neighbor or factor raises K_ii by about one part in the effective n. An interval about an estimate with bias b and
-        error s covers 95% if it reaches b + 1.7s, to within 1% for any b above s/4.
+        Each neighbor or factor raises K_ii by about one part in the effective n. An interval about an estimate with
+        bias b and error s covers 95% if it reaches b + 1.7s, to within 1% for any b above s/4.
         """
         degrees = np.minimum(space.pattern.degrees + space.factors, space.pattern.p)
         if inflation := self.inflation:

@@ -199,14 +199,15 @@ def _free_sides(network: Network, points: Floats) -> Floats:
 
 
 def _draw_caption(ax: Any, network: Network) -> None:
-    """What the hidden factors explain. It is the left title, which leaves the usual one to the user."""
+    """What the hidden factors explain. It stands above any title that the user sets."""
     if not network.caption:
         return
     width, facts = max(int(_room(ax)[0] / _LETTER_WIDTH), 30), network.factor_facts
     lines = [line for clause in network.caption.replace("; ", ";\n").splitlines() for line in wrap(clause, width)]
     lines += [shorten(f"{label}: {text}", width, placeholder=" …") for label, text in facts[:_FACTORS_NAMED]]
     lines += [f"and {len(facts) - _FACTORS_NAMED} weaker"] * (len(facts) > _FACTORS_NAMED)
-    ax.set_title("\n".join(lines), loc="left", size=8, color=_INK, parse_math=False, usetex=False)
+    place = {"xycoords": ("axes fraction", ax.title), "xytext": (0, 3), "textcoords": "offset points", "va": "bottom"}
+    ax.annotate("\n".join(lines), (0, 1), **place, size=8, color=_INK, parse_math=False, usetex=False)
 
 
 def _draw_legend(ax: Any, network: Network, groups: list[str], maximum: float, thickest: float, by_class: bool) -> None:

@@ -267,7 +267,7 @@ class Fit(Presented):
         """One row for each hidden factor, the strongest first; none without `factors`.
 
         `variance_share` is the part of a variable's variance that the factor explains, averaged over the variables.
-        `leading_variables` is a text of the `leading` variables that load most on it, with their `loading_table` values.
+        `leading_variables` names the `leading` variables that load most on it, with their `loading_table` values.
         """
         return factor_table(self._fitted, leading)
 
