@@ -23,7 +23,7 @@ def test_exports_read_back(tmp_path):
     for suffix in ("csv", "graphml", "mtx"):
         fit.export(tmp_path / f"out.{suffix}")
     np.testing.assert_array_equal(mmread(tmp_path / "out.mtx").toarray(), fit.precision.toarray())
-    table = pd.read_csv(tmp_path / "out.csv")
+    table = pd.read_csv(tmp_path / "out.csv", float_precision="round_trip")
     from_csv = nx.from_pandas_edgelist(table.assign(weight=table.partial_correlation), edge_attr="weight")
     for graph in (fit.to_networkx(), nx.read_graphml(tmp_path / "out.graphml"), from_csv):
         assert {frozenset((a, b)): weight for a, b, weight in graph.edges(data="weight")} == weights(fit)
