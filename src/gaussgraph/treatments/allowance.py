@@ -14,6 +14,7 @@ from gaussgraph.inference.links import Clusters, Lags, Links
 from gaussgraph.inference.residual_products import Residuals
 from gaussgraph.inference.row_spectrum import Spectrum
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.linalg.precision import Precision
 from gaussgraph.moments.base import Moments
 from gaussgraph.moments.columns import ColumnMoments
 from gaussgraph.moments.incomplete import completed
@@ -42,9 +43,9 @@ _WILD_SQUARE, _MOST_WILD_PAIRS = 1.5, 5
 
 
 class Regressions(NamedTuple):
-    """A fit, as its residuals need it: K, the mean, the pairs to measure singly, and each variable's regressors."""
+    """A fit, as its residuals need it. `edges` are the pairs to measure singly, and `regressors` each variable's."""
 
-    precision: sparse.csr_array
+    precision: Precision
     mean: Floats
     edges: Ints
     regressors: float
@@ -90,7 +91,7 @@ def inflation_of(about: About, rows: Rows, regressions: Fitter) -> Inflation | N
         gaps = np.isnan(values) if np.isnan(values.sum()) else None
         values -= fit.mean
         # Copies count as one row of that weight.
-        u = (values if gaps is None else completed(values, fit.precision)) @ fit.precision
+        u = (fit.precision @ (values if gaps is None else completed(values, _formed(fit.precision))).T).T
         u *= roots
         residuals = Residuals(u if gaps is None else u * ~gaps, gaps, links)
         pairs = _with_wild_pairs(fit.edges, residuals.u) if _WILD in reasons else fit.edges
@@ -109,6 +110,11 @@ def _with_wild_pairs(edges: Ints, u: Floats) -> Ints:
     wild = sparse.csr_array(1.0 * (u * u > _WILD_SQUARE * np.sqrt(n)))
     pairs = np.column_stack(sparse.triu(wild.T @ wild, 1).nonzero())[: _MOST_WILD_PAIRS * p]
     return Pattern.from_pairs(p, np.concatenate((edges, pairs))).edges
+
+
+def _formed(precision: Precision) -> sparse.csr_array:
+    """For rows with gaps, which have a p × p covariance in any case."""
+    return sparse.csr_array(precision.block()) if precision.rank else precision.direct
 
 
 def _reasons(sample: Sample, repeats: bool, latent: bool) -> tuple[str, ...]:

@@ -28,8 +28,7 @@ _SUSPECT, _WORTH_TRYING = 3.2, 2.4
 _CLEAR, _ROWS_FOR_CLEAR = 8.0, 1000
 _LARGEST_STATISTIC = 40.0  # so that a few variables with many neighbors do not decide the mean
 _FEW_ROWS, _GAP = 250, 2.5  # with fewer the statistics have little power, and a gap in the eigenvalues earns a trial
-_MANY = 500  # variables: among more, a much fainter sign than the first is left to a later trial, if any is due
-_GENEROUS_BELOW = 60  # variables: among fewer, a weaker factor shows no sign of its own, and trying costs little
+_FEW, _MANY = 60, 500  # variables; among many, a much fainter sign than the first is left to a later trial
 _ABOVE_NOISE, _FAR_ABOVE_NOISE = 1.1, 12.0  # a multiple of the edge of the noise, and a distance from it
 _DOMINANT = 4.0  # a variable that weighs this many times as much as the fifth heaviest is the component: a hub
 
@@ -69,15 +68,14 @@ def noise_edge(p: int, n: float) -> float:
     return float((1 + np.sqrt(p / n)) ** 2)
 
 
-def most_automatic(moments: Moments) -> int:
+def most_automatic(p: int, dof: int) -> int:
     """The most factors that are ever chosen for so many variables and rows."""
-    p, dof = moments.p, moments.dof
     return min(_MOST_AUTOMATIC, p // 4, dof // 8, most_factors(p, 0, dof)) * (p >= _FEWEST_VARIABLES)
 
 
 def pilot(moments: Moments, share: float = 1.0) -> Pilot:
     """Look for factors. `share` is the part of the rows' evidence that is real."""
-    if not (most := most_automatic(moments)):
+    if not (most := most_automatic(moments.p, moments.dof)):
         return NONE
     correlations, p, n = moments.standardized(), moments.p, moments.dof * share
     multiply, rng = correlations.multiplier(np.arange(p)), np.random.default_rng(0)
@@ -92,8 +90,12 @@ def pilot(moments: Moments, share: float = 1.0) -> Pilot:
         pairs = leading_pairs(multiply, np.asarray, pairs.vectors, (pairs.values[:width] > 1.5 * noise).sum(), 1e-2, 20)
         signs = (_signs(correlations, pairs, n, _TARGETS) * (pairs.values > _ABOVE_NOISE * noise))[: min(width, most)]
         count = int(np.flatnonzero(np.append(True, signs > max(_WORTH_TRYING, signs.max() / 6 * (p > _MANY))))[-1])
+        if signs.max() <= _SUSPECT and count < width:
+            return NONE
+        # Beside one factor, others may pass for groups of edges. Among few variables it costs little to try them all.
+        floor = 1 if p < _FEW else 1.5 * noise if p <= _MANY else np.inf
+        count = max(count, int((pairs.values[: len(signs)] > floor).sum()))
         if count < width or width > most:
-            count = max(count, int((pairs.values[:most] > 1).sum())) if p < _GENEROUS_BELOW else count
             clear = signs if n <= _ROWS_FOR_CLEAR else _signs(correlations, pairs, _ROWS_FOR_CLEAR, _TARGETS)
             return Pilot(count * bool(signs.max() > _SUSPECT), pairs.vectors, bool(clear.max() > _CLEAR), starts)
         width, known = min(2 * width, most + 1), pairs.vectors

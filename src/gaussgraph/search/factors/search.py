@@ -61,9 +61,9 @@ def search_with_factors(
             return plain
     correlations, free = moments.standardized(), 1 / moments.deviations if closed else None
     chooser = _Chooser(search, correlations, free, moments.dof * share, first.starts or Starts(correlations))
-    state = chooser.pruned(chooser.found(max(factors or 0, first.count), first.components), factors)
+    state = chooser.pruned(max(factors or 0, first.count), first.components, factors)
     if factors is None and state.split.count:
-        state = chooser.grown(state, most_automatic(moments))
+        state = chooser.grown(state, most_automatic(p, moments.dof))
         if plain or p < _SURE_FROM or state.split.strengths[0] < _STRONG:
             rival = chooser.without_factors(plain)
             state = state if chooser.cost(state, 0) + _MARGIN + p < chooser.cost(rival, 0) else rival
@@ -98,12 +98,12 @@ class _Chooser:
             return self.found(0)
         return self._fitted(known or self.search(self.correlations), Split.first(self.correlations, 0, None), 1)
 
-    def pruned(self, state: _State, wanted: int | None) -> _State:
-        """Drop the factors that are a variable, or that the graph can do without; or the weakest, down to `wanted`.
+    def pruned(self, count: int, near: Floats | None, wanted: int | None) -> _State:
+        """From `count` factors, drop those that are a variable or that the graph can do without, down to `wanted`.
 
         Starting with too many keeps the slow modes of a stiff graph from taking a true factor's place.
         """
-        searched = state = last = self._without_hubs(state, wanted or 0)
+        searched = state = last = self._without_hubs(self.found(count, near), wanted or 0)
         is_small = self.correlations.p < _SURE_FROM  # the costs are then uneven, and every count is quick to try
         while (split := last.split).count > (wanted or 0) + (is_small and wanted is None):
             if wanted is None and not is_small and self._is_decisive(split):
@@ -112,6 +112,8 @@ class _Chooser:
             # Edges may do a weak factor's work, but the graph was chosen with the factor in their place.
             if is_small or (wanted is None and self.cost(last) > self.cost(state) and split.strengths[-1] < _STRONG):
                 last = self._rounds(last.split, last.selection, 1 + is_small)
+            if is_small and last.split.count and (wanted is None or last.split.count == wanted):
+                last = min(last, self.found(last.split.count, near), key=self.cost)
             if wanted is not None or self.cost(last) < self.cost(state):
                 state = last
             elif not is_small:
@@ -143,7 +145,7 @@ class _Chooser:
         """Try more factors for as long as some direction stands out of the noise, and they pay."""
         noise = _ABOVE_NOISE * noise_edge(self.correlations.p, self.n)
         while 0 < (count := state.split.count) < most and state.split.values[count] > noise:
-            trial = self.pruned(self.found(min(2 * count + 2, count + _MOST_ADDED, most), state.split.vectors), None)
+            trial = self.pruned(min(2 * count + 2, count + _MOST_ADDED, most), state.split.vectors, None)
             if trial.split.count <= count or not self.cost(trial) < self.cost(state):
                 break
             state = trial
