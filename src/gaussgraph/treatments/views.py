@@ -48,11 +48,11 @@ def panel(sample: Sample, most: int, among: Ints | None = None) -> Ints:
     columns = np.flatnonzero(sample.sizes.variances > 0) if among is None else among
     if len(columns) <= most or (shapes := sample.shapes()) is None:
         return columns
-    keys = shapes[1][columns].round(7)
-    if keys.min() == keys.max():  # as for normal scores
+    ordered = columns[np.argsort(keys := shapes[1][columns].round(7))]
+    if not np.diff(shapes[1][ordered].round(7)).all():  # as for normal scores
         rows = rows_of(sample)
-        keys = np.abs(standardized(sample, rows.read(0, min(rows.n, 8), columns), columns)[0]).sum(axis=0)
-    ordered = columns[np.argsort(keys, kind="stable")]
+        sizes = np.abs(standardized(sample, rows.read(0, min(rows.n, 8), columns), columns)[0]).sum(axis=0)
+        ordered = columns[np.lexsort((sizes, keys))]
     return ordered[(2 * np.arange(most) + 1) * len(columns) // (2 * most)]
 
 

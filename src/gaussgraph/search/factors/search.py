@@ -24,7 +24,7 @@ _SETTLED_SHARE = 0.05
 _ROUGH, _TURNS = 0.02, 5
 _HUB_RATIO, _HUB_DEGREE = 4.0, 15  # a hub has that many times the usual share of the information on a factor
 _SURE_FROM = 100  # variables: with as many, a strong factor needs no comparison with the plain graph
-_ABOVE_NOISE = 1.15
+_ABOVE_NOISE, _CROWDED = 1.15, 6.5
 # An edge's cost beyond its odds: about 2 for its place and 4 for its size. Among numbers of factors the costs are
 # often nearly level, and a surcharge then picks the sparser graph.
 _EDGE, _SURCHARGE = 6.0, 2.0
@@ -142,13 +142,14 @@ class _Chooser:
         return state
 
     def grown(self, state: _State, most: int) -> _State:
-        """Try more factors for as long as some direction stands out of the noise, and they pay."""
+        """Try more factors while a direction stands out of the noise or the graph is crowded, and they pay."""
         noise = _ABOVE_NOISE * noise_edge(self.correlations.p, self.n)
-        while 0 < (count := state.split.count) < most and state.split.values[count] > noise:
-            trial = self.pruned(min(2 * count + 2, count + _MOST_ADDED, most), state.split.vectors, None)
+        all_paid = state.selection.pattern.degrees.mean() > _CROWDED
+        while 0 < (count := state.split.count) < most and (all_paid or state.split.values[count] > noise):
+            trial = self.pruned(tried := min(2 * count + 2, count + _MOST_ADDED, most), state.split.vectors, None)
             if trial.split.count <= count or not self.cost(trial) < self.cost(state):
                 break
-            state = trial
+            state, all_paid = trial, trial.split.count == tried
         return state
 
     def cost(self, state: _State, surcharge: float = _SURCHARGE) -> float:
