@@ -34,6 +34,7 @@ nav:
       - bootstrap.md
       - stepwise.md
       - penalized.md
+      - predictive.md
       - bayes.md
   - A given model:
       - graphs.md

@@ -16,8 +16,8 @@ learn_colors(data, graph = NULL, ...)
   \item{data}{A matrix or data frame of rows, a file's path, or \link{covariance}.}
   \item{model}{A graph or model in any form of \link{models}.}
   \item{graph}{The graph to color. By default it is learned.}
-  \item{...}{Options. For \code{learn}: \code{method} ("calibrated", "forbes-lauritzen", "stepwise", "glasso" or
-    "lasso-sme"), \code{sparsity}, \code{penalty}, \code{criterion}, \code{refit}, and the graphs \code{forced} and
+  \item{...}{Options. For \code{learn}: \code{method} ("calibrated", "forbes-lauritzen", "stepwise", "glasso",
+    "lasso-sme" or "predictive"), \code{sparsity}, \code{penalty}, \code{criterion}, \code{refit}, and the graphs \code{forced} and
     \code{forbidden}. For \code{fit}: \code{method} ("mle", "sme", "one-step" or "ips") and \code{standardize}. For
     both: \code{mean}, and \code{transform} ("none", "normal-scores" or "polychoric"). For \code{learn_colors}:
     \code{criterion}. For all: \code{robust}, and \code{adjust}, \code{cluster} and \code{weights}, which name

@@ -1,4 +1,4 @@
-"""Covariance estimators for scikit-learn, on a learned graph and on a given one."""
+"""Covariance estimators for scikit-learn, on a learned graph, on a given one, and for prediction."""
 
 from collections.abc import Mapping
 from numbers import Real
@@ -15,6 +15,7 @@ try:
 except ImportError as error:
     raise ImportError("gaussgraph.sklearn needs scikit-learn 1.6 or later. Install the 'sklearn' extra.") from error
 
+from gaussgraph.api.fit import model_with_factors
 from gaussgraph.api.learn import prepare_to_learn
 from gaussgraph.arrays import Floats, Name
 from gaussgraph.errors import InputError, check_choice, check_distinct, check_flags, listing
@@ -31,11 +32,11 @@ from gaussgraph.samples.sample import FEWEST_DOF
 from gaussgraph.samples.shrunk import shrunk
 from gaussgraph.treatments.prepare import prepare
 
-__all__ = ["GraphCovariance", "LearnedGraphCovariance"]
+__all__ = ["GraphCovariance", "LearnedGraphCovariance", "PredictiveCovariance"]
 
 
 class _Estimator(EmpiricalCovariance):
-    """What the two estimators share. Subclasses say how the `Fit` is made."""
+    """What the estimators share. Subclasses say how the `Fit` is made."""
 
     store_precision = True
     assume_centered: bool
@@ -105,7 +106,7 @@ class LearnedGraphCovariance(_Estimator):
 
     Parameters
     ----------
-    method, refit, forced, forbidden, robust
+    method, refit, forced, forbidden, factors, robust
         As in `learn`, but the estimate always describes X as given, even if its levels wander.
     sparsity, penalty, criterion, gamma
         The options of those methods. None leaves the method's default.
@@ -141,6 +142,7 @@ class LearnedGraphCovariance(_Estimator):
         refit: str = "auto",
         forced: Any = None,
         forbidden: Any = None,
+        factors: int | str | None = None,
         robust: bool | None = None,
         sparsity: float | None = None,
         penalty: Any = None,
@@ -152,7 +154,7 @@ class LearnedGraphCovariance(_Estimator):
     ) -> None:
         self.method, self.refit, self.forced, self.forbidden = method, refit, forced, forbidden
         self.sparsity, self.penalty, self.criterion, self.gamma = sparsity, penalty, criterion, gamma
-        self.robust = robust
+        self.factors, self.robust = factors, robust
         self.options, self.shrinkage, self.assume_centered = options, shrinkage, assume_centered
 
     def _estimate(self, table: Table, mean: Any) -> Fitted:
@@ -161,7 +163,7 @@ class LearnedGraphCovariance(_Estimator):
         return learner.fit(shrunk(sample, self.shrinkage))
 
     def _options(self) -> dict[str, Any]:
-        names = ("method", "refit", "forced", "forbidden", "robust", "sparsity", "penalty", "criterion", "gamma")
+        names = self.get_params(deep=False).keys() - {"options", "shrinkage", "assume_centered"}
         options = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
         others = {} if self.options is None else self.options
         if not isinstance(others, Mapping):
@@ -177,6 +179,38 @@ class LearnedGraphCovariance(_Estimator):
         return options
 
 
+class PredictiveCovariance(_Estimator):
+    """The covariance of ``learn(X, method="predictive")``, which needs no tuning.
+
+    Parameters
+    ----------
+    factors, robust
+        As in `learn`, but the estimate always describes X as given, even if its levels wander.
+    assume_centered
+        As in `LearnedGraphCovariance`, whose attributes this has too. The edges of `graph_` are not findings.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).standard_normal((20, 50))
+    >>> bool(np.linalg.eigvalsh(PredictiveCovariance().fit(X).covariance_)[0] > 0)
+    True
+    """
+
+    shrinkage = 0.0
+    _fewest_dof = FEWEST_DOF
+
+    def __init__(
+        self, *, factors: int | str | None = None, robust: bool | None = None, assume_centered: bool = False
+    ) -> None:
+        self.factors, self.robust, self.assume_centered = factors, robust, assume_centered
+
+    def _estimate(self, table: Table, mean: Any) -> Fitted:
+        sample, learner = prepare_to_learn(
+            table, mean, robust=self.robust, plan=Plan(keeps_levels=True), method="predictive", factors=self.factors
+        )
+        return learner.fit(sample)
+
+
 class GraphCovariance(_Estimator):
     """The covariance in a given model.
 
@@ -185,7 +219,7 @@ class GraphCovariance(_Estimator):
     graph
         Any model that `fit` takes, on a data frame's column names or an array's column numbers.
         Columns that a graph does not name are independent of the rest. None is the graph with no edges.
-    method, standardize
+    method, standardize, factors
         As in `fit`.
     shrinkage, assume_centered
         As in `LearnedGraphCovariance`, whose attributes this has too.
@@ -203,10 +237,11 @@ class GraphCovariance(_Estimator):
         *,
         method: str = "mle",
         standardize: bool = False,
+        factors: int | None = None,
         shrinkage: float = 0.0,
         assume_centered: bool = False,
     ) -> None:
-        self.graph, self.method, self.standardize = graph, method, standardize
+        self.graph, self.method, self.standardize, self.factors = graph, method, standardize, factors
         self.shrinkage, self.assume_centered = shrinkage, assume_centered
 
     def _estimate(self, table: Table, mean: Any) -> Fitted:
@@ -220,5 +255,6 @@ class GraphCovariance(_Estimator):
         if isinstance(model, Graph):
             space = model.space(table.names)
             model = given_factors(Graph.from_pattern(space.pattern, table.names), space.factors)
+        model = model if self.factors is None else model_with_factors(model, self.factors)
         sample = shrunk(prepare(table, mean=mean), self.shrinkage)
         return fit_model(sample, model, ESTIMATORS[self.method], standardize=self.standardize)

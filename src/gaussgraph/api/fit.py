@@ -86,13 +86,13 @@ def fit(
     check_flags(standardize=standardize)
     plan = plan_to_fit(robust, adjust, cluster, weights)
     sample, model = meet(data, model, mean=mean, transform=transform, memory=memory, plan=plan)
-    model = model if factors is None else _with_factors(model, factors)
+    model = model if factors is None else model_with_factors(model, factors)
     return as_fit(
         fit_model(sample, model, ESTIMATORS[method], standardize=standardize, robust=robust is None or bool(robust))
     )
 
 
-def _with_factors(model: Model, factors: Any) -> Model:
+def model_with_factors(model: Model, factors: Any) -> Model:
     if (count := checked_factors(factors, 0)) is None:
         raise InputError("A given model needs a given number of factors. learn() chooses one.")
     if count and not isinstance(model, Graph):

@@ -52,7 +52,7 @@ def learn(
         An array of rows, a data frame, a file's path or a `Covariance`.
     method
         ``"calibrated"`` needs no tuning. The others are ``"forbes-lauritzen"``, ``"stepwise"``, ``"glasso"``
-        and ``"lasso-sme"``.
+        and ``"lasso-sme"``. ``"predictive"`` gives a covariance for new rows, whose edges are not findings.
     refit
         The final fit: ``"mle"``, or ``"sme"`` for standardized score matching. ``"auto"`` is the MLE unless it is
         too costly, and for the two penalized methods the penalized estimate itself.

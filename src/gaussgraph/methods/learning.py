@@ -63,7 +63,7 @@ class Learner:
         """An option that is None keeps the method's default."""
         given = {name: value for name, value in options.items() if value is not None}
         record = checked_method(method, given)
-        check_choice("refit", refit, ("auto", "mle", "sme"))
+        check_choice("refit", refit, ("auto", "mle", "sme") if record.refits else ("auto",))
         return cls(
             record, refit, forced, forbidden, checked_factors(factors, None if record.finds_factors else 0), given
         )

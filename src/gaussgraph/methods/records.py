@@ -62,6 +62,8 @@ class Method:
         method is given what the default search's factors leave.
     allows_collinear
         Whether it has an answer for collinear columns.
+    refits
+        Whether its graph is worth fitting by another estimator.
     scheme, held
         How the bootstrap resamples by default, and the function from ``fit.search`` to the options that it holds fixed.
     """
@@ -73,5 +75,6 @@ class Method:
     uses_proxy: bool = False
     finds_factors: bool = False
     allows_collinear: bool = False
+    refits: bool = True
     scheme: str = "halves"
     held: Callable[[Any], dict[str, Any]] | None = None

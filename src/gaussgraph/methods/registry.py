@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from gaussgraph.errors import InputError, check_choice, listing
-from gaussgraph.methods import penalized, score_searches, stepwise
+from gaussgraph.methods import penalized, predictive, score_searches, stepwise
 from gaussgraph.methods.estimators import ESTIMATORS
 from gaussgraph.methods.records import Estimator, Method, Option
 
@@ -15,6 +15,7 @@ METHODS = {
         stepwise.STEPWISE,
         penalized.GLASSO,
         penalized.LASSO_SME,
+        predictive.PREDICTIVE,
     )
 }
 

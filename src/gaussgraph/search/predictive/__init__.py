@@ -1,0 +1,1 @@
+"""A precision matrix for prediction: a mixture of simple estimates, weighted by their score on held-out rows."""

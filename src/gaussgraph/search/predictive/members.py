@@ -1,0 +1,94 @@
+"""The estimates that are mixed. Each is the whole precision matrix for one correlation matrix R.
+
+benchmarks/predictive.py set the constants. The mixture hardly depends on them, as its weights make up for them.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from gaussgraph.arrays import Floats
+from gaussgraph.errors import GaussGraphError, counted
+from gaussgraph.estimators.affordable import MOST_FLOPS
+from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
+from gaussgraph.estimators.penalized.graphical_lasso import GraphicalLasso
+from gaussgraph.estimators.penalized.penalty import Solution, Weights
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.linalg.precision import Precision
+from gaussgraph.models.space import Space
+from gaussgraph.moments.matrix import MatrixMoments
+from gaussgraph.runtime.budget import OverBudgetError, budget
+from gaussgraph.search.calibrated.search import calibrated_search
+from gaussgraph.search.climbing.regressions import CollinearError
+
+LEAST_VARIANCE = 1e-8
+"""What is added to the diagonal of R, so that collinear columns have a density."""
+
+_ROUGH = 1e-2  # a member need not solve its equation to predict well
+_MOST_ROWS = 5000  # that count towards a graph's evidence; with more, a dense truth would make it costly
+_KNEE = 1.5  # the z-value of an edge at which its second penalty is halved
+_SECOND_PENALTY = 1.4
+_SEARCHED = (0, 3, 8)
+
+
+def members(R: Floats, dof: int, counts: tuple[int, ...]) -> Iterator[tuple[str, Floats]]:
+    """Each member's name and matrix. The graphs are of what is left by each of the `counts` of factors."""
+    p = len(R)
+    R = R + LEAST_VARIANCE * np.eye(p)
+    values, vectors = np.linalg.eigh(R)
+    yield "independence", np.eye(p)
+    yield "nonlinear shrinkage", (vectors / shrunk_eigenvalues(values, dof)) @ vectors.T
+    for count in counts if p > 1 else ():
+        loadings = principal_loadings(values, vectors, count)
+        rest = MatrixMoments(R - loadings @ loadings.T, min(dof, _MOST_ROWS) + 1, min(dof, _MOST_ROWS))
+        for name, found in _graphs(rest, count in _SEARCHED or len(counts) == 1):
+            entries = found.estimate.theta / found.pattern.outer(rest.deviations)
+            yield name + f" with {counted(count, 'factor')}" * bool(count), Precision(found.pattern, entries, loadings).block()
+
+
+def principal_loadings(values: Floats, vectors: Floats, count: int) -> Floats:
+    """The loadings of probabilistic principal components, from eigenpairs in increasing order.
+
+    What they leave has the mean of the other eigenvalues in their directions, so it stays positive definite.
+    """
+    rest, leading = values[: len(values) - count].mean(), vectors[:, ::-1][:, :count]
+    return leading * np.where(leading.sum(axis=0) < 0, -1, 1) * np.sqrt(np.maximum(values[::-1][:count] - rest, 0))
+
+
+def shrunk_eigenvalues(values: Floats, dof: int) -> Floats:
+    """Quadratic-inverse shrinkage (Ledoit and Wolf, 2022) of increasing eigenvalues.
+
+    Zeros are kept if there are too many rows to explain them, since the columns are then collinear.
+    """
+    rank = min(int(np.count_nonzero(values > 2 * LEAST_VARIANCE)), dof)
+    p, n = (rank, dof) if len(values) <= dof else (len(values), rank)
+    ratio, inverses = p / n, 1 / values[-rank:]
+    width = (min(ratio, 1 / ratio) ** 2 / p) ** 0.35
+    stieltjes = (inverses / (inverses * (1 - 1j * width) - inverses[:, None])).mean(axis=1)
+    shrunk = values.copy()
+    if p <= n:
+        shrunk[-rank:] /= np.abs(1 - ratio + ratio * stieltjes) ** 2
+    else:
+        shrunk[-rank:] /= np.abs(stieltjes) ** 2
+        shrunk[:-rank] = 1 / ((ratio - 1) * inverses.mean())
+    return shrunk * (values.sum() / shrunk.sum())
+
+
+def _graphs(moments: MatrixMoments, searches: bool) -> Iterator[tuple[str, Solution]]:
+    """Estimates for the correlations, from the most shrunk to the least. One that does not exist is left out."""
+    p, dof, correlations = moments.p, moments.dof, moments.standardized()
+    R, penalty = correlations.dense(), np.sqrt(np.log(p) / dof)
+    np.fill_diagonal(R, 1.0)
+    with suppress(GaussGraphError):
+        first = GraphicalLasso(R, Weights(np.ones((1, p)), np.zeros(p))).step(penalty, _ROUGH)
+        yield "lasso", first
+        K = first.pattern.dense(first.estimate.theta)
+        eased = 1 / (1 + K**2 / np.outer(K.diagonal(), K.diagonal()) * dof / _KNEE**2)
+        yield "adaptive lasso", GraphicalLasso(R, Weights(eased, np.zeros(p))).step(_SECOND_PENALTY * penalty, _ROUGH)
+    if searches and dof >= 3:
+        with suppress(GaussGraphError, CollinearError, OverBudgetError), budget(MOST_FLOPS):
+            graph = calibrated_search(correlations, forced=Pattern.empty(p), forbidden=Pattern.empty(p)).pattern
+            estimate = maximum_likelihood(Space(graph), correlations, None, _ROUGH / 10)
+            if estimate.converged:
+                yield "calibrated search", Solution(graph, estimate)
