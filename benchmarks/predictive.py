@@ -22,7 +22,7 @@ def learned(x, **options):
 
 
 def nonlinear(x):
-    """The analytical nonlinear shrinkage of Ledoit and Wolf (2020), which is not the formula of the mixture's member."""
+    """The analytical nonlinear shrinkage of Ledoit and Wolf (2020), not the formula that the mixture uses."""
     n, p = len(x) - 1, x.shape[1]
     values, vectors = np.linalg.eigh(np.cov(x.T))
     values, h, c = values[max(p - n, 0) :], n ** (-1 / 3), p / n

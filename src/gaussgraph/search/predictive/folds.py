@@ -19,42 +19,40 @@ class Fold(NamedTuple):
     Attributes
     ----------
     training
-        The covariance of the other rows, under each weighting of them.
+        The covariance of the other rows.
     share
         Their share of all the rows.
     held_out
         The moments of the fold's own rows about the others' mean.
     """
 
-    training: list[Floats]
+    training: Floats
     share: float
     held_out: Floats
 
 
-def row_folds(rows: Rows, order: Ints, weightings: list[Floats], count: int) -> tuple[list[Floats], list[Fold]]:
-    """The covariance of all the rows under each weighting, and `count` folds. The first weighting is all ones."""
+def row_folds(rows: Rows, order: Ints, count: int, weights: Floats | None = None) -> tuple[Floats, list[Fold]]:
+    """The covariance of all the rows, with the columns in this order, and `count` folds."""
     blocks, count = min(_BLOCKS, rows.n), min(count, rows.n)
     labels = np.minimum(np.arange(rows.n) * blocks // rows.n % FOLDS, count)
-    sums = np.zeros((len(weightings), count + 1, rows.p + 1, rows.p + 1))
+    sums = np.zeros((count + 1, rows.p + 1, rows.p + 1))
     for start, stop in rows.spans(min(1 << 22, rows.memory / 64)):
         z = ((rows.read(start, stop) - rows.mean) / np.sqrt(rows.variances))[:, order]
+        z = np.column_stack((z, np.ones(len(z)))) * (1 if weights is None else np.sqrt(weights[start:stop, None]))
         for label in np.unique(labels[start:stop]):
-            own = labels[start:stop] == label
-            for total, weights in zip(sums, weightings, strict=True):
-                block = np.column_stack((z[own], np.ones(own.sum()))) * np.sqrt(weights[start:stop][own, None])
-                total[label] += block.T @ block
+            block = z[labels[start:stop] == label]
+            sums[label] += block.T @ block
 
     def about_mean(own: Floats, other: Floats) -> Floats:
         """The moments of some sums of products, whose last variable is a constant, about the mean of others."""
         mean, center = own[-1, :-1] / own[-1, -1], other[-1, :-1] / other[-1, -1] * (rows.known_mean is None)
         return own[:-1, :-1] / own[-1, -1] - np.outer(mean, mean) + np.outer(mean - center, mean - center)
 
-    totals, folds = sums.sum(axis=1), []
-    for label in range(count):
-        others = totals - sums[:, label]
-        training = [about_mean(other, other) for other in others]
-        folds.append(Fold(training, others[0, -1, -1] / rows.n, about_mean(sums[0, label], others[0])))
-    return [about_mean(total, total) for total in totals], folds
+    total = sums.sum(axis=0)
+    return about_mean(total, total), [
+        Fold(about_mean(total - own, total - own), float(np.mean(labels != label)), about_mean(own, total - own))
+        for label, own in enumerate(sums[:count])
+    ]
 
 
 def gaussian_folds(R: Floats, dof: int, count: int) -> Iterator[Fold]:
@@ -75,7 +73,7 @@ def gaussian_folds(R: Floats, dof: int, count: int) -> Iterator[Fold]:
     total = sum(part @ part.T for part in parts)
     for size, part in zip(sizes[:count], parts, strict=False):
         own, share = part @ part.T, 1 - size / dof
-        yield Fold([(total - own) / share], share, own * dof / size)
+        yield Fold((total - own) / share, share, own * dof / size)
 
 
 def _wishart_root(p: int, size: int, rng: np.random.Generator) -> Floats:

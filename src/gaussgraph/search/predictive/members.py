@@ -5,22 +5,25 @@ benchmarks/predictive.py set the constants. The mixture hardly depends on them, 
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import GaussGraphError, counted
 from gaussgraph.estimators.affordable import MOST_FLOPS
+from gaussgraph.estimators.factors import in_units, with_factors
 from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
 from gaussgraph.estimators.penalized.graphical_lasso import GraphicalLasso
 from gaussgraph.estimators.penalized.penalty import Solution, Weights
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.linalg.precision import Precision
-from gaussgraph.models.space import Space
+from gaussgraph.moments.base import Moments
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.runtime.budget import OverBudgetError, budget
 from gaussgraph.search.calibrated.search import calibrated_search
 from gaussgraph.search.climbing.regressions import CollinearError
+from gaussgraph.search.factors.search import search_with_factors
 
 LEAST_VARIANCE = 1e-8
 """What is added to the diagonal of R, so that collinear columns have a density."""
@@ -29,22 +32,30 @@ _ROUGH = 1e-2  # a member need not solve its equation to predict well
 _MOST_ROWS = 5000  # that count towards a graph's evidence; with more, a dense truth would make it costly
 _KNEE = 1.5  # the z-value of an edge at which its second penalty is halved
 _SECOND_PENALTY = 1.4
-_SEARCHED = (0, 3, 8)
+_COUNTS = (0, 1, 3, 8, 20)
+_SEARCHED = (3, 8)
+_FEWEST_TO_SEARCH = 8  # degrees of freedom
 
 
-def members(R: Floats, dof: int, counts: tuple[int, ...]) -> Iterator[tuple[str, Floats]]:
-    """Each member's name and matrix. The graphs are of what is left by each of the `counts` of factors."""
+def members(R: Floats, dof: int, factors: int | None, searches: bool) -> Iterator[tuple[str, Floats]]:
+    """Each member's name and matrix. One that does not exist is left out. `searches` adds the costly ones."""
     p = len(R)
     R = R + LEAST_VARIANCE * np.eye(p)
     values, vectors = np.linalg.eigh(R)
     yield "independence", np.eye(p)
     yield "nonlinear shrinkage", (vectors / shrunk_eigenvalues(values, dof)) @ vectors.T
-    for count in counts if p > 1 else ():
+    if p == 1:
+        return
+    counts = [count for count in _COUNTS if 3 * count <= min(p, dof)] if factors is None else [factors]
+    dof = min(dof, _MOST_ROWS)
+    for count in counts:
         loadings = principal_loadings(values, vectors, count)
-        rest = MatrixMoments(R - loadings @ loadings.T, min(dof, _MOST_ROWS) + 1, min(dof, _MOST_ROWS))
-        for name, found in _graphs(rest, count in _SEARCHED or len(counts) == 1):
-            entries = found.estimate.theta / found.pattern.outer(rest.deviations)
-            yield name + f" with {counted(count, 'factor')}" * bool(count), Precision(found.pattern, entries, loadings).block()
+        rest = MatrixMoments(R - loadings @ loadings.T, dof + 1, dof)
+        graphs = chain(_lassos(rest), _searched(rest, 0) if searches and count in _SEARCHED else ())
+        for name, found in graphs:
+            yield name + f" with {counted(count, 'factor')}" * bool(count), _whole(found, rest, loadings)
+    for name, found in _searched(moments := MatrixMoments(R, dof + 1, dof), factors) if searches else ():
+        yield name, _whole(found, moments, np.empty((p, 0)))
 
 
 def principal_loadings(values: Floats, vectors: Floats, count: int) -> Floats:
@@ -75,10 +86,10 @@ def shrunk_eigenvalues(values: Floats, dof: int) -> Floats:
     return shrunk * (values.sum() / shrunk.sum())
 
 
-def _graphs(moments: MatrixMoments, searches: bool) -> Iterator[tuple[str, Solution]]:
-    """Estimates for the correlations, from the most shrunk to the least. One that does not exist is left out."""
-    p, dof, correlations = moments.p, moments.dof, moments.standardized()
-    R, penalty = correlations.dense(), np.sqrt(np.log(p) / dof)
+def _lassos(moments: Moments) -> Iterator[tuple[str, Solution]]:
+    """The graphical lasso for the correlations, and then one that eases the penalty on its strong edges."""
+    p, dof = moments.p, moments.dof
+    R, penalty = moments.standardized().dense(), np.sqrt(np.log(p) / dof)
     np.fill_diagonal(R, 1.0)
     with suppress(GaussGraphError):
         first = GraphicalLasso(R, Weights(np.ones((1, p)), np.zeros(p))).step(penalty, _ROUGH)
@@ -86,9 +97,25 @@ def _graphs(moments: MatrixMoments, searches: bool) -> Iterator[tuple[str, Solut
         K = first.pattern.dense(first.estimate.theta)
         eased = 1 / (1 + K**2 / np.outer(K.diagonal(), K.diagonal()) * dof / _KNEE**2)
         yield "adaptive lasso", GraphicalLasso(R, Weights(eased, np.zeros(p))).step(_SECOND_PENALTY * penalty, _ROUGH)
-    if searches and dof >= 3:
-        with suppress(GaussGraphError, CollinearError, OverBudgetError), budget(MOST_FLOPS):
-            graph = calibrated_search(correlations, forced=Pattern.empty(p), forbidden=Pattern.empty(p)).pattern
-            estimate = maximum_likelihood(Space(graph), correlations, None, _ROUGH / 10)
-            if estimate.converged:
-                yield "calibrated search", Solution(graph, estimate)
+
+
+def _searched(moments: Moments, factors: int | None) -> Iterator[tuple[str, Solution]]:
+    """The MLE for the correlations on the default search's graph, unless it is too costly or there is none."""
+    correlations, none = moments.standardized(), Pattern.empty(moments.p)
+    if moments.dof < _FEWEST_TO_SEARCH:
+        return
+    with suppress(GaussGraphError, CollinearError, OverBudgetError), budget(MOST_FLOPS):
+        found = search_with_factors(calibrated_search, correlations, factors=factors, forced=none, forbidden=none)
+        if found.factors:
+            estimate = with_factors(found.space, correlations, None, found.guess, _ROUGH)
+        else:
+            estimate = maximum_likelihood(found.space, correlations, None, _ROUGH / 10)
+        if estimate.converged:
+            yield "calibrated search", Solution(found.pattern, estimate)
+
+
+def _whole(found: Solution, moments: Moments, loadings: Floats) -> Floats:
+    """The precision matrix of an estimate for the correlations, with these further factors."""
+    estimate = in_units(found.estimate, found.pattern, moments.deviations)
+    loadings = loadings if estimate.loadings is None else np.hstack((loadings, estimate.loadings))
+    return Precision(found.pattern, estimate.theta, loadings).block()

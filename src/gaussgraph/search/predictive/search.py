@@ -1,6 +1,8 @@
 """The mixture for one sample."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,19 +17,18 @@ from gaussgraph.moments.base import Moments
 from gaussgraph.moments.rows import Rows
 from gaussgraph.runtime.memory import require_memory
 from gaussgraph.runtime.progress import task
-from gaussgraph.search.predictive.folds import FOLDS, gaussian_folds, row_folds
+from gaussgraph.search.predictive.folds import FOLDS, Fold, gaussian_folds, row_folds
 from gaussgraph.search.predictive.members import LEAST_VARIANCE, members, principal_loadings
 from gaussgraph.search.predictive.stacking import Trial, mixture, stack
 from gaussgraph.search.selection import Selection
 
 MOST_VARIABLES = 2000
-_COUNTS = (0, 1, 3, 8, 20)
-_ENTRIES_TRIED = 500_000  # over all folds; a fold of many variables tells the weights well enough alone
+_ENTRIES_TRIED = 400_000  # over all folds; a fold of many variables tells the weights well enough alone
 _LEAST_SHARE = 0.25  # of a column's variance that a fold is taken to leave, since a rare value may be all in one
 _MATRICES_PER_MEMBER, _MOST_MEMBERS, _OTHER_MATRICES = 2, 15, 15
 _SHOWN = 3
 
-_NOT_FINDINGS = "The edges of a predictive fit serve prediction, and are not findings. The default method finds a graph."
+_NOT_FINDINGS = "These edges serve prediction, and are not findings. The default method finds a graph."
 _STAND_INS = "The mixture was tuned on Gaussian rows drawn to have this covariance, in place of complete rows."
 _COLLINEAR = (
     "Some columns are collinear. New rows are expected to be so too, but for a variance of about "
@@ -52,10 +53,18 @@ class Mixture:
     folds: int
 
     def __str__(self) -> str:
-        used = np.count_nonzero(self.weights)
+        used = int(np.count_nonzero(self.weights))
         shown = zip(self.members[: min(used, _SHOWN)], self.weights / self.weights.sum(), strict=False)
         shares = ", ".join(f"{share:.0%} {name}" for name, share in shown)
-        return f"a mixture of {counted(used, 'estimate')} ({shares}{', ...' * (used > _SHOWN)})"
+        return f"a mixture of {counted(used, 'estimate')} ({shares}{', ...' if used > _SHOWN else ''})"
+
+
+class Treated(NamedTuple):
+    """The rows as they may serve better, with a weight for each or none. `name` says what was done to them."""
+
+    name: str
+    rows: Rows
+    weights: Floats | None
 
 
 def check_size(p: int) -> None:
@@ -67,35 +76,36 @@ def check_size(p: int) -> None:
 
 
 def select_predictive(
-    moments: Moments, rows: Rows | None, row_weights: Floats | None, factors: int | None, closed: bool = False
+    moments: Moments, rows: Rows | None, treated: Treated | None, factors: int | None, closed: bool = False
 ) -> Selection:
     """Fit the members with and without each fold, and mix those of all the rows as served the folds best.
 
-    With `row_weights` each member is also fitted to the weighted rows. A number of `factors` is the only one that the
+    Members are also fitted to any `treated` rows, but all are scored on the `rows`.
+    A number of `factors` is the only one that the
     members try, and is then split off the mixture.
     """
     p, dof = moments.p, moments.dof
     if factors:
         check_identified(Space(Pattern.empty(p), None, factors, closed), dof)
-    counts = tuple(k for k in _COUNTS if 3 * k <= min(p, dof)) if factors is None else (factors,)
     count = int(np.clip(_ENTRIES_TRIED // p**2, 1, FOLDS))
-    matrices = (1 + (row_weights is not None)) * _MOST_MEMBERS * (count + _MATRICES_PER_MEMBER) + _OTHER_MATRICES
+    matrices = (2 if treated else 1) * _MOST_MEMBERS * (count + _MATRICES_PER_MEMBER) + _OTHER_MATRICES
     require_memory(8 * p * p * matrices, f"The predictive method on {p:,} variables", "Use the default method.")
 
     # The members are rough, and the stand-in rows random, so both would depend on the order of the columns.
     R = moments.standardized().dense()
     order = np.argsort(np.einsum("ij,ij->i", R, R), kind="stable")
     R, back = R[np.ix_(order, order)], np.argsort(order)
-    if rows is None:
-        wholes, folds = [R], list(gaussian_folds(R, dof, count))
-    else:
-        wholes, folds = row_folds(rows, order, [np.ones(rows.n), *[row_weights] * (row_weights is not None)], count)
-        wholes[0] = R
-    with task("Fitting the members of the mixture", len(folds) + 1) as advance:
-        fits = []
-        for covariances, share in (wholes, 1.0), *((fold.training, fold.share) for fold in folds):
-            fits.append(_fitted(covariances, max(round(share * moments.n) - (moments.n - dof), 1), counts))
-            advance(1)
+    folds = list(gaussian_folds(R, dof, count)) if rows is None else row_folds(rows, order, count)[1]
+    views = {"": (R, folds)}
+    if treated:
+        views[f" on {treated.name} rows"] = row_folds(treated.rows, order, count, treated.weights)
+    fits: list[dict[str, Floats]] = [{} for _ in range(len(folds) + 1)]
+    with task("Fitting the members of the mixture", len(views) * len(fits)) as advance:
+        for suffix, (everything, own) in views.items():
+            for fit, (W, share, _) in zip(fits, [Fold(everything, 1.0, R), *own], strict=True):
+                left = max(round(share * moments.n) - (moments.n - dof), 1)
+                fit |= {name + suffix: Q for name, Q in _fitted(W, left, factors, bool(suffix) or not treated)}
+                advance(1)
     names = [name for name in fits[0] if all(name in fit for fit in fits)]
     whole, *trained = ([fit[name] for name in names] for fit in fits)
     floor = LEAST_VARIANCE * np.eye(p)
@@ -111,15 +121,12 @@ def select_predictive(
     return Selection(pattern, details, in_units(estimate, pattern, moments.deviations), notes, factors or 0, closed)
 
 
-def _fitted(covariances: list[Floats], dof: int, counts: tuple[int, ...]) -> dict[str, Floats]:
-    """The members for each weighting of the rows, by name."""
-    fits = {}
-    for suffix, W in zip(("", " on weighted rows"), covariances, strict=False):
-        scale = np.outer(*[np.maximum(W.diagonal(), _LEAST_SHARE) ** -0.5] * 2)
-        R = W * scale
-        np.fill_diagonal(R, 1.0)
-        fits |= {name + suffix: Q * scale for name, Q in members(R, dof, counts)}
-    return fits
+def _fitted(W: Floats, dof: int, factors: int | None, searches: bool) -> Iterator[tuple[str, Floats]]:
+    """The `members` for a covariance that is nearly a correlation matrix."""
+    scale = np.outer(*[np.maximum(W.diagonal(), _LEAST_SHARE) ** -0.5] * 2)
+    R = W * scale
+    np.fill_diagonal(R, 1.0)
+    return ((name, Q * scale) for name, Q in members(R, dof, factors, searches))
 
 
 def _split(Q: Floats, factors: int) -> tuple[Floats, Floats | None]:
