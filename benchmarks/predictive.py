@@ -78,7 +78,7 @@ def real(glasso=False):
 
 
 def portfolio():
-    """The annual risk, in percent, of the portfolio of least variance, chosen anew every 63 days."""
+    """The annual risk, in percent, of the portfolio of least variance, on the days after those of its fit."""
     returns = np.array(run_r("data(stockdata, package = 'huge'); unname(diff(log(stockdata$data)))"))
     methods = {
         "Predictive": PREDICTIVE,

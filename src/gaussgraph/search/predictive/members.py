@@ -3,9 +3,9 @@
 benchmarks/predictive.py set the constants. The mixture hardly depends on them, as its weights make up for them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import chain
+from functools import partial
 
 import numpy as np
 
@@ -33,7 +33,8 @@ _MOST_ROWS = 5000  # that count towards a graph's evidence; with more, a dense t
 _KNEE = 1.5  # the z-value of an edge at which its second penalty is halved
 _SECOND_PENALTY = 1.4
 _COUNTS = (0, 1, 3, 8, 20)
-_SEARCHED = (3, 8)
+_SEARCHED = {3, 8}
+_DENSEST_TO_SEARCH = 40  # the mean degree of the sparsest lasso; past it a search takes ten times as long as the rest
 _FEWEST_TO_SEARCH = 8  # degrees of freedom
 
 
@@ -48,14 +49,20 @@ def members(R: Floats, dof: int, factors: int | None, searches: bool) -> Iterato
         return
     counts = [count for count in _COUNTS if 3 * count <= min(p, dof)] if factors is None else [factors]
     dof = min(dof, _MOST_ROWS)
-    for count in counts:
+
+    def given(count: int, graphs: Callable[[Moments], Iterator[tuple[str, Solution]]]) -> Iterator[tuple[str, Floats]]:
         loadings = principal_loadings(values, vectors, count)
-        rest = MatrixMoments(R - loadings @ loadings.T, dof + 1, dof)
-        graphs = chain(_lassos(rest), _searched(rest, 0) if searches and count in _SEARCHED else ())
-        for name, found in graphs:
+        for name, found in graphs(rest := MatrixMoments(R - loadings @ loadings.T, dof + 1, dof)):
+            degrees.append(2 * len(found.pattern.edges) / p)
             yield name + f" with {counted(count, 'factor')}" * bool(count), _whole(found, rest, loadings)
-    for name, found in _searched(moments := MatrixMoments(R, dof + 1, dof), factors) if searches else ():
-        yield name, _whole(found, moments, np.empty((p, 0)))
+
+    degrees: list[float] = []
+    for count in counts:
+        yield from given(count, _lassos)
+    if searches and min(degrees, default=0) <= _DENSEST_TO_SEARCH:
+        yield from given(0, partial(_searched, factors=factors))
+        for count in sorted(_SEARCHED.intersection(counts)):
+            yield from given(count, partial(_searched, factors=0))
 
 
 def principal_loadings(values: Floats, vectors: Floats, count: int) -> Floats:
