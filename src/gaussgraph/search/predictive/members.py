@@ -12,7 +12,7 @@ import numpy as np
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import GaussGraphError, counted
 from gaussgraph.estimators.affordable import MOST_FLOPS
-from gaussgraph.estimators.factors import in_units, with_factors
+from gaussgraph.estimators.likelihood.factors import in_units, with_factors
 from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
 from gaussgraph.estimators.penalized.graphical_lasso import GraphicalLasso
 from gaussgraph.estimators.penalized.penalty import Solution, Weights

@@ -9,7 +9,7 @@ import numpy as np
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import InputError, counted
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.factors import check_identified, in_units
+from gaussgraph.estimators.likelihood.factors import check_identified, in_units
 from gaussgraph.linalg import dense
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
