@@ -210,7 +210,7 @@ class Fitted:
             return NotEstimableError("This fit did not converge, so its errors and tests would be wrong.")
         if not self.positive_definite:
             return NotEstimableError("This estimate is not positive definite, so it has no errors. Use method='mle'.")
-        return self.inflation and self.inflation.obstacle
+        return self.inflation.obstacle if self.inflation else None
 
     def check_valid(self, *, likelihood: bool = False, selected: bool = False) -> None:
         """Raise the `obstacle`, if there is one."""

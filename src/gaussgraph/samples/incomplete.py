@@ -28,7 +28,7 @@ from gaussgraph.samples.default_search import default_search
 from gaussgraph.samples.sample import About, Fitting, Sample, Search, Solver
 from gaussgraph.search.selection import Selection
 
-_ROUNDS_OF_CHOOSING, _ROUNDS_OF_ADDING = 2, 5  # the number of factors, and edges
+_ROUNDS_OF_ADDING = 5
 _SETTLED_SHARE = 0.01
 _SEARCH_TOLERANCE = 3e-3
 _FEWEST_JOINT_ROWS = 8
@@ -90,17 +90,16 @@ class IncompleteSample(Sample):
         graph, space, found, adding = forced, Space(forced), None, True
         for round_ in count(1):
             found = expectation_maximization(space, gaps, found, _SEARCH_TOLERANCE)
-            selection = self._climb(found, search, graph, adding)
-            space, search = (
-                selection.space,
-                partial(search, factors=selection.factors) if round_ == _ROUNDS_OF_CHOOSING else search,
-            )
+            # Gaps filled with means are noise, in which a smooth field looks like factors. So they are chosen once,
+            # from the second round's moments.
+            selection = self._climb(found, partial(search, is_noisy=round_ == 1), graph, adding)
+            space, search = selection.space, partial(search, factors=selection.factors) if round_ == 2 else search
             changed, graph = len(np.setxor1d(graph.keys, selection.pattern.keys, assume_unique=True)), selection.pattern
             settled = changed <= _SETTLED_SHARE * len(graph.edges)
-            if (not changed or (settled and not adding)) and space.factors == found.space.factors:
+            if (not changed or (settled and not adding)) and space.factors == found.space.factors and round_ > 1:
                 break
             # An edge is judged properly only after EM has fitted it, so the last rounds add none.
-            adding = adding and not settled and round_ < _ROUNDS_OF_ADDING
+            adding = adding and (not settled or round_ == 1) and round_ < _ROUNDS_OF_ADDING
         return selection
 
     def estimate(self, space: Space, solve: Solver, maximizes: bool, rough: bool = False) -> Fitting:

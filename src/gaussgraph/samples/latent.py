@@ -17,6 +17,7 @@ from gaussgraph.samples.complete import CompleteSample
 from gaussgraph.samples.sample import About, Fitting, Sample, Search, Solver
 from gaussgraph.search.selection import Selection
 
+_LEAST_SIGNAL, _FEWEST_TO_TELL = 0.7, 50  # few noisy items of a smooth field cannot be told from factors
 _NO_NOISE = 1e-9  # rounding alone
 
 
@@ -63,15 +64,17 @@ class LatentSample(Sample):
         self.nominal.check_collinearity()
 
     def search(self, search: Search, forced: Pattern) -> Selection:
-        """A first search, of the columns' scores, finds the neighbors that decide each pair's precision."""
+        """A first search, of the scores, counts the factors and finds the neighbors that set a pair's precision."""
         latent, n = self.latent, self.sizes.n
         damped = Damped(latent.pairwise, latent.products, latent.overlaps, latent.reliabilities, n, self.sizes.dof)
-        first = self._on(latent.products / n).search(search, forced)
+        signal = np.median(latent.reliabilities * latent.overlaps.diagonal()) / n
+        is_noisy = signal < _LEAST_SIGNAL and len(self.names) < _FEWEST_TO_TELL
+        first = self._on(latent.products / n).search(partial(search, is_noisy=is_noisy), forced)
         if damped.removed.max() < _NO_NOISE:
             return first
         matrix = definite(damped.matrix)
         discounts = damped.discounts(matrix, first.pattern)
-        selection = self._on(matrix).search(partial(search, discounts=discounts), forced)
+        selection = self._on(matrix).search(partial(search, discounts=discounts, factors=first.factors), forced)
         pairs = self.worth * discounts[np.triu_indices(len(matrix), 1)]
         if self.about.scale != "polychoric" or not len(pairs):
             return selection

@@ -23,7 +23,7 @@ from gaussgraph.search.selection import Selection
 FEWEST_DOF = 3
 
 Search: TypeAlias = Callable[..., Selection]
-"""It takes moments, and those of ``resolution=``, ``start=`` and ``discounts=`` that the sample has to give."""
+"""It takes moments, and what the sample has to give of ``resolution=``, ``start=``, ``discounts=`` and the factors."""
 Solver: TypeAlias = Callable[[Space, Moments], Estimate]
 
 

@@ -63,7 +63,7 @@ def expectation_maximization(
             moments, new_mean, _ = rows.expect(precision[0], precision[1], mean)
             accuracy = max(tolerance / 10, TOLERANCE)
             if space.is_plain:
-                estimate = maximum_likelihood(space, moments, estimate and estimate.theta, accuracy)
+                estimate = maximum_likelihood(space, moments, estimate.theta if estimate else None, accuracy)
             else:
                 estimate = with_factors(space, moments, None, estimate, max(accuracy, min(last_change, 0.1) / 30))
             new_entries = space.precision(estimate.theta, estimate.loadings).on_pattern()[1]

@@ -5,8 +5,8 @@ strongest correlates say all that the others do. So a component is a sign of a f
 term, it still predicts the variable given those correlates.
 """
 
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -28,12 +28,14 @@ _SUSPECT, _WORTH_TRYING = 3.2, 2.4
 _CLEAR, _ROWS_FOR_CLEAR = 8.0, 1000
 _LARGEST_STATISTIC = 40.0  # so that a few variables with many neighbors do not decide the mean
 _FEW_ROWS, _GAP = 250, 2.5  # with fewer the statistics have little power, and a gap in the eigenvalues earns a trial
+_MOSTLY_REAL = 0.8  # where more of the moments is filled in, spare factors would fit the filling
 _FEW, _MANY = 60, 500  # variables; among many, a much fainter sign than the first is left to a later trial
 _ABOVE_NOISE, _FAR_ABOVE_NOISE = 1.1, 12.0  # a multiple of the edge of the noise, and a distance from it
 _DOMINANT = 4.0  # a variable that weighs this many times as much as the fifth heaviest is the component: a hub
 
 
-class Pilot(NamedTuple):
+@dataclass(frozen=True)
+class Pilot:
     """How many factors to start from, the components in standard units, and whether a large effect shows one."""
 
     count: int
@@ -93,7 +95,7 @@ def pilot(moments: Moments, share: float = 1.0) -> Pilot:
         if signs.max() <= _SUSPECT and count < width:
             return NONE
         # Beside one factor, others may pass for groups of edges. Among few variables it costs little to try them all.
-        floor = 1 if p < _FEW else 1.5 * noise if p <= _MANY else np.inf
+        floor = np.inf if share < _MOSTLY_REAL else 1 if p < _FEW else 1.5 * noise if p <= _MANY else np.inf
         count = max(count, int((pairs.values[: len(signs)] > floor).sum()))
         if count < width or width > most:
             clear = signs if n <= _ROWS_FOR_CLEAR else _signs(correlations, pairs, _ROWS_FOR_CLEAR, _TARGETS)

@@ -41,15 +41,23 @@ class _State(NamedTuple):
 
 
 def search_with_factors(
-    search: Callable[..., Selection], moments: Moments, *, factors: int | None, closed: bool = False, **options: Any
+    search: Callable[..., Selection],
+    moments: Moments,
+    *,
+    factors: int | None,
+    closed: bool = False,
+    is_noisy: bool = False,
+    **options: Any,
 ) -> Selection:
     """Run `search` on the covariance given some `factors`, or given as many as the data call for if that is None.
 
-    `closed` says that the variables have a constant sum.
+    `closed` says that the variables have a constant sum. If the moments are marked `is_noisy`, factors are chosen
+    only where a search without them would be slow.
     """
     p, search, share = moments.p, partial(search, **options), _evidence_share(options.get("discounts"))
     if factors:
         check_identified(Space(options.get("forced") or Pattern.empty(p), None, factors, closed), moments.dof)
+    factors = 0 if factors is None and is_noisy and p <= _QUICK_UP_TO else factors
     first = NONE if factors == 0 else pilot(moments, share)
     if not (factors or first.count or closed):
         return search(moments)
@@ -63,7 +71,7 @@ def search_with_factors(
     chooser = _Chooser(search, correlations, free, moments.dof * share, first.starts or Starts(correlations))
     state = chooser.pruned(max(factors or 0, first.count), first.components, factors)
     if factors is None and state.split.count:
-        state = chooser.grown(state, most_automatic(p, moments.dof))
+        state = chooser.grown(state, most_automatic(p, moments.dof)) if p >= _SURE_FROM else state
         if plain or p < _SURE_FROM or state.split.strengths[0] < _STRONG:
             rival = chooser.without_factors(plain)
             state = state if chooser.cost(state, 0) + _MARGIN + p < chooser.cost(rival, 0) else rival

@@ -11,7 +11,7 @@ import numpy as np
 
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import GaussGraphError, counted
-from gaussgraph.estimators.affordable import MOST_FLOPS
+from gaussgraph.estimators.affordable import most_flops
 from gaussgraph.estimators.likelihood.factors import in_units, with_factors
 from gaussgraph.estimators.likelihood.maximum_likelihood import maximum_likelihood
 from gaussgraph.estimators.penalized.graphical_lasso import GraphicalLasso
@@ -111,7 +111,7 @@ def _searched(moments: Moments, factors: int | None) -> Iterator[tuple[str, Solu
     correlations, none = moments.standardized(), Pattern.empty(moments.p)
     if moments.dof < _FEWEST_TO_SEARCH:
         return
-    with suppress(GaussGraphError, CollinearError, OverBudgetError), budget(MOST_FLOPS):
+    with suppress(GaussGraphError, CollinearError, OverBudgetError), budget(most_flops(none)):
         found = search_with_factors(calibrated_search, correlations, factors=factors, forced=none, forbidden=none)
         if found.factors:
             estimate = with_factors(found.space, correlations, None, found.guess, _ROUGH)
