@@ -127,9 +127,9 @@ def test_a_column_with_one_rare_value():
 
 @pytest.mark.parametrize("n", [30, 150])
 def test_gaps(n):
-    fit = predictive(np.where(np.random.default_rng(0).random((n, 36)) < 0.1, np.nan, X[:n]))
+    fit = predictive(gaps := np.where(np.random.default_rng(0).random((n, 36)) < 0.1, np.nan, X[:n]))
     assert "Gaussian rows drawn" in " ".join(fit.notes)
-    assert divergence(fit.covariance(), TRUTH) < 1.5 * divergence(predictive(X[:n]).covariance(), TRUTH)
+    assert divergence(fit.covariance(), TRUTH) < 0.8 * divergence(gg.learn(gaps).covariance(), TRUTH)
 
 
 def test_treated_rows_win_where_they_predict_better():
