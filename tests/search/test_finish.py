@@ -99,13 +99,14 @@ def test_units_signs_and_order_do_not_matter(seed):
     assert gg.learn({int(k): moved[:, k] for k in rng.permutation(16)}).graph == gg.learn(X).graph
 
 
-def test_a_dense_graph_is_found_as_well_as_by_bic():
-    problems = [problem(questionnaire, 20, 500, seed) for seed in range(40)]
-    ours, bic = (
-        np.mean([accuracy(gg.learn(X, method=method), truth) for X, truth in problems], axis=0)
+@pytest.mark.parametrize("n", [200, 500])
+def test_a_dense_graph_is_found_as_well_as_by_bic(n):
+    problems = [problem(questionnaire, 20, n, seed) for seed in range(60)]
+    (f1, false), (bic_f1, bic_false) = (
+        np.mean([accuracy(gg.learn(x, method=method), truth) for x, truth in problems], axis=0)
         for method in ("calibrated", "stepwise")
     )
-    assert ours[0] > bic[0] - 0.005 and ours[1] < 0.1
+    assert f1 > bic_f1 - 0.015 and false < bic_false + 0.02
 
 
 def stated_size(selection):

@@ -152,7 +152,7 @@ def _search(
         everything = all_pairs(p)
         c = renewed(v, c, everything)
         portions, factors = _weights(p, c, rules)
-        wider = among_absent(allowed, np.count_nonzero(c.present), rules.pair_count)
+        wider = among_absent(allowed, np.count_nonzero(c.present), rules.pair_count, p, v.dof)
         needed = thresholds(wider, portions, factors, sparsity)
         climb(_correlations(source, everything), needed, c.pairs, c.present, c.free, v.degrees, v.dof, shapes)
     return edges_among(c.pairs, c.present), allowed

@@ -12,7 +12,9 @@ from gaussgraph.search.climbing.candidates import BUSIEST_GO_BETWEEN
 _MARGINAL = 1.5  # an edge is marginal if its statistic is under this multiple of its threshold
 _FALSE_PER_MARGINAL = 0.3
 _MOST_FALSE_SHARE = 0.08
-_MOST_FINAL_SHARE = 0.095  # keeps the dense family of `benchmarks/few_rows.py` near a tenth of false edges
+# `benchmarks/few_rows.py` shows what these gain and cost.
+_MOST_FINAL_SHARE, _MOST_DENSE_SHARE = 0.095, 0.5
+_AMPLE_ROWS, _DENSE_FROM, _DENSE_LEVEL = 8, 0.025, 8.2
 _LAXEST_LEVEL = 0.05
 _PRIOR_EDGES = 3.0  # shrinks the rate of edges at each distance toward the overall rate
 _BUSIEST_ON_LONG_PATH = 12
@@ -50,12 +52,17 @@ def allowance(statistics: Floats, factors: Floats, shares: Floats, base: float) 
 
 
 @kernel
-def among_absent(allowed: float, edges: int, pairs: int) -> float:
+def among_absent(allowed: float, edges: int, pairs: int, p: int, dof: int) -> float:
     """The allowance that, shared among all pairs, gives the absent ones the whole of it. Only they can be false.
 
-    It is held to a share of the edges.
+    It is held to a share of the edges. But if many edges are marginal although the rows are ample, the truth is a
+    dense graph of small ones, and the allowance rises to about that of BIC.
     """
-    return min(allowed * pairs / max(pairs - edges, 1), _MOST_FINAL_SHARE * edges)
+    usual = min(allowed * pairs / max(pairs - edges, 1), _MOST_FINAL_SHARE * edges)
+    if dof < _AMPLE_ROWS * p or 4 * edges < p:
+        return usual
+    density = min(max((allowed / edges - _DENSE_FROM) / (_MOST_FALSE_SHARE - _DENSE_FROM), 0.0), 1.0)
+    return max(usual, density * min(pairs * min(_DENSE_LEVEL / dof, _LAXEST_LEVEL), _MOST_DENSE_SHARE * edges))
 
 
 @kernel(steps=lambda allowed, shares, *_: 20 * len(shares))
