@@ -115,3 +115,9 @@ def test_an_indefinite_stand_in_is_shrunk():
     assert not gg.fit(x, truth, method="sme", standardize=True).positive_definite
     estimate = affordable.definite_score_matching(space, moments)
     assert 0 < estimate.shrinkage < 0.5 and np.linalg.eigvalsh(space.pattern.dense(estimate.theta))[0] > 0
+
+
+def test_a_chosen_factor_is_never_one_too_many_to_identify():
+    x, _, rng = rows("band", 20)
+    y = x + rng.standard_normal((500, 1))
+    assert gg.learn(np.column_stack((y, y.mean(axis=1) + 0.02 * rng.standard_normal(500)))).converged

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.signal import lfilter
 
 import gaussgraph as gg
 from gaussgraph.errors import InputError, NotEstimableError
@@ -214,3 +215,18 @@ def test_few_columns_keep_a_sparse_graph(p):
     assert (0, 2) in fit.edges
     assert (1, 3) not in fit.edges
     assert len(fit.edges) <= (K.nnz - p) // 2 + 3
+
+
+def test_whole_measurements_are_not_counts():
+    x = np.random.default_rng(0).standard_normal((1000, 12))
+    chain, star = lfilter([0.866], [1, -0.5], x, axis=1), x + x[:, :1] * (np.arange(12) > 0)
+    for logs in 3 + 0.7 * chain, 3 + 0.5 * star, 6 + 0.3 * x + 0.3 * x[::-1, :1]:
+        assert gg.learn(np.exp(logs).round()).scale == "data"
+
+
+def test_what_is_done_to_counts_is_named():
+    table = counts()
+    assert "transform='log-ratio'" in gg.fit(table, gg.learn(table).model).notes[0]
+    table[20:, 4] = 0
+    with pytest.raises(InputError, match="prevalence="):
+        gg.learn(table, forbidden=[(0, 4)])

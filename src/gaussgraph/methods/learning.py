@@ -68,7 +68,11 @@ class Learner:
 
     def run(self, sample: Sample, rough: bool = False) -> Learned:
         """`rough` is as in `Sample.estimate`."""
-        self._resolve(sample.names)
+        try:
+            self._resolve(sample.names)
+        except InputError as error:
+            filtered = [note for note in sample.about.notes if "prevalence=" in note]
+            raise (InputError(f"{error} {filtered[0]}") if filtered else error) from None
         with naming(sample.names):
             with serial_blas(sample.is_small):
                 selection = self._select(sample)

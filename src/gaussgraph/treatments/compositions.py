@@ -26,7 +26,8 @@ _MOST_DIGITS = 12
 _PROPORTIONAL = 0.25  # the slope of log deviation on log mean: 0 after centering, 1/2 or more after dividing
 _FEWEST_COUNTED = 10
 # Marks and short scales are whole numbers with a common factor too, but are not both skewed and overdispersed.
-_OVERDISPERSED, _SKEWED = 1.5, 0.5
+_OVERDISPERSED, _SKEWED, _SMALL_COUNT = 1.5, 0.5, 25
+_BEYOND_NEIGHBORS = 0.1
 _SHARED_DEPTH, _MOSTLY = 0.05, 0.9  # the mean correlation of the logarithms, and the share of columns that follow it
 
 
@@ -64,15 +65,28 @@ def are_counts(sample: Sample) -> bool:
     dispersion, skewness = rows.variances[common] / rows.mean[common], rows.power_sums.shape()[0][common]
     if np.median(dispersion) < _OVERDISPERSED or np.median(skewness) < _SKEWED:
         return False
-    count = min(rows.n, _ROWS_JUDGED)
-    values = rows.take(np.arange(count) * rows.n // count, panel(sample, _COLUMNS_JUDGED, common))
-    if not _are_whole(values) or 2 * np.count_nonzero(values.max(axis=0) == values.max()) > values.shape[1]:
+    count, judged = min(rows.n, _ROWS_JUDGED), seen if rows.mean[seen].min() > _SMALL_COUNT / 10 else common
+    values = rows.take(np.arange(count) * rows.n // count, panel(sample, _COLUMNS_JUDGED, judged))
+    if not _are_whole(values) or np.median(values.max(axis=0)) > _MOSTLY * values.max():
         return False
-    z = np.log1p(values, dtype=np.float64)
-    z = (z - z.mean(axis=0)) / np.maximum(z.std(axis=0), 1e-9)
-    shared = ((z.T @ z.sum(axis=1)) / count - 1) / (z.shape[1] - 1)
-    deep = shared.mean() > _SHARED_DEPTH and np.mean(shared > 0) >= _MOSTLY
-    return bool(deep and all(rows.map_chunks(_are_whole)))
+    # Prices and times in whole units are seldom small.
+    if rows.read(0, min(rows.n, _ROWS_GLANCED * 4)).min() > _SMALL_COUNT:
+        return False
+    return _share_a_depth(np.log1p(values, dtype=np.float64)) and all(rows.map_chunks(_are_whole))
+
+
+def _share_a_depth(logs: Floats) -> bool:
+    """Whether the columns rise together, and not just through their neighbors or a hub."""
+    z = (logs - logs.mean(axis=0)) / np.maximum(logs.std(axis=0), 1e-9)
+    R, m = z.T @ z / len(z), z.shape[1]
+    shared = (R.sum(axis=1) - 1) / (m - 1)
+    if not (_SHARED_DEPTH < shared.mean() < _MOSTLY and np.mean(shared > 0) >= _MOSTLY):
+        return False
+    # The partial correlation of each column with the sum of the others, given its two closest.
+    closest = np.argsort(np.eye(m) - R, axis=1)[:, :2]
+    trios = np.stack((z, z.sum(axis=1, keepdims=True) - z, z[:, closest[:, 0]], z[:, closest[:, 1]]), axis=2)
+    K = np.linalg.inv(np.einsum("tja,tjb->jab", trios, trios) + 1e-6 * np.eye(4))
+    return bool(np.median(-K[:, 0, 1] / np.sqrt(K[:, 0, 0] * K[:, 1, 1])) > _BEYOND_NEIGHBORS)
 
 
 def checked_prevalence(prevalence: Any) -> float:

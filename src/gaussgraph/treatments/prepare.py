@@ -25,6 +25,10 @@ from gaussgraph.treatments.views import rows_of, sample_of, some_rows
 _AS_GIVEN = Plan()
 TRANSFORMS = ("auto", "none", "normal-scores", "polychoric", "log-ratio")
 _LARGEST_VALUE = 1e140
+_RAW_COUNTS = (
+    "These look like counts of unequal depth, and were fitted as they are. learn() takes their log-ratios, and so "
+    "does fit() with transform='log-ratio'."
+)
 _MEAN_OF_MATRIX = (
     "The matrix is already centered, so the mean is taken for that of its rows, and serves only for new rows. "
     "If it was known beforehand, make the Covariance with mean_known=True."
@@ -95,6 +99,8 @@ def _composed(sample: Sample, design: Design, transform: str, plan: Plan) -> Sam
         ratios = compositions.as_log_ratios(sample, plan.prevalence, unasked=transform == "none")
         with naming(ratios.names):
             return treated(ratios, design, "none", plan)
+    if transform == "none" and (plan.keeps_estimates or plan.keeps_levels) and compositions.are_counts(sample):
+        marked = marked.relabeled(marked.about.noting(_RAW_COUNTS))
     result = treated(marked, design, transform, plan)
     if free and compositions.are_shares(marked):
         return compositions.searched_as(result, treated(compositions.as_log_ratios(sample, None), design, "none", plan))

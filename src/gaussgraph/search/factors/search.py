@@ -11,7 +11,7 @@ from gaussgraph.arrays import Floats
 from gaussgraph.errors import NotEstimableError
 from gaussgraph.estimators.affordable import affordable_solver
 from gaussgraph.estimators.estimate import Estimate
-from gaussgraph.estimators.likelihood.factors import SPARE_VECTORS, Split, check_identified, settle
+from gaussgraph.estimators.likelihood.factors import SPARE_VECTORS, Split, check_identified, most_factors, settle
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
@@ -76,6 +76,10 @@ def search_with_factors(
             rival = chooser.without_factors(plain)
             state = state if chooser.cost(state, 0) + _MARGIN + p < chooser.cost(rival, 0) else rival
             plain = rival.selection
+    if factors is None and state.split.count > most_factors(
+        p - closed, len(state.selection.pattern.edges) + closed, moments.dof
+    ):
+        state = chooser.without_factors(plain)
     if not (state.split.count or closed):
         return plain or search(moments)
     return replace(state.selection, factors=state.split.count, closed=closed, guess=state.estimate)
