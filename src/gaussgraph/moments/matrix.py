@@ -74,7 +74,9 @@ class MatrixMoments(Moments):
 
         def multiply(right: Floats) -> Floats:
             padded = placing @ (right.T * scale).T
-            return ((padded.T @ self.matrix).T[index].T * scale).T
+            some = np.flatnonzero(padded.reshape(len(padded), -1).any(axis=1))
+            used = some if 8 * len(some) < len(padded) else slice(None)
+            return ((padded[used].T @ self.matrix[used]).T[index].T * scale).T
 
         return multiply
 

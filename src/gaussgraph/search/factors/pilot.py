@@ -28,6 +28,7 @@ _SUSPECT, _WORTH_TRYING = 3.2, 2.4
 _CLEAR, _ROWS_FOR_CLEAR = 8.0, 1000
 _LARGEST_STATISTIC = 40.0  # so that a few variables with many neighbors do not decide the mean
 _FEW_ROWS, _GAP = 250, 2.5  # with fewer the statistics have little power, and a gap in the eigenvalues earns a trial
+_VERY_MANY, _FIRST_SHARE = 5000, 0.05
 _MOSTLY_REAL = 0.8  # where more of the moments is filled in, spare factors would fit the filling
 _FEW, _MANY = 60, 500  # variables; among many, a much fainter sign than the first is left to a later trial
 _ABOVE_NOISE, _FAR_ABOVE_NOISE = 1.1, 12.0  # a multiple of the edge of the noise, and a distance from it
@@ -82,7 +83,10 @@ def pilot(moments: Moments, share: float = 1.0) -> Pilot:
     correlations, p, n = moments.standardized(), moments.p, moments.dof * share
     multiply, rng = correlations.multiplier(np.arange(p)), np.random.default_rng(0)
     noise, width = noise_edge(p, correlations.dof), min(_FIRST_COMPONENTS, most + 1)
-    pairs = leading_pairs(multiply, np.asarray, multiply(rng.standard_normal((p, width))), width, 0.0, 1)
+    # With very many variables and more rows, a factor stands so far out that one pass, from a few of them, shows it.
+    is_huge = _VERY_MANY < p < n
+    start = rng.standard_normal((p, width)) * (rng.random((p, 1)) < (_FIRST_SHARE if is_huge else 1))
+    pairs = leading_pairs(multiply, np.asarray, multiply(start), width, 0.0, int(not is_huge))
     # A component whose variables show a mean χ² of 2 has an eigenvalue of about 2p/n.
     if pairs.values[0] < max(noise, 2 * p / n) or _signs(correlations, pairs, n, _FIRST_TARGETS).max() < _WORTH_TRYING:
         return NONE
