@@ -7,8 +7,11 @@ import pytest
 import gaussgraph as gg
 from gaussgraph.estimators import affordable
 from gaussgraph.linalg.eigenpairs import leading_pairs
+from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.matrix import MatrixMoments
+from gaussgraph.search.calibrated.search import calibrated_search
+from gaussgraph.search.factors.search import search_with_factors
 from tests.problems import accuracy
 from tests.treatments.spoiled import HIDDEN, five_points, rows, with_factors, with_gaps
 
@@ -121,3 +124,16 @@ def test_a_chosen_factor_is_never_one_too_many_to_identify():
     x, _, rng = rows("band", 20)
     y = x + rng.standard_normal((500, 1))
     assert gg.learn(np.column_stack((y, y.mean(axis=1) + 0.02 * rng.standard_normal(500)))).converged
+
+
+def test_a_merely_good_indicator_is_not_tried_as_a_hub():
+    x, _, rng = rows("band", 600)
+    x[:, 0] *= 0.2
+    searches = []
+
+    def search(moments, **options):
+        searches.append(calibrated_search(moments, forced=Pattern.empty(600), forbidden=Pattern.empty(600), **options))
+        return searches[-1]
+
+    moments = MatrixMoments(np.cov((x + rng.standard_normal((500, 1))).T), 500, 499)
+    assert search_with_factors(search, moments, factors=None).factors == 1 and len(searches) <= 3

@@ -23,6 +23,7 @@ _MOST_ROUNDS = 5
 _SETTLED_SHARE = 0.05
 _ROUGH, _TURNS = 0.02, 5
 _HUB_RATIO, _HUB_DEGREE = 4.0, 15  # a hub has that many times the usual share of the information on a factor
+_LEAST_HUB_SHARE = 0.15
 _SURE_FROM = 100  # variables: with as many, a strong factor needs no comparison with the plain graph
 _ABOVE_NOISE, _CROWDED = 1.15, 6.5
 # An edge's cost beyond its odds: about 2 for its place and 4 for its size. Among numbers of factors the costs are
@@ -142,8 +143,8 @@ class _Chooser:
         K = split.pattern.matrix(split.entries)
         duals = K @ split.vectors[:, : split.count]
         order = np.argsort(-(leverage := (duals**2).sum(axis=1) / K.diagonal()))
-        usual = leverage[order[min(split.count + 3, p - 1)]]
-        hubs = order[: min(np.count_nonzero(leverage > _HUB_RATIO * usual), split.count - least)]
+        own = max(_HUB_RATIO * leverage[order[min(split.count + 3, p - 1)]], _LEAST_HUB_SHARE)
+        hubs = order[: min(np.count_nonzero(leverage > own), split.count - least)]
         while len(hubs):
             others = np.linalg.svd(duals[hubs] * split.strengths**-0.5)[2][len(hubs) :].T
             trial = self._rounds(replace(split, loadings=split.loadings @ others))
