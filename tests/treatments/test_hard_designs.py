@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import gaussgraph as gg
-from tests.treatments.spoiled import series
+from tests.problems import accuracy
+from tests.treatments.spoiled import five_points, rows, series
 
 
 def crossed(rng):
@@ -92,3 +93,9 @@ def test_odd_values_for_the_rows():
     with pytest.raises(gg.InputError, match="different lengths"):
         gg.learn(x, cluster=[[1]] + [[1, 2]] * 119)
     assert gg.learn(x, cluster=np.arange(120)).treatments == ()
+
+
+def test_rows_of_all_top_answers_get_no_extra_weight():
+    x, truth, rng = rows("stiff")
+    answers = np.where(rng.random((500, 1)) < 0.03, 5.0, five_points(x))
+    assert accuracy(gg.learn(answers), truth)[0] > 0.85

@@ -68,6 +68,8 @@ def latent_proxy(sample: Sample, weights: Floats | None = None) -> Proxy | None:
         return None
     if sample.is_shrunk or not sample.about.may_rank or (rows := sample.rows) is None or not needs_latent(rows):
         return None
+    # A row of all top answers is short only because the scale ends there, so short rows earn no extra weight.
+    weights = None if weights is None else np.minimum(weights, np.median(weights))
     note = "Few-valued columns: the search used their latent correlations"
     return Proxy(LatentSample(sample.about, rows, weights), np.arange(rows.p), (note,))
 
