@@ -99,3 +99,11 @@ def test_rows_of_all_top_answers_get_no_extra_weight():
     x, truth, rng = rows("stiff")
     answers = np.where(rng.random((500, 1)) < 0.03, 5.0, five_points(x))
     assert accuracy(gg.learn(answers), truth)[0] > 0.85
+
+
+def test_labels_in_two_spellings():
+    x = np.random.default_rng(0).standard_normal((60, 4))
+    assert "2 groups" in gg.learn(x, adjust=["caf\u00e9", "cafe\u0301", "bar"] * 20).summary()
+    for other in "North", "north.":
+        with pytest.raises(gg.InputError, match="Spell them alike"):
+            gg.learn(x, adjust=["north", "south", other] * 20)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -154,7 +155,8 @@ def _numbers_groups(values: Floats) -> bool:
 
 def _grouping(name: str, values: Any) -> Grouping:
     if values.dtype == object:
-        levels, codes = np.unique([str(cell).strip() for cell in values], return_inverse=True)
+        levels, codes = np.unique([normalize("NFKC", str(cell)).strip() for cell in values], return_inverse=True)
+        _check_spelling(name, levels.tolist())
         # A batch may well be called "None" or "-", which a column of numbers would not mean.
         lexicon = Lexicon(".", ())
         known = np.array([not np.isnan(lexicon[cell]) or cell in ("none", "-") for cell in levels.tolist()])
@@ -167,6 +169,15 @@ def _grouping(name: str, values: Any) -> Grouping:
                 "cluster=False."
             )
     return Grouping(name, np.where(known, np.cumsum(known) - 1, -1)[codes])
+
+
+def _check_spelling(name: str, levels: list[str]) -> None:
+    """Words that differ only in case or a final period may be one label or two. Codes and single letters are two."""
+    seen: dict[str, str] = {}
+    for level in levels:
+        word = level.casefold().rstrip(".")
+        if len(word) > 2 and word.replace(" ", "").isalpha() and seen.setdefault(word, level) != level:
+            raise InputError(f"{name} has both {listing([seen[word], level])}. Spell them alike, or more differently.")
 
 
 def _clusters(name: str, values: Any) -> Grouping:
