@@ -8,15 +8,15 @@ import numpy as np
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import NotEstimableError
 from gaussgraph.estimators.likelihood.information import information
-from gaussgraph.inference.inverse_information import check_affordable, local_covariances
-from gaussgraph.inference.sampling_error import SamplingError
+from gaussgraph.inference.inverse_information import check_affordable
+from gaussgraph.inference.sampling_error import DenseSamplingError
 from gaussgraph.linalg import dense
 
 _UNDETERMINED = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class FactorSamplingError(SamplingError):
+class FactorSamplingError(DenseSamplingError):
     """The loadings take up all that the rows say along their `directions` L, so K is informed only across them.
 
     Its information is the usual one with K⁻¹ - L(LᵀKL)⁻¹Lᵀ in the place of the covariance.
@@ -26,12 +26,6 @@ class FactorSamplingError(SamplingError):
 
     def costs_under(self, work: float) -> bool:
         return 300.0 * self.space.dimension**2 + self.space.dimension**3 < work
-
-    def _gaussian_covariance(self) -> Floats:
-        return self._covariance.copy()
-
-    def _local_on_graph(self) -> Floats:
-        return local_covariances(self.space, self._covariance)
 
     @cached_property
     def _covariance(self) -> Floats:

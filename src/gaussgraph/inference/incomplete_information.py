@@ -8,15 +8,14 @@ import numpy as np
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.errors import InputError, NotEstimableError
 from gaussgraph.estimators.likelihood.information import information
-from gaussgraph.inference.inverse_information import local_covariances
-from gaussgraph.inference.sampling_error import SamplingError
+from gaussgraph.inference.sampling_error import DenseSamplingError
 from gaussgraph.linalg import dense
 
 _MOST_WORK = 2e12
 
 
 @dataclass(frozen=True, eq=False)
-class IncompleteSamplingError(SamplingError):
+class IncompleteSamplingError(DenseSamplingError):
     """From the information of each row's observed variables. Row k of `gaps` marks those that `counts[k]` rows lack."""
 
     gaps: Bools = field(kw_only=True)
@@ -25,12 +24,6 @@ class IncompleteSamplingError(SamplingError):
     def costs_under(self, work: float) -> bool:
         pattern = self.space.pattern
         return len(self.gaps) * (300.0 * pattern.size**2 + pattern.p**3 + 3e6) + self.space.dimension**3 < work
-
-    def _gaussian_covariance(self) -> Floats:
-        return self._covariance.copy()
-
-    def _local_on_graph(self) -> Floats:
-        return local_covariances(self.space, self._covariance)
 
     @cached_property
     def _covariance(self) -> Floats:

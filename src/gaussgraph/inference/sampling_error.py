@@ -1,5 +1,6 @@
 """Large-sample variances of an estimate: the inverse information for the MLE, and the sandwich for the SME."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -124,3 +125,17 @@ class SamplingError:
     def _units(self) -> Floats:
         pattern = self.space.pattern
         return np.ones(pattern.size) if self.deviations is None else pattern.outer(self.deviations)
+
+
+class DenseSamplingError(SamplingError, ABC):
+    """For an information that does not fall into pieces, so that the whole covariance of θ is found at once."""
+
+    def _gaussian_covariance(self) -> Floats:
+        return self._covariance.copy()
+
+    def _local_on_graph(self) -> Floats:
+        return local_covariances(self.space, self._covariance)
+
+    @cached_property
+    @abstractmethod
+    def _covariance(self) -> Floats: ...

@@ -54,6 +54,12 @@ class ShiftedMoments(Moments):
         )
 
 
+def projection(multiply: Callable[[Floats], Floats], u: Floats, dual: Floats) -> tuple[Floats, Floats]:
+    """The two sides of the shift that moves rows along u until their product with `dual` is constant. dual·u = 1."""
+    w = multiply(dual)
+    return np.column_stack((u, w)), np.column_stack((dual @ w * u - w, -u))
+
+
 @kernel(steps=lambda indptr, members, heights, left, right, out: len(out) * left.shape[1], vectorize=True)
 def _add_products(indptr: Ints, members: Ints, heights: Ints, left: Floats, right: Floats, out: Floats) -> None:
     at = 0

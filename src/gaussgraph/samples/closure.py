@@ -7,7 +7,7 @@ import numpy as np
 from gaussgraph.arrays import Floats
 from gaussgraph.estimators.likelihood.saturated import saturated_log_likelihood
 from gaussgraph.moments.base import Moments
-from gaussgraph.moments.shifted import ShiftedMoments
+from gaussgraph.moments.shifted import ShiftedMoments, projection
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +38,8 @@ class Closure:
     def projected(self, moments: Moments, dual: Floats | None = None) -> Moments:
         """The moments of the rows when moved until their product with `dual`, by default their sum, is constant."""
         dual = np.ones(moments.p) if dual is None else dual
-        u, w = self.direction / (dual @ self.direction), moments.multiplier(np.arange(moments.p))(dual)
-        return ShiftedMoments(moments, np.column_stack((u, w)), np.column_stack((dual @ w * u - w, -u)))
+        multiply = moments.multiplier(np.arange(moments.p))
+        return ShiftedMoments(moments, *projection(multiply, self.direction / (dual @ self.direction), dual))
 
     def saturated(self, moments: Moments) -> float:
         """The greatest log-likelihood on the subspace, where volumes are √p times those of all columns but one."""

@@ -19,7 +19,7 @@ from gaussgraph.linalg.eigenpairs import leading_pairs
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
-from gaussgraph.moments.shifted import ShiftedMoments
+from gaussgraph.moments.shifted import ShiftedMoments, projection
 from gaussgraph.runtime.progress import task
 
 SETTLED = 1e-5
@@ -84,9 +84,7 @@ class Split:
         """The split for another K."""
         K, left, right = pattern.matrix(entries), self.vectors[:, :0], self.vectors[:, :0]
         if (u := self.free) is not None:  # W is projected along u, onto the directions that K makes independent of it
-            dual = K @ u / (u @ (K @ u))
-            w = self.multiply(dual)
-            left, right = np.column_stack((u, w)), np.column_stack((dual @ w * u - w, -u))
+            left, right = projection(self.multiply, u, K @ u / (u @ (K @ u)))
         values, vectors, loadings = self.values, self.vectors, self.loadings
         if self.count:
             values, vectors, images, _ = leading_pairs(

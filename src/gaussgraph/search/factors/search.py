@@ -55,10 +55,13 @@ def search_with_factors(
     `closed` says that the variables have a constant sum. If the moments are marked `is_noisy`, factors are chosen
     only where a search without them would be slow.
     """
-    p, search, share = moments.p, partial(search, **options), _evidence_share(options.get("discounts"))
+    p, search = moments.p, partial(search, **options)
     if factors:
         check_identified(Space(options.get("forced") or Pattern.empty(p), None, factors, closed), moments.dof)
     factors = 0 if factors is None and is_noisy and p <= _QUICK_UP_TO else factors
+    if factors == 0 and not closed:
+        return search(moments)
+    share = _evidence_share(options.get("discounts"))
     first = NONE if factors == 0 else pilot(moments, share)
     if not (factors or first.count or closed):
         return search(moments)
