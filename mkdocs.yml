@@ -26,7 +26,6 @@ nav:
   - Data:
       - files.md
       - rows.md
-      - real-data.md
       - ordinal.md
       - compositions.md
       - large-data.md
