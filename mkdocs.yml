@@ -44,8 +44,7 @@ nav:
       - series.md
   - A given model:
       - graphs.md
-      - likelihood.md
-      - score-matching.md
+      - fitting.md
       - inference.md
       - colors.md
       - existence.md
