@@ -52,9 +52,8 @@ nav:
       - scoring.md
       - families.md
   - Results:
-      - figures.md
       - output.md
-      - reporting.md
+      - figures.md
       - report.md
       - format.md
   - Interfaces:
