@@ -18,7 +18,7 @@ plugins:
             show_source: false
             heading_level: 3
 nav:
-  - Which method to use: index.md
+  - Where to start: index.md
   - Worked examples:
       - questionnaire.md
       - genes.md
@@ -32,19 +32,20 @@ nav:
   - Finding a graph:
       - learning.md
       - factors.md
-      - bootstrap.md
-      - centralities.md
       - stepwise.md
       - penalized.md
       - predictive.md
-      - bayes.md
-  - Tests, groups and series:
+  - How sure it is:
       - edge-tests.md
+      - bootstrap.md
+      - centralities.md
+      - bayes.md
+  - Groups and series:
       - groups.md
       - series.md
   - A given model:
-      - graphs.md
       - fitting.md
+      - graphs.md
       - inference.md
       - colors.md
       - existence.md
