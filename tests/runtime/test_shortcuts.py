@@ -55,7 +55,7 @@ def test_compiled_and_interpreted_agree(has_means, define, monkeypatch, tmp_path
         job = define()["job"]
         with displaying(display := Mock()):
             assert job(np.arange(1.0, 4)) == job.interpreted(np.arange(1.0, 4)) == 27
-        assert [call.args[0] for call in display.add_task.call_args_list] == [COMPILING] * (not cached)
+        assert {call.args[0] for call in display.add_task.call_args_list} == (set() if cached else {COMPILING})
         with pytest.raises(ValueError, match="negative"):
             job(-np.ones(2))
     assert {file.name.split("-")[0] for file in tmp_path.rglob("*.nbc")} == {"job"}

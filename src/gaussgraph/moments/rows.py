@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from scipy.linalg import get_blas_funcs
 
 from gaussgraph.arrays import Floats, Ints
-from gaussgraph.runtime.compiled import kernel
+from gaussgraph.runtime.compiled import expect, kernel
 from gaussgraph.runtime.progress import task
 from gaussgraph.runtime.scratch import release, scratch_array
 from gaussgraph.runtime.threads import map_ranges, map_threads
@@ -21,6 +21,7 @@ DEFAULT_MEMORY = 2_000_000_000
 
 _COLUMNS_SIGNED = 24
 _MULTIPLIERS = np.exp(np.sqrt(np.arange(2.0, 2 + _COLUMNS_SIGNED)) / 3)
+_STEPS_PER_VALUE = 3
 _VALUES_IN_CACHE = 1 << 16
 _VALUES_PER_PRODUCT = 1 << 25
 
@@ -109,6 +110,7 @@ class Rows:
     @cached_property
     def _summaries(self) -> tuple[PowerSums, tuple[Floats, ...]]:
         origin = self.origin
+        expect(_STEPS_PER_VALUE * self.n * self.p)
         parts = self.map_chunks(lambda chunk: (PowerSums.of(chunk, origin), _signatures(chunk)), "Summing the columns")
         sums, signatures = zip(*parts, strict=True)
         return reduce(PowerSums.__add__, sums), signatures
@@ -241,7 +243,7 @@ def _weighted_sums(x: Floats) -> Floats:
     return sums
 
 
-@kernel(steps=lambda x: 3 * x.size)
+@kernel(steps=lambda x: _STEPS_PER_VALUE * x.size)
 def power_sums(x: Floats) -> Floats:
     sums = np.zeros((4, x.shape[1]))
     first, second, third, fourth = sums[0], sums[1], sums[2], sums[3]

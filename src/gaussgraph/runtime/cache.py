@@ -12,7 +12,10 @@ from glob import iglob
 from pathlib import Path
 from typing import Any
 
+from gaussgraph.runtime import links
 from gaussgraph.runtime.fingerprint import digest
+
+_SUFFIX = ".2.nbc"  # the number changes with the layout of a file
 
 
 class KernelCache:
@@ -28,7 +31,7 @@ class KernelCache:
 
     def exists(self) -> bool:
         """Whether some signature has been saved."""
-        return any(any(iglob(f"{self.name}-*.nbc", root_dir=folder)) for folder in self.folders)
+        return any(any(iglob(f"{self.name}-*{_SUFFIX}", root_dir=folder)) for folder in self.folders)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
@@ -37,7 +40,10 @@ class KernelCache:
                 from numba.core.compiler import CompileResult
 
                 saved = zlib.decompress((folder / self._file(signature, context)).read_bytes())
-                return CompileResult._rebuild(context, *pickle.loads(saved))
+                callees, parts = pickle.loads(saved)
+                for callee in callees:
+                    links.link(*callee)
+                return CompileResult._rebuild(context, *parts)
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
@@ -48,7 +54,7 @@ class KernelCache:
 
                 if not result.library.has_dynamic_globals:  # those are addresses in this process
                     folder.mkdir(parents=True, exist_ok=True)
-                    draft.write_bytes(zlib.compress(dumps(result._reduce()), 1))
+                    draft.write_bytes(zlib.compress(dumps((links.needed_by(result), result._reduce())), 1))
                     draft.replace(folder / self._file(signature, result.target_context))
                 return
             with suppress(OSError):
@@ -57,7 +63,8 @@ class KernelCache:
     def _file(self, signature: Any, context: Any) -> str:
         import numba
 
-        return f"{self.name}-{digest((numba.__version__, context.codegen().magic_tuple(), _spelled(signature)))}.nbc"
+        key = digest((numba.__version__, context.codegen().magic_tuple(), _spelled(signature)))
+        return f"{self.name}-{key}{_SUFFIX}"
 
 
 def _spelled(kinds: Any) -> list:

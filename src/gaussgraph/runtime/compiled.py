@@ -13,8 +13,10 @@ from typing import Any, overload
 
 import numpy as np
 
+from gaussgraph.runtime import links
 from gaussgraph.runtime.cache import KernelCache
 from gaussgraph.runtime.fingerprint import digest, names_read
+from gaussgraph.runtime.progress import task
 
 COMPILING = "Compiling"
 """The label of the task that is open while a kernel is compiled."""
@@ -40,6 +42,11 @@ def compile_always(always: bool = True) -> None:
     _Process.seconds_interpreted = 0.0
 
 
+def expect(steps: float) -> None:
+    """Announce work that comes in many small calls. If it would use up half of the interpreting, that ends now."""
+    _Process.interpreting &= steps * _SECONDS_PER_STEP < _SECONDS_TO_COMPILE / 2
+
+
 class Native:
     """Something that a kernel may call. Subclasses give the form that numba understands."""
 
@@ -57,6 +64,11 @@ class Native:
         return self.compiled
 
     @cached_property
+    def linked(self) -> Any:
+        """The form that compiled steering calls."""
+        return self.callee
+
+    @cached_property
     def fingerprint(self) -> str:
         """Changes whenever `compiled` would, and with it the cache key of every kernel that calls this."""
         state = {name: value for name, value in vars(self).items() if not hasattr(Native, name)}
@@ -65,6 +77,9 @@ class Native:
 
 class Kernel(Native):
     """A function in numba's subset of Python. Make one with `kernel`."""
+
+    _calls = "callee"
+    _is_met = False
 
     def __init__(self, function: Callable[..., Any], steps: Callable[..., float] | None, options: dict) -> None:
         self.function: Any = function
@@ -90,17 +105,28 @@ class Kernel(Native):
 
     @cached_property
     def interpreted(self) -> Any:
-        return self._linked("interpreted")
+        return self._calling("interpreted")
+
+    @property
+    def compiled(self) -> Any:
+        """Not a `cached_property`, whose lock would be held while waiting for a helper or for numba's lock."""
+        if not self._is_met:
+            from gaussgraph.runtime import ahead
+
+            with task(None if self._is_cached else COMPILING):
+                ahead.meet(f"{self.function.__module__}.{self.function.__name__}", self._is_cached)
+            self._is_met = True
+        return self.dispatcher
 
     @cached_property
-    def compiled(self) -> Any:
+    def dispatcher(self) -> Any:
         import numba
 
         from gaussgraph.runtime.dispatchers import for_python
 
         if getattr(numba.config, "DISABLE_JIT", False):
             return np.errstate(all="ignore")(self.interpreted)
-        return for_python(self._for_numba("entry"), self.options, self._cache, COMPILING)
+        return for_python(self._for_numba("entry"), self.options, self.cache, COMPILING)
 
     @cached_property
     def callee(self) -> Any:
@@ -109,16 +135,20 @@ class Kernel(Native):
         return for_kernels(self._for_numba("callee"), self.options)
 
     @cached_property
+    def linked(self) -> Any:
+        return links.caller(self)
+
+    @cached_property
     def fingerprint(self) -> str:
         """Covers the code, its options, and the value of every global that it or its callees read."""
         return digest((self.function, self.options, self._globals), names_read(self.function.__code__))
 
     @cached_property
     def _is_cached(self) -> bool:
-        return self._cache.exists()
+        return self.cache.exists()
 
     @cached_property
-    def _cache(self) -> KernelCache:
+    def cache(self) -> KernelCache:
         return KernelCache(self.function.__code__.co_filename, f"{self.function.__name__}-{self.fingerprint}")
 
     @cached_property
@@ -128,11 +158,11 @@ class Kernel(Native):
         return {name: scope[name] for name in names_read(self.function.__code__) if name in scope}
 
     def _for_numba(self, role: str) -> Any:
-        function = self._linked("callee")
+        function = self._calling(self._calls)
         function.__qualname__ += f"_{role}_{self.fingerprint}"  # so that no two kernels share a symbol
         return function
 
-    def _linked(self, form: str) -> Any:
+    def _calling(self, form: str) -> Any:
         """A copy of the function that calls the given form of each callee."""
         callees = {name: getattr(value, form) for name, value in self._globals.items() if isinstance(value, Native)}
         scope = self.function.__globals__ | self._globals | callees
@@ -143,8 +173,10 @@ class Steering(Kernel):
     """The loops between kernels, written once. Python's calls run `python`; kernels and `compiled` run the kernel.
 
     Python can fetch moments from disk or a cluster, spread a step over threads and report progress. On a few dozen
-    variables it would take most of the time, and hold the GIL.
+    variables it would take most of the time, and hold the GIL. Compiled, it calls the same machine code as Python does.
     """
+
+    _calls = "linked"
 
     def __init__(self, python: Callable[..., Any], whole: Kernel) -> None:
         super().__init__(whole.function, never_small, whole.options)
@@ -152,6 +184,10 @@ class Steering(Kernel):
 
     def __call__(self, *args: Any) -> Any:
         return self.python(*args)
+
+    @cached_property
+    def linked(self) -> Any:
+        return self.callee
 
     @property
     def is_ready(self) -> bool:

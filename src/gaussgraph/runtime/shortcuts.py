@@ -2,7 +2,8 @@
 
 numba optimizes each function and makes its machine code, and does both again in every function above it, even for its
 own `np.zeros` and `min`. Here only a function that Python calls is finished, once, with all that it calls. numba also
-tries dozens of rules to find the type of each ``x[i]`` and ``a + b``. Here the answers are remembered.
+tries dozens of rules to find the type of each ``x[i]`` and ``a + b``. Here the answers are remembered. And it finds
+the lifetimes of all variables after nearly every pass, though only the last pass reads them.
 
 All this takes private means. If numba lacks one, it compiles in its own way, to the same effect.
 """
@@ -44,6 +45,7 @@ def taken(context: Any) -> Iterator[None]:
 
 @cache
 def _replacements(context: Any) -> list[tuple[Any, str, Any]]:
+    from numba.core.postproc import PostProcessor
     from numba.core.types.functions import BaseFunction
 
     maker = context.codegen()
@@ -52,12 +54,14 @@ def _replacements(context: Any) -> list[tuple[Any, str, Any]]:
         (maker, "_library_class", _finished_only_for_python(maker._library_class)),
         (maker, "set_env", lambda name, env: is_defined(name) and set_env(name, env)),
         (type(context), "create_cfunc_wrapper", lambda *_: None),
+        (PostProcessor, "run", _analyzing_on_demand(PostProcessor.run)),
         (BaseFunction, "get_call_type", _remembering(BaseFunction.get_call_type)),
     ]
 
 
 def _finished_only_for_python(plain: Any) -> type:
     prepare, optimize, finish = plain._optimize_functions, plain._optimize_final_module, plain._finalize_final_module
+    adopt = plain._set_compiled_object
 
     class Library(plain):
         is_for_python = False
@@ -78,6 +82,11 @@ def _finished_only_for_python(plain: Any) -> type:
                     passes, builder = self._codegen._function_pass_manager()
                     passes.run(function, builder)
 
+        def _set_compiled_object(self, code: bytes) -> None:
+            """It comes from the cache, for steering to call."""
+            self.is_for_python = True
+            adopt(self, code)
+
         def _optimize_final_module(self) -> None:
             if self.is_for_python:
                 optimize(self)
@@ -88,6 +97,20 @@ def _finished_only_for_python(plain: Any) -> type:
             self._finalized = True
 
     return Library
+
+
+def _analyzing_on_demand(plain: Any) -> Any:
+    from numba.core.postproc import VariableLifetime
+    from numba.core.transforms import canonicalize_cfg
+
+    def run(processor: Any, emit_dels: bool = False, **options: Any) -> None:
+        function = processor.func_ir
+        if emit_dels or function.is_generator:
+            return plain(processor, emit_dels, **options)
+        function.blocks = canonicalize_cfg(function.blocks)
+        function.variable_lifetime, function.generator_info = VariableLifetime(function.blocks), None
+
+    return run
 
 
 def _remembering(plain: Any) -> Any:

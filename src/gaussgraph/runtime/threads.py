@@ -18,9 +18,12 @@ _in_worker: ContextVar[bool] = ContextVar("in_worker", default=False)
 
 
 def thread_count() -> int:
-    """The threads to use: the available cores, limited by ``OMP_NUM_THREADS``; one inside another of our threads."""
-    if _in_worker.get():
-        return 1
+    """The threads to use: one for each core, and one inside another of our threads."""
+    return 1 if _in_worker.get() else core_count()
+
+
+def core_count() -> int:
+    """The available cores, limited by ``OMP_NUM_THREADS``."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     limit = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(cores, int(limit))) if limit.isdigit() else cores
