@@ -76,3 +76,10 @@ def test_the_posterior_on_a_graph_is_in_the_units_of_the_data():
 def test_refusals(call, message):
     with pytest.raises(gg.InputError, match=message):
         call()
+
+
+def test_the_words_for_a_graph():
+    frets = gg.gallery.example("frets")
+    assert gg.log_marginal_likelihood(frets, "complete") == gg.log_marginal_likelihood(frets, "l1:b1:l2:b2")
+    assert len(gg.precision_posterior(frets, "complete", rng=0).edge_table()["lower"]) == 6
+    assert len(gg.precision_posterior(frets, "empty", rng=0).edge_table()["lower"]) == 0

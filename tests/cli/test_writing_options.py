@@ -60,3 +60,11 @@ def test_refused_before_any_work(tmp_path, monkeypatch, options, message):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(gg.InputError, match=message):
         Writing(**options).check(result=gg.Fit)
+
+
+@pytest.mark.parametrize("command", ["test", "compare --by algebra", "series", "posterior", "learn --family torus"])
+def test_loadings_are_refused_before_the_work_where_there_are_none(command, tmp_path, capsys):
+    name, *options = command.split()
+    with pytest.raises(SystemExit):
+        main([name, str(gg.gallery.example("marks")), *options, "--loadings", str(tmp_path / "l.csv")])
+    assert "--loadings is for a single Gaussian fit" in capsys.readouterr().err and not any(tmp_path.iterdir())

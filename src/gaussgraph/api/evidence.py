@@ -16,7 +16,7 @@ from gaussgraph.bayes.wishart import LOG_2PI
 from gaussgraph.errors import InputError, check_choice, checked_count, listing, naming
 from gaussgraph.models.factor_graph import check_no_factors
 from gaussgraph.models.graph import Graph
-from gaussgraph.models.graph_sources import as_graph
+from gaussgraph.models.graph_sources import WORDS, as_graph, pattern_on
 from gaussgraph.models.permutations import Symmetry
 from gaussgraph.output.table import ResultTable, name_column
 from gaussgraph.results.precision_posterior import PrecisionPosterior
@@ -126,7 +126,7 @@ def precision_posterior(
     setting = Setting(
         prepare(data, mean=mean, columns=_columns([model]), plan=_WARNING, sets_aside=False), delta, D, standardize
     )
-    pattern = model.space(setting.names).pattern
+    pattern = pattern_on(model, setting.names)
     prior = setting.D(pattern)
     with naming(setting.names):
         Law(pattern, setting.delta, prior)  # refuses an improper prior
@@ -136,9 +136,9 @@ def precision_posterior(
     return PrecisionPosterior(law, law.graph, setting.n, sample, setting.notes, setting.sample.about.source)
 
 
-def _graph(source: Any) -> Graph:
+def _graph(source: Any) -> Graph | str:
     check_no_factors(source, "The G-Wishart prior")
-    return as_graph(source)
+    return source if isinstance(source, str) and source in WORDS else as_graph(source)
 
 
 def _log_likelihoods(
@@ -168,8 +168,8 @@ def _log_likelihoods(
         ]
 
 
-def _of_graph(setting: Setting, graph: Graph, method: str, rng: np.random.Generator) -> LogIntegral:
-    pattern = graph.space(setting.names).pattern
+def _of_graph(setting: Setting, graph: Graph | str, method: str, rng: np.random.Generator) -> LogIntegral:
+    pattern = pattern_on(graph, setting.names)
     D = setting.D(pattern)
     before, after = Law(pattern, setting.delta, D), Law(pattern, setting.delta + setting.f, D + setting.U(pattern))
     return after.log_constant(method, TOLERANCE, None, rng) - before.log_constant(method, TOLERANCE, None, rng)

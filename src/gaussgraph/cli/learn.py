@@ -49,7 +49,7 @@ def learn(
     if family != "gaussian":
         from gaussgraph.api.learn_family import learn_family
 
-        _check_not_gaussian(family, options | given(scheduler=scheduler, save=writing.save, loadings=writing.loadings))
+        _check_not_gaussian(family, options | given(scheduler=scheduler, save=writing.save))
         return writing.write(learn_family(reading.read(file), family, **options, **family_options))
     if family_options:
         raise InputError("--angles and --false-discovery-rate go with --family torus or --family nonnegative.")

@@ -8,7 +8,6 @@ from gaussgraph.cli.options import File, Mean, Rng, Transform, given
 from gaussgraph.cli.reading import DEFAULT_READING, Reading
 from gaussgraph.cli.rows import DEFAULT_TREATING, Treating
 from gaussgraph.cli.writing import DEFAULT_WRITING, Writing
-from gaussgraph.errors import InputError
 
 
 def posterior(
@@ -58,8 +57,6 @@ def posterior(
     from gaussgraph.results.posterior import Posterior
 
     writing.check(reading.path(file), result=Posterior)
-    for option in given(loadings=writing.loadings):
-        raise InputError(f"--{option} is for a fit, not for a posterior. --edges writes every pair's probability.")
     prior = given(
         decomposable=decomposable, edge_prior=edge_prior, delta=delta, D=D, standardize=standardize, mean=mean
     )

@@ -147,7 +147,12 @@ class Writing(Drawing):
 
     def _check_names(self, result: type) -> None:
         from gaussgraph.results.named import figure_method, table_method
+        from gaussgraph.results.resampled import Resampled
 
+        if self.loadings and not (hasattr(result, "loading_table") or issubclass(result, Resampled)):
+            raise InputError(
+                "--loadings is for a single Gaussian fit, as from learn. --edges writes this result's edges."
+            )
         for name, _ in self._named("figure"):
             figure_method(result, name)
         if self.nodes and not hasattr(result, "node_table"):

@@ -61,7 +61,8 @@ def prepare(
         raise InputError(f"transform={transform!r} {how}, so it needs rows and no mean=.")
     if transform == "log-ratio" and not plan.allows_closed:
         raise InputError(
-            "Log-ratios have a constant sum, which only learn(), bootstrap() and fit() of an uncolored graph can take."
+            "Log-ratios have a constant sum, which this method cannot take. Use learn(), bootstrap(), edge_tests(), "
+            "compare_groups(), or fit() of an uncolored graph."
         )
     if isinstance(data, Covariance):
         for option in ("adjust", "cluster", "weights"):
