@@ -10,16 +10,20 @@ import numpy as np
 from gaussgraph.arrays import Floats
 from gaussgraph.inference.inflation import Widening
 from gaussgraph.inference.inverse_information import (
+    MOST_WORK,
     check_affordable,
     inversion_cost,
     local_covariances,
     pieces,
 )
 from gaussgraph.inference.sandwich import sandwich_cost, sandwiches
+from gaussgraph.inference.tiles import tiled_variances
 from gaussgraph.linalg.cholesky import factor_cost
 from gaussgraph.models.space import Space
 
 _LEAST_UNEXPLAINED = 3e-7
+_FEWEST_FOR_TILES = 1000
+_WIDENED_FACTOR = 300  # about how much the rims of the tiles add to the cost of factoring a lattice
 
 
 class StandardErrors(NamedTuple):
@@ -59,6 +63,28 @@ class SamplingError:
 
     @cached_property
     def standard_errors(self) -> StandardErrors:
+        variances, own, partial = self._from_tiles() or self._by_delta_method()
+        errors = StandardErrors(*(np.sqrt(np.maximum(values, 0)) for values in (variances, own, partial)))
+        if (widening := self.widening) is None or self.space.basis is not None:
+            return errors
+        wider = np.hypot(widening.parameters * errors.parameters, widening.shared)
+        return StandardErrors(wider, wider.copy(), widening.partial_correlations * errors.partial_correlations)
+
+    def _from_tiles(self) -> tuple[Floats, Floats, Floats] | None:
+        """Where they are much cheaper than the whole of H⁻¹, or that is past the limits."""
+        if self.space.basis is not None or self._sandwiched:
+            return None
+        pattern, (largest, work) = self.space.pattern, inversion_cost(self.space)
+        if largest < _FEWEST_FOR_TILES or factor_cost(pattern).flops > MOST_WORK / _WIDENED_FACTOR:
+            return None
+        found = tiled_variances(pattern, self.entries, min(work, MOST_WORK))
+        if found is None:
+            return None
+        own, partial = found * (2 / self.n)
+        return own, own, partial[pattern.p :]
+
+    def _by_delta_method(self) -> tuple[Floats, Floats, Floats]:
+        """The variances of the parameters, of the entries and of the partial correlations."""
         pattern = self.space.pattern
         if self.space.basis is None:
             local = self._local_on_graph()
@@ -66,7 +92,7 @@ class SamplingError:
         else:
             covariance = self.covariance()
             local, variances = local_covariances(self.space, covariance), covariance.diagonal()
-        # The delta method for -K_ij / √(K_ii K_jj), with each variance relative to those diagonal entries.
+        # For -K_ij / √(K_ii K_jj), with each variance relative to those diagonal entries.
         p, (own, with_first, with_second, between) = pattern.p, local
         first, second = self.entries[pattern.rows], self.entries[pattern.columns]
         diagonal = own[pattern.rows] / first**2 + own[pattern.columns] / second**2 + 2 * between / (first * second)
@@ -74,11 +100,7 @@ class SamplingError:
         partial = (spread / (first * second))[p:]
         # The terms of `spread` cancel down to (1 - r²)², and rounding is all that is left if r is very near ±1.
         partial[self.entries[p:] ** 2 > (1 - _LEAST_UNEXPLAINED) * (first * second)[p:]] = np.nan
-        errors = StandardErrors(*(np.sqrt(np.maximum(values, 0)) for values in (variances, own, partial)))
-        if (widening := self.widening) is None or self.space.basis is not None:
-            return errors
-        wider = np.hypot(widening.parameters * errors.parameters, widening.shared)
-        return StandardErrors(wider, wider.copy(), widening.partial_correlations * errors.partial_correlations)
+        return variances, own, partial
 
     def covariance(self) -> Floats:
         """The dense covariance matrix of θ."""
@@ -132,6 +154,9 @@ class DenseSamplingError(SamplingError, ABC):
 
     def _gaussian_covariance(self) -> Floats:
         return self._covariance.copy()
+
+    def _from_tiles(self) -> None:
+        return None
 
     def _local_on_graph(self) -> Floats:
         return local_covariances(self.space, self._covariance)

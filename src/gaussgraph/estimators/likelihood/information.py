@@ -1,17 +1,20 @@
 """The information matrix of a space, which is also the Hessian of -log det K."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from gaussgraph.arrays import Floats
-from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.arrays import Floats, Ints
 from gaussgraph.models.space import Space
+from gaussgraph.runtime.compiled import kernel
 
 _VALUES_PER_STRIP = 1 << 15
+_u = np.uint64
 
 
 def information(space: Space, covariance: Floats) -> Floats:
     """The dense matrix tr(e_u Σ e_v Σ) for a dense Σ. The Fisher information of n rows is n/2 times this.
 
+    >>> from gaussgraph.linalg.pattern import Pattern
     >>> information(Space(Pattern.complete(2)), np.eye(2))
     array([[1., 0., 0.],
            [0., 1., 0.],
@@ -21,29 +24,44 @@ def information(space: Space, covariance: Floats) -> Floats:
     if space.basis is not None and d * pattern.p**3 < 20 * pattern.size**2:
         members = (pattern.dense(space.expand(unit)) for unit in np.eye(d))
         return np.array([space.traces(pattern.entries(covariance @ e @ covariance)) for e in members])
+    if space.basis is None:
+        return between_pairs(covariance, (pattern.rows, pattern.columns), (pattern.rows, pattern.columns))
     result = np.zeros((d, d))
     step = max(64, _VALUES_PER_STRIP // pattern.size)
     for start in range(0, pattern.size, step):
         strip = slice(start, start + step)
-        if space.basis is None:
-            result[start:, strip] = columns = _between_entries(pattern, covariance, strip, start)
-            result[strip, start:] = columns.T
-        else:
-            columns = _between_entries(pattern, covariance, strip, 0)
-            part = space.basis[strip]
-            touched = np.unique(part.indices)
-            result[touched] += part[:, touched].T @ space.collect(columns).T
+        columns = between_pairs(
+            covariance, (pattern.rows, pattern.columns), (pattern.rows[strip], pattern.columns[strip])
+        )
+        part = space.basis[strip]
+        touched = np.unique(part.indices)
+        result[touched] += part[:, touched].T @ space.collect(columns).T
     return result
 
 
-def _between_entries(pattern: Pattern, covariance: Floats, strip: slice, top: int) -> Floats:
-    """Some columns of the information of the uncolored graph, from row `top` down."""
-    first = covariance.take(pattern.rows[strip], axis=1) * pattern.multiplicity[strip]
-    second = covariance.take(pattern.columns[strip], axis=1)
-    columns = first.take(pattern.rows[top:], axis=0) * second.take(pattern.columns[top:], axis=0)
-    low, high = pattern.edges[max(top - pattern.p, 0) :].T
-    columns[max(pattern.p - top, 0) :] += first.take(high, axis=0) * second.take(low, axis=0)
-    return columns
+def between_pairs(
+    covariance: Floats,
+    left: tuple[Ints, Ints],
+    right: tuple[Ints, Ints] | None = None,
+    dtype: DTypeLike = np.float64,
+) -> Floats:
+    """tr(e_u Σ e_v Σ) for the entries u and v of K with these two ends, whether or not they are on a graph.
+
+    Without `right`, it is the upper triangle of `left` against itself, and the rest is not set.
+    """
+    i, j, k, l = (np.array(ends, np.int64) for ends in (*left, *(right or left)))
+    out, matrix = np.empty((len(i), len(k)), dtype), np.require(covariance, np.float64, "CW")
+    _fill(matrix, i, j, k, l, right is None, out)
+    return out
+
+
+@kernel(steps=lambda *arguments: 2 * arguments[-1].size, borrows=True)
+def _fill(S: Floats, i: Ints, j: Ints, k: Ints, l: Ints, is_upper: bool, out: Floats) -> None:
+    for u in range(len(i)):
+        first, second, row, weight = S[i[u]], S[j[u]], out[u], 0.5 if i[u] == j[u] else 1.0
+        for v in range(_u(u if is_upper else 0), _u(len(k))):
+            a, b = _u(k[v]), _u(l[v])
+            row[v] = (first[a] * second[b] + first[b] * second[a]) * (weight if a == b else 2 * weight)
 
 
 def information_root(space: Space, covariance: Floats) -> Floats:
