@@ -5,10 +5,9 @@ import pytest
 
 import gaussgraph as gg
 from gaussgraph.graphs.chordal import perfect_order
-from gaussgraph.inference.inverse_information import DensePiece, information_factor
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.search.stepwise import unrestricted as stepwise_unrestricted
-from gaussgraph.search.stepwise.moves import Quadratic, likelihood_bounds
+from gaussgraph.search.stepwise.moves import Curvature, Quadratic, likelihood_bounds
 from gaussgraph.search.stepwise.problem import Objective
 from gaussgraph.search.stepwise.search import stepwise
 from gaussgraph.treatments.prepare import prepare
@@ -87,9 +86,8 @@ def test_bounds_hold_and_the_quadratic_model_gives_the_score_and_wald_tests():
         for i, j in pairs:
             rise = 2 * (gg.fit(data, toggled(pattern, (i, j))).log_likelihood - fit.log_likelihood)
             assert rise <= (-1 if pattern.locate(i, j) >= 0 else 1) * bounds[i, j] + 1e-4
-        piece = DensePiece.whole(fit._fitted.space, information_factor(fit._fitted.space, covariance))
         pairs = pairs[np.argsort(pattern.locate(*pairs.T))]
-        model = Quadratic.at(problem, piece, fit.entries, covariance, pairs)
+        model = Quadratic.at(problem, Curvature.at(pattern, fit.entries, covariance), fit.entries, covariance, pairs)
         statistics = np.sort(80 / 2 * model.vector**2 / np.abs(model.matrix.diagonal()))
         tests = np.concatenate((fit.add_tests()["statistic"], fit.drop_tests()["statistic"]))
         assert statistics == pytest.approx(np.sort(tests), rel=1e-4)
@@ -165,3 +163,32 @@ def test_limits(monkeypatch):
     monkeypatch.setattr(stepwise_unrestricted, "MOST_PARAMETERS", 8)
     with pytest.raises(gg.InputError, match="needs about 10"):
         run(dependent_rows(4, 30, 0), Pattern.complete(4).edges)
+
+
+def test_single_precision_gives_the_same_model(monkeypatch):
+    rows = gg.gallery.sample(gg.gallery.stiff(196, rng=0), 400, rng=0)
+    data = gg.Covariance(np.corrcoef(rows.T), 400, ddof=0)
+    fit = gg.fit(data, Pattern.from_matrix(gg.gallery.stiff(196, rng=0)))
+    pattern, problem = fit.graph.pattern, Objective(data.moments, 2.0, None, None)
+    pairs = np.vstack((np.arange(190)[:, None] + [0, 2], pattern.edges))
+
+    def ratios(dtype):
+        curvature = Curvature.at(pattern, fit.entries, fit.covariance())
+        assert curvature.lower.dtype == dtype
+        return Quadratic.at(problem, curvature, fit.entries, fit.covariance(), pairs).likelihood_ratios()
+
+    single = ratios(np.float32)
+    monkeypatch.setattr("gaussgraph.search.stepwise.moves._FEWEST_FOR_SINGLE", np.inf)
+    assert single == pytest.approx(ratios(np.float64), rel=1e-3, abs=1e-3)
+
+
+def test_a_large_search_reports_exact_criteria_and_no_close_call_helps_much():
+    rows = gg.gallery.sample(gg.gallery.lattice(169, rng=0), 300, rng=0)
+    fit = gg.learn(rows, method="stepwise")
+    trace, given = fit.trace_table(), gg.fit(rows, fit.graph, robust=False)
+    assert trace["criterion"][-1] == pytest.approx(given.bic, abs=1e-5) and (np.diff(trace["criterion"]) <= 0).all()
+    assert trace["edges"][-1] == len(fit.edges)
+    for tests, order in ((given.add_tests(), -1), (given.drop_tests(), 1)):
+        for k in np.argsort(order * tests["statistic"])[:8]:
+            other = toggled(fit.graph.pattern, (tests["source"][k], tests["target"][k]))
+            assert gg.fit(rows, other, robust=False).bic > given.bic - 0.05

@@ -50,7 +50,7 @@ def between_pairs(
     Without `right`, it is the upper triangle of `left` against itself, and the rest is not set.
     """
     i, j, k, l = (np.array(ends, np.int64) for ends in (*left, *(right or left)))
-    out, matrix = np.empty((len(i), len(k)), dtype), np.require(covariance, np.float64, "CW")
+    out, matrix = np.empty((len(i), len(k)), dtype), np.require(covariance, np.float64, ["C", "W"])
     _fill(matrix, i, j, k, l, right is None, out)
     return out
 

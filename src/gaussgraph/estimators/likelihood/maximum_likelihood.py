@@ -45,7 +45,7 @@ def maximum_likelihood(
     Parameters
     ----------
     start
-        Parameters near the answer. They are ignored unless they are positive definite and beat the usual start.
+        Parameters near the answer. They are ignored unless they are positive definite and fairly likely.
     tolerance
         A bound on the error of each K_ij relative to √(K_ii K_jj). Where W is so nearly singular that its own rounding
         moves K further, the error is within that.

@@ -35,8 +35,12 @@ def graph_start(pattern: Pattern, R: Floats, dof: int, offered: Floats | None, m
     if offered is None and moments is not None and pattern.size >= _LEAST_FOR_MOMENTS:
         small = pattern.size < _LEAST_FOR_SCORE_MATCHING
         offered = (_neighborhood_regressions if small else _rough_score_matching)(space, moments.standardized())
-        if offered[: pattern.p].max() < _MODEST_INFLATION and _loss(space, target, offered) < pattern.p:
-            return offered
+    if (
+        offered is not None
+        and offered[: pattern.p].max() < _MODEST_INFLATION
+        and _loss(space, target, offered) < pattern.p
+    ):
+        return np.array(offered, dtype=np.float64)
     return likeliest(space, target, clique_regressions(pattern, R, dof), offered)
 
 

@@ -1,7 +1,8 @@
 """Stepwise search over all graphs. The quadratic model proposes moves, and only a refitted likelihood accepts them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from math import erfc
 
 import numpy as np
@@ -11,23 +12,27 @@ from gaussgraph.errors import InputError, NotEstimableError
 from gaussgraph.estimators.fitted_covariance import definite_factor
 from gaussgraph.estimators.likelihood.covariance_sweeps import MOST_FOR_BRIEF_SWEEPS
 from gaussgraph.estimators.likelihood.maximum_likelihood import TOLERANCE, maximum_likelihood
-from gaussgraph.inference.inverse_information import MOST_PARAMETERS, DensePiece, information_factor
+from gaussgraph.inference.inverse_information import MOST_PARAMETERS
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.runtime.progress import task
-from gaussgraph.search.stepwise.moves import Quadratic, likelihood_bounds
-from gaussgraph.search.stepwise.plan import Planner
+from gaussgraph.search.stepwise.moves import Curvature, Quadratic, likelihood_bounds
+from gaussgraph.search.stepwise.plan import Planner, net
 from gaussgraph.search.stepwise.problem import NEGLIGIBLE, Objective, Optimum, Step
 
 EXHAUSTIVE = 12
 """Up to this many variables, a search in one direction takes exactly the best edge at every step."""
 
+_FEWEST_TO_SAVE = 400  # parameters; with fewer, a refit costs too little to be spared
 _FEWEST_MODELED, _MOST_MODELED = 300, 1500
+_FOR_DESCENT = 2  # pairs to model, for each that is expected to help or nearly
+_FOR_DETOURS = 5  # for each that its bound leaves open; with fewer, the stocks end at a higher criterion
 _DETOURS = 80
 _DETOUR_WORK = 5e9
 _MOST_DETOUR_ROUNDS = 20
 _MOST_REFITS = 30
+_CLOSE = 0.25  # of the error of the model, within which nearly all its errors fall
 _ROUGH_VALUE = 0.1  # the error in the criterion at which a refit is first judged
 
 
@@ -37,10 +42,12 @@ class _Memory:
 
     `tightness` is the last known ratio of each move's statistic to its bound. It changes slowly, and so ranks the
     moves before they are measured again. `detour_work` is what has been spent on escaping local minima.
+    `misses` says by how much the model was too hopeful about each set of moves that was refitted in vain.
     """
 
     tightness: Floats
     detour_work: float = 0.0
+    misses: dict[bytes, float] = field(default_factory=dict)
 
 
 def search_all_graphs(problem: Objective, start: Pattern) -> Optimum:
@@ -102,15 +109,17 @@ class _Survey:
         self.signs = np.where(joined.ravel()[self.keys], -1.0, 1.0)
         self.bounds = likelihood_bounds(problem, pattern, self.covariance).ravel()[self.keys]
         self.least = self.signs * (problem.penalty - self.bounds)
-        self.proved = True
+        self.proved, self.saves = True, pattern.size >= _FEWEST_TO_SAVE
         # About how far the quadratic model errs on a move that is a close call.
         self.error = problem.penalty * np.sqrt(problem.penalty / problem.moments.n) / 2
         # A fit with a Newton decrement λ is within nλ² of its least value.
         self.rough = (
             min(0.1, np.sqrt(_ROUGH_VALUE / problem.moments.n)) if pattern.p > MOST_FOR_BRIEF_SWEEPS else TOLERANCE
         )
-        space = Space(pattern)
-        self.piece = DensePiece.whole(space, information_factor(space, self.covariance))
+
+    @cached_property
+    def _curvature(self) -> Curvature:
+        return Curvature.at(self.point.pattern, self.theta, self.covariance)
 
     def improvements(self) -> Iterator[Optimum]:
         """Better graphs, from the cheapest way of finding one to the most thorough."""
@@ -120,24 +129,31 @@ class _Survey:
         if few and not self.problem.reversible:
             yield from self._best_single()
             return
-        modeled = self._promising()
-        yield from self._planned(modeled)
+        modeled = self._promising(_FOR_DESCENT * np.count_nonzero(self._expected < self.error))
+        yield from self._descents(modeled, planner := Planner(self._model(modeled)))
+        if self.problem.reversible and self.memory.detour_work < _DETOUR_WORK:
+            self.memory.detour_work += len(self.theta) ** 3 + _DETOUR_WORK / _MOST_DETOUR_ROUNDS
+            if len(wider := self._promising(_FOR_DETOURS * np.count_nonzero(self.least < 0))) > 1.25 * len(modeled):
+                modeled, planner = wider, Planner(self._model(wider))
+                yield from self._descents(modeled, planner)
+            yield from self._detours(modeled, planner)
         yield from self._best_single() if few else self._doubtful_singles()
         unseen = np.setdiff1d(np.flatnonzero(self.least < 0), modeled)
         for start in range(0, len(unseen), _FEWEST_MODELED):
             self._model(self._absent_first(unseen[start : start + _FEWEST_MODELED]))
-        if (self._expected()[unseen] < 0).any():
-            yield from self._planned(self._promising())
+        if (self._expected[unseen] < 0).any():
+            modeled = self._promising(0)
+            yield from self._descents(modeled, Planner(self._model(modeled)))
 
-    def _promising(self) -> Ints:
-        """The moves to model: about as many as the graph has parameters, which balances the two costs."""
-        return self._absent_first(
-            _least(self._expected(), int(np.clip(len(self.theta), _FEWEST_MODELED, _MOST_MODELED)))
-        )
+    def _promising(self, wanted: int | np.integer) -> Ints:
+        """The moves to model. More than the graph has parameters would cost more than its factor."""
+        count = np.clip(min(wanted, len(self.theta)), _FEWEST_MODELED, _MOST_MODELED)
+        return self._absent_first(_least(self._expected, int(count)))
 
     def _absent_first(self, chosen: Ints) -> Ints:
         return chosen[np.argsort(-self.signs[chosen], kind="stable")]
 
+    @cached_property
     def _expected(self) -> Floats:
         """The likely change in the criterion from each single move."""
         tightness = self.memory.tightness[self.keys]
@@ -148,22 +164,25 @@ class _Survey:
 
     def _model(self, chosen: Ints) -> Quadratic:
         pairs = np.column_stack(np.divmod(self.keys[chosen], self.point.pattern.p))
-        model = Quadratic.at(self.problem, self.piece, self.theta, self.covariance, pairs)
-        self.memory.tightness[self.keys[chosen]] = model.likelihood_ratios() / np.maximum(self.bounds[chosen], 1e-12)
+        model = Quadratic.at(self.problem, self._curvature, self.theta, self.covariance, pairs)
+        ratios = model.likelihood_ratios()
+        self.memory.tightness[self.keys[chosen]] = ratios / np.maximum(self.bounds[chosen], 1e-12)
+        self._expected[chosen] = self.signs[chosen] * (self.problem.penalty - ratios)
         return model
 
-    def _planned(self, modeled: Ints) -> Iterator[Optimum]:
-        """Try the model's whole descent, then ever shorter beginnings of it, and then its detours."""
-        planner = Planner(self._model(modeled))
+    def _descents(self, modeled: Ints, planner: Planner) -> Iterator[Optimum]:
+        """Try the model's whole descent, and then ever shorter beginnings of it."""
         moves = planner.descent()
         while moves:
-            trial = self._refit(self.point, self.keys[modeled[np.flatnonzero(np.bincount(moves) % 2)]])
-            if trial.value < self.point.value - NEGLIGIBLE:
-                yield trial
+            yield from self._each([(-np.inf, modeled[net(moves)])])
             moves = moves[: len(moves) // 2]
-        if self.problem.reversible and self.memory.detour_work < _DETOUR_WORK:
-            self.memory.detour_work += len(self.theta) ** 3 + _DETOUR_WORK / _MOST_DETOUR_ROUNDS
-            yield from self._each([modeled[list(moves)] for moves in planner.detours(_DETOURS, self.error)])
+
+    def _detours(self, modeled: Ints, planner: Planner) -> Iterator[Optimum]:
+        detours = planner.detours(_DETOURS, self.error)
+        proposals = [(change, modeled[list(moves)]) for change, moves in detours]
+        if self.saves and (moves := planner.together(detours, _CLOSE * self.error)):
+            proposals.insert(0, (-np.inf, modeled[list(moves)]))
+        yield from self._each(proposals)
 
     def _best_single(self) -> Iterator[Optimum]:
         """Branch and bound: refit in the order of the bounds, until none of the rest can win."""
@@ -179,30 +198,47 @@ class _Survey:
 
     def _doubtful_singles(self) -> Iterator[Optimum]:
         """Refit the closest calls that the bounds leave open."""
-        doubtful, expected = np.flatnonzero(self.least < 0), self._expected()
+        doubtful, expected = np.flatnonzero(self.least < 0), self._expected
         self.proved = len(doubtful) <= _MOST_REFITS
         if not self.proved:
-            doubtful = doubtful[expected[doubtful] < self.error]
-        yield from self._each(list(doubtful[np.argsort(expected[doubtful], kind="stable"), None]))
+            doubtful = doubtful[expected[doubtful] < self.error * (_CLOSE if self.saves else 1)]
+        order = doubtful[np.argsort(expected[doubtful], kind="stable")]
+        yield from self._each([(-np.inf if self.proved else expected[k], np.array([k])) for k in order])
 
-    def _each(self, proposals: list[Ints]) -> Iterator[Optimum]:
-        """Refit the proposals in turn, keeping each that helps."""
-        best, moved = self.point, np.zeros(len(self.keys), bool)
-        for chosen in proposals[:_MOST_REFITS]:
-            if not moved[chosen].any():
-                trial = self._refit(best, self.keys[chosen])
-                if trial.value < best.value - NEGLIGIBLE:
-                    best, moved[chosen] = trial, True
+    def _each(self, proposals: list[tuple[float, Ints]]) -> Iterator[Optimum]:
+        """Refit these moves in turn, keeping each that helps. One that failed must now be expected to do better."""
+        best, moved, misses, refits = self.point, np.zeros(len(self.keys), bool), self.memory.misses, 0
+        for expected, chosen in proposals:
+            name = np.sort(self.keys[chosen] * self.signs[chosen]).tobytes()
+            if refits == _MOST_REFITS or moved[chosen].any() or (name in misses and expected + misses[name] > 0):
+                continue
+            trial, refits = self._refit(best, self.keys[chosen], polish=False), refits + 1
+            if trial.value < best.value - NEGLIGIBLE:
+                best, moved[chosen] = trial, True
+            elif np.isfinite(expected):
+                misses[name] = trial.value - best.value - expected
         if best is not self.point:
-            yield best
+            try:
+                best = _fit(self.problem, best.pattern, best.theta) if self.rough > TOLERANCE else best
+            except NotEstimableError:
+                return
+            yield best._replace(steps=(*self.point.steps, Step(self.keys[moved], best.value)))
 
-    def _refit(self, point: Optimum, toggled: Ints) -> Optimum:
-        """The fit after toggling these pairs; of infinite value if it has no MLE, and rough if it is clearly worse."""
+    def _refit(self, point: Optimum, toggled: Ints, polish: bool = True) -> Optimum:
+        """The fit after toggling these pairs; of infinite value if it has no MLE.
+
+        It is rough if it is clearly worse, and without `polish` also if it is clearly better.
+        """
         assert point.theta is not None
         pattern = Pattern.from_keys(point.pattern.p, np.setxor1d(point.pattern.keys, toggled, assume_unique=True))
         try:
             found = _fit(self.problem, pattern, pattern.carry(point.pattern, point.theta), self.rough)
-            if self.rough > TOLERANCE and found.value < point.value + self.problem.moments.n * self.rough**2:
+            is_wanted = polish or found.value > point.value - NEGLIGIBLE
+            if (
+                self.rough > TOLERANCE
+                and is_wanted
+                and found.value < point.value + self.problem.moments.n * self.rough**2
+            ):
                 found = _fit(self.problem, pattern, found.theta)
         except NotEstimableError:
             return Optimum(pattern, np.inf, False)
