@@ -13,6 +13,9 @@ FIXED, MOVING, CALIBRATING = range(3)
 """What a sweep does to the graph: nothing; move it; or measure the ratios on it, given the prior for a law."""
 
 
+_VERTEX, _NEIGHBORS, _COUNT, _MEMBERS = range(4)
+
+
 class EdgePrior(NamedTuple):
     """The prior factor for the edge (i, j) is ``odds[i, j] / ratios[number of common neighbors]``.
 
@@ -26,13 +29,15 @@ class EdgePrior(NamedTuple):
     exchange: bool
     delta: float
     numbers: Floats  # room for the exchange step, shape (p + 1, p)
-    indices: Ints  # likewise, shape (3, p)
+    indices: Ints  # likewise, shape (p + 2, p + 3)
 
 
 def edge_prior(odds: Floats, ratios: Floats, table: Floats, exchange: bool, delta: float) -> EdgePrior:
     """An `EdgePrior` for one chain."""
     p = len(odds) * exchange
-    return EdgePrior(odds, ratios, table, exchange, float(delta), np.empty((p + 1, p)), np.empty((3, p), np.int64))
+    return EdgePrior(
+        odds, ratios, table, exchange, float(delta), np.empty((p + 1, p)), np.empty((p + 2, p + 3), np.int64)
+    )
 
 
 NO_PRIOR = edge_prior(np.empty((0, 0)), np.empty(0), np.empty(0), False, 3)
@@ -82,33 +87,32 @@ def exchange_accepts(joined: Bools, i: int, j: int, prior: EdgePrior, assumed: f
     proposed graph gives odds for the edge whose use in place of the ratio keeps detailed balance.
     """
     p, adding, delta = len(joined), not joined[i, j], prior.delta
-    sums, row = prior.numbers, prior.numbers[p]
-    order, families, members = prior.indices[0, : p - 2], prior.indices[1], prior.indices[2]
-    _eliminate_others(joined, i, j, order, families)
+    sums, row, plan = prior.numbers, prior.numbers[p], prior.indices
+    steps = _plan_draw(joined, i, j, plan)
     while True:
         for v in range(p):
-            for w in range(v):
+            for w in range(p):
                 sums[v, w] = 0.0
         allowance = 2 * rng.standard_exponential()
-        for v in order:
-            count, free = 0, 0
-            for w in range(p):
-                if families[v] >> w & 1:
-                    members[count] = w
-                    count += 1
-                    free += joined[v, w]
-            diagonal = np.sqrt(2 * rng.standard_gamma((delta + free) / 2))
-            for a in range(count):
-                w = members[a]
+        for step in range(steps):
+            v, diagonal = plan[step, _VERTEX], 0.0
+            for a in range(plan[step, _COUNT]):
+                w = plan[step, _MEMBERS + a]
                 if joined[v, w]:
                     row[a] = rng.standard_normal()
                 else:
+                    if not diagonal:
+                        diagonal = np.sqrt(2 * rng.standard_gamma((delta + plan[step, _NEIGHBORS]) / 2))
                     row[a] = -sums[max(v, w), min(v, w)] / diagonal
-                    allowance -= row[a] ** 2
+                    allowance -= row[a] * row[a]
+                    if allowance < 0:
+                        break
                 for b in range(a):
-                    sums[w, members[b]] += row[a] * row[b]
+                    sums[w, plan[step, _MEMBERS + b]] += row[a] * row[b]
             if allowance < 0:
                 break
+        if allowance < 0:
+            continue
         diagonal = np.sqrt(2 * rng.standard_gamma((delta + adding) / 2))
         square = (sums[max(i, j), min(i, j)] / diagonal) ** 2
         if allowance >= (0.0 if adding else square):
@@ -117,26 +121,35 @@ def exchange_accepts(joined: Bools, i: int, j: int, prior: EdgePrior, assumed: f
 
 
 @kernel(borrows=True)
-def _eliminate_others(joined: Bools, i: int, j: int, order: Ints, families: Ints) -> None:
-    """Write a minimum degree order of all vertices but i and j, and the later neighbors of each as bits."""
-    p = len(joined)
+def _plan_draw(joined: Bools, i: int, j: int, plan: Ints) -> int:
+    """Order all vertices but i and j by minimum degree, and count the rows of the Cholesky factor that must be drawn.
+
+    Each has a row of `plan`: its vertex, the number of its later neighbors, and the entries that have a part in a zero
+    of K or in K_ij. The last two rows hold each vertex's neighbors as bits, with the fill and without.
+    """
+    p, steps = len(joined), 0
     for v in range(p):
-        families[v] = 0
+        bits = 0
         for w in range(p):
-            families[v] |= np.int64(joined[v, w]) << w
+            bits |= np.int64(joined[v, w]) << w
+        bits &= ~(np.int64(v == i) << j | np.int64(v == j) << i)
+        plan[p, v] = plan[p + 1, v] = bits
     left = (1 << p) - 1 - (1 << i) - (1 << j)
-    for step in range(p - 2):
+    for _ in range(p - 2):
         best, least = 0, p
         for v in range(p):
-            if left >> v & 1:
-                degree, bits = 0, families[v]
-                while bits:
-                    bits &= bits - 1
-                    degree += 1
-                if degree < least:
-                    best, least = v, degree
-        order[step] = best
-        left -= 1 << best
+            degree, bits = 0, plan[p, v] if left >> v & 1 else (1 << p) - 1
+            while bits:
+                bits &= bits - 1
+                degree += 1
+            if degree < least:
+                best, least = v, degree
+        left, family, count, neighbors = left - (1 << best), plan[p, best], 0, 0
         for w in range(p):
-            if families[best] >> w & 1:
-                families[w] = (families[w] | families[best]) & ~(1 << w | 1 << best)
+            if family >> w & 1:
+                plan[p, w] = (plan[p, w] | family) & ~(1 << w | 1 << best)
+                plan[steps, _MEMBERS + count], neighbors = w, neighbors + joined[best, w]
+                count += not joined[best, w] or family & ~plan[p + 1, w] != 1 << w
+        plan[steps, _VERTEX], plan[steps, _NEIGHBORS], plan[steps, _COUNT] = best, neighbors, count
+        steps += count > 0
+    return steps
