@@ -23,7 +23,6 @@ from gaussgraph.files.frames import is_frame
 from gaussgraph.files.table import Table
 from gaussgraph.graphs.centralities import BRIDGES, MEASURES
 from gaussgraph.methods.groups.parts import Parts, pooled_matrices
-from gaussgraph.methods.groups.subjects import AcrossSubjects
 from gaussgraph.methods.learning import checked_factors
 from gaussgraph.methods.pairs import SPARSITY
 from gaussgraph.moments.covariance import Covariance
@@ -76,7 +75,7 @@ def compare_groups(
         The groups are the same people: the column that says who is who, or True if they stand in the same order.
     subject
         For many rows of each person or scan: the column that says whose they are. The tests are then across subjects.
-        Without `by`, each subject is a group.
+        Without `by`, each subject is a group. One with too few rows or a constant variable is left out, with a note.
     false_discovery_rate
         The expected share of false ones among the `differences`.
     permutations, centralities, rng
@@ -120,16 +119,19 @@ def compare_groups(
         labels, pooled, who = tuple(matrices), pooled_matrices(matrices), _Who(None, "rows")
     else:
         table, groups, who = _arranged(data, by, paired, subject, cluster, working_memory(memory))
-        options |= {"cluster": who.units or False, "memory": memory, "plan": Plan(tests=True, groups=groups)}
-        (pooled, _), matrices, labels = prepare_to_learn(table, **options), None, groups.labels
+        each_alone = by is None and subject is not None and who.design != "subjects"
+        plan = Plan(tests=True, groups=groups, groups_are_subjects=each_alone)
+        pooled, _ = prepare_to_learn(table, cluster=who.units or False, memory=memory, plan=plan, **options)
+        matrices, labels = None, pooled.about.origin.labels
     if len(pooled.names) < 2:
         raise InputError("A comparison of networks needs at least two variables.")
     with naming(pooled.names), serial_blas(pooled.is_small):
-        selection = default_search(pooled, sparsity=SPARSITY, factors=checked_factors(factors, None))
+        count = checked_factors(factors, None)
+        selection = default_search(pooled, sparsity=SPARSITY, factors=count)
         parts = Parts(labels, pooled, selection, list(matrices.values()) if matrices else None)
-        subjects = AcrossSubjects(parts, who.units.labels) if who.units and who.design == "subjects" else None
+        subjects = who.units.labels if who.units and who.design == "subjects" else None
         rule = false_discovery_rate, robust is None or robust, permutations, measures, random
-        return compared(parts, subjects, who.design, *rule)
+        return compared(parts, subjects, who.design, count is None, *rule)
 
 
 class _Who(NamedTuple):

@@ -56,14 +56,15 @@ class Contrasts(NamedTuple):
 
 
 def independent(z: Floats, variances: Floats, dof: Floats) -> Contrasts:
-    """Welch's test, for variances with each group's degrees of freedom.
+    """Welch's test, for variances with each group's degrees of freedom, which may differ by pair.
 
     A small group whose variance is low by chance would also raise the test's degrees of freedom, which doubles the far
     tail. So those are at most what equal spreads give.
     """
     count, shares = len(z), 1 / variances / (1 / variances).sum(axis=0)
-    even = ((1 - (dof + 1) / (dof + 1).sum()) ** 2 / dof).sum()
-    doubt = np.maximum(((1 - shares) ** 2 / dof[:, None]).sum(axis=0), even) / (count**2 - 1)
+    dof = dof.reshape(count, -1)
+    even = ((1 - (dof + 1) / (dof + 1).sum(axis=0)) ** 2 / dof).sum(axis=0)
+    doubt = np.maximum(((1 - shares) ** 2 / dof).sum(axis=0), even) / (count**2 - 1)
     ratio = heterogeneity(z, variances) / (count - 1) / (1 + 2 * (count - 2) * doubt)
     return Contrasts(z, variances, fdtrc(count - 1, 1 / (3 * doubt), ratio), 1 / (3 * doubt))
 

@@ -10,7 +10,8 @@ from gaussgraph.errors import inside
 from gaussgraph.inference.pair_inflation import FEWEST_UNITS
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.methods.groups import permutations as shuffling
-from gaussgraph.methods.groups.differences import AcrossRows, differences, own_selections
+from gaussgraph.methods.groups.differences import AcrossRows, Differences, differences, own_selections
+from gaussgraph.methods.groups.loadings import with_own_loadings
 from gaussgraph.methods.groups.parts import Parts
 from gaussgraph.methods.groups.subjects import AcrossSubjects
 from gaussgraph.methods.learning import fitted_on
@@ -20,6 +21,7 @@ from gaussgraph.results.fit import Fit
 from gaussgraph.results.group_comparison import GroupComparison, group_columns
 from gaussgraph.results.pair_sentences import group_methods
 
+_HINT = 0.25  # a q-value; with none as small, no difference calls for another account of the factors
 _MATRICES = (
     "Without the rows, the tests assume that they were normal. Likert items and heavy tails then raise false alarms: "
     "give the rows if you have them."
@@ -35,21 +37,30 @@ _FEW_UNITS = (
 
 def compared(
     parts: Parts,
-    subjects: AcrossSubjects | None,
+    subject_labels: tuple[Name, ...] | None,
     design: str,
+    chooses_factors: bool,
     rate: float,
     robust: bool,
     permutations: int,
     measures: Sequence[str],
     rng: np.random.Generator,
 ) -> GroupComparison:
-    rows = AcrossRows(parts, robust or parts.units is not None)
-    found, pooled = differences(parts, subjects or rows, rate), parts.pooled
+    def tested(parts: Parts) -> tuple[AcrossRows, AcrossSubjects | None, Differences]:
+        rows = AcrossRows(parts, robust or parts.units is not None)
+        subjects = None if subject_labels is None else AcrossSubjects(parts, subject_labels)
+        return rows, subjects, differences(parts, subjects or rows, rate)
+
+    (rows, subjects, found), pooled = tested(parts), parts.pooled
+    if (hints := found.q_values <= _HINT).any():
+        better = with_own_loadings(parts, Pattern(found.pairs.p, found.pairs.edges[hints]), chooses_factors)
+        if better is not parts:
+            parts, (rows, subjects, found) = better, tested(better)
     selections, fits = own_selections(parts, found, rate), []
     for g, (label, selection) in enumerate(zip(parts.labels, selections, strict=True)):
         with inside("group", label):
             fits.append(Fit(fitted_on(parts.to_fit(g), selection)))
-    p, graph = found.pairs.p, parts.selection.pattern
+    p, graph = found.pairs.p, parts.own.pattern
     kept = (
         (p <= ALL_PAIRS_UP_TO) | (found.q_values <= max(KEPT_BELOW, rate)) | (graph.locate(*found.pairs.edges.T) >= 0)
     )

@@ -62,7 +62,7 @@ def group_methods(parts: Parts, design: str, measured: bool, rate: float, permut
     sentences: list[Sentence] = [
         *seen_sentences(parts.pooled, "The tests used "),
         [f"We compared the Gaussian graphical models of {groups}", LAURITZEN, ", each in its own standard units"],
-        f"Each partial correlation was estimated in each group given {_NEIGHBORS}{_given(parts.selection.factors)}",
+        f"Each partial correlation was estimated in each group given {_NEIGHBORS}{_given(parts.own.factors)}",
         tests[design] + ", on Fisher's z scale",
         [
             f"The false discovery rate was controlled at {rate:g}",

@@ -29,6 +29,8 @@ class LatentSample(Sample):
     `weights` are as in `polychoric_correlations`.
     """
 
+    weighs_apart = True
+
     def __init__(self, about: About, rows: Rows, weights: Floats | None = None, latent: Polychoric | None = None):
         self.worth, self.weights = rows.worth, None if weights is None else weights / weights.mean()
         self.latent = latent or _correlations(about, rows.read(0, rows.n), self.weights)

@@ -175,11 +175,13 @@ class Sample(ABC):
         Its parent has been checked, so it need not be.
     is_shrunk
         Its moments are not those of its rows alone, so latent correlations cannot stand for them.
+    weighs_apart
+        Any survey weights enter its moments but not its `scores`.
     """
 
     given: "Sample | None" = None
     _proxy: tuple["Sample | None", Ints, tuple[str, ...]] | None = None
-    is_resample = is_shrunk = False
+    is_resample = is_shrunk = weighs_apart = False
 
     def __init__(self, about: About, sizes: Sizes, rows: Rows | None) -> None:
         self.about, self.names, self.sizes, self.rows = about, about.names, sizes, rows

@@ -16,7 +16,14 @@ from gaussgraph.treatments.views import row_names, rows_of, sample_of, some_rows
 FEWEST_IN_GROUP = 10
 """With fewer rows, a partial correlation given even one neighbor has an error of about 0.4."""
 
+SHORT, FLAT = f"fewer than {FEWEST_IN_GROUP} rows", "a variable that never changes"
 _FEWEST_VALUES = 5
+
+
+class SmallGroupsError(InputError):
+    """In the groups with these `labels`."""
+
+    labels: tuple[Name, ...] = ()
 
 
 def in_groups(sample: Sample, groups: Grouping) -> Sample:
@@ -35,13 +42,62 @@ def in_groups(sample: Sample, groups: Grouping) -> Sample:
     return sample
 
 
+def for_fit_subjects(sample: Sample, subjects: Grouping, treat: Callable[[Sample, Grouping], Sample]) -> Sample:
+    """``treat(sample, subjects)`` where each group is a subject. Those unfit to compare are named and left out."""
+    rows = rows_of(sample)
+    codes, unfit = subjects.codes[sample.about.origin.numbers_at(np.arange(rows.n))], dict[int, str]()
+    for k in range(len(subjects.labels)):
+        if len(places := np.flatnonzero(codes == k)) < FEWEST_IN_GROUP:
+            unfit[k] = SHORT
+        elif (~np.isnan(values := rows.take(places))).sum(axis=0).min() < _FEWEST_VALUES:
+            unfit[k] = f"fewer than {_FEWEST_VALUES} values of a variable"
+        elif is_flat(values):
+            unfit[k] = FLAT
+    while True:
+        some, kept = _without_subjects(sample, subjects, codes, unfit)
+        try:
+            return treat(some, kept)
+        except SmallGroupsError as error:  # repeats, and the first rows of a series, have gone
+            if not error.labels:
+                raise
+            unfit |= {subjects.labels.index(label): f"{SHORT} after the treatments" for label in error.labels}
+
+
+def _without_subjects(
+    sample: Sample, subjects: Grouping, codes: Ints, unfit: dict[int, str]
+) -> tuple[Sample, Grouping]:
+    if not unfit:
+        return sample, subjects
+    notes = subject_notes("Left out", [(subjects.labels[k], why) for k, why in unfit.items()])
+    if len(kept := np.delete(np.arange(len(subjects.labels)), list(unfit))) < 2:
+        raise InputError(f"A comparison needs at least two subjects, and {len(kept)} can be used. {' '.join(notes)}")
+    renumbered = np.where(np.isin(subjects.codes, kept), np.searchsorted(kept, subjects.codes), -1)
+    sample = some_rows(sample.about.noting(*notes), rows_of(sample), np.flatnonzero(~np.isin(codes, list(unfit))))
+    return sample, subjects._replace(codes=renumbered, labels=tuple(subjects.labels[k] for k in kept))
+
+
+def subject_notes(opening: str, unfit: list[tuple[Name, str]]) -> tuple[str, ...]:
+    """A sentence for each reason, from subjects and the reasons to leave them out."""
+    reasons = {why: [label for label, own in unfit if own == why] for _, why in unfit}
+    return tuple(
+        f"{opening} {counted(len(some), 'subject')} with {why}: {listing(some)}." for why, some in reasons.items()
+    )
+
+
+def is_flat(values: Floats) -> bool:
+    spread = np.fmax.reduce(values) - np.fmin.reduce(values)
+    return not (spread > 1e-9 * np.fmax.reduce(np.abs(values))).all()
+
+
 def check_sizes(sizes: Ints, labels: tuple[Name, ...]) -> None:
     if len(small := np.flatnonzero(sizes < FEWEST_IN_GROUP)):
         some = ", ".join(f"{listing([labels[g]])} has {sizes[g]:,}" for g in small[:5].tolist())
         more = f", and {counted(len(small) - 5, 'more group')} too few" * (len(small) > 5)
-        raise InputError(
+        error = SmallGroupsError(
             f"A group needs at least {FEWEST_IN_GROUP} rows, but {some}{more}. Join groups, or leave those rows out."
         )
+        error.labels = tuple(labels[g] for g in small)
+        raise error
 
 
 def each_group(sample: Sample, treat: Callable[[Sample], Sample]) -> Sample:

@@ -54,6 +54,8 @@ class Plan:
         Log-ratios leave out a column that is above zero in a smaller share of the rows. With None they keep all.
     tests, groups
         Tests of pairs follow; and the groups that they compare, which share every treatment.
+    groups_are_subjects
+        A group that cannot be compared is then left out, with a note.
     """
 
     adjust: Any = None
@@ -70,6 +72,7 @@ class Plan:
     prevalence: float | None = None
     tests: bool = False
     groups: Grouping | None = None
+    groups_are_subjects: bool = False
 
     def asking(self, robust: bool | None, by_default: bool, adjust: Any, cluster: Any, weights: Any) -> "Plan":
         """With the user's options. `by_default` is what ``robust=None`` means."""

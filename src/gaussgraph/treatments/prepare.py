@@ -21,6 +21,7 @@ from gaussgraph.samples.sources import as_table, working_memory
 from gaussgraph.treatments import compositions
 from gaussgraph.treatments.depths import at_one_depth, deepest
 from gaussgraph.treatments.design import Design, design_of
+from gaussgraph.treatments.groups import for_fit_subjects
 from gaussgraph.treatments.plan import Plan, treated
 from gaussgraph.treatments.redundant import informative_columns, is_named
 from gaussgraph.treatments.views import rows_of, sample_of, some_rows
@@ -100,6 +101,12 @@ def prepare(
                 "One row says nothing about covariances unless the mean is known. Add rows, or give mean=."
             )
         with serial_blas(sample.is_small):
+            if plan.groups and plan.groups_are_subjects:
+                return for_fit_subjects(
+                    sample,
+                    plan.groups,
+                    lambda some, kept: _composed(with_sizes(some), design, transform, replace(plan, groups=kept)),
+                )
             return _composed(with_sizes(sample), design, transform, plan)
 
 

@@ -3,20 +3,19 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gaussgraph.arrays import Floats
 from gaussgraph.errors import inside
-from gaussgraph.inference.contrasts import Contrasts, edge_weights, heterogeneity, independent
+from gaussgraph.inference.contrasts import Contrasts, edge_weights, independent
 from gaussgraph.inference.multiplicity import q_values
 from gaussgraph.inference.pair_inflation import FEWEST_UNITS, PairInflation
 from gaussgraph.inference.partials import Partials
 from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.methods.groups.fragility import guarded_variances
 from gaussgraph.methods.groups.parts import Parts
-from gaussgraph.methods.groups.permutations import row_labelings, row_networks
 from gaussgraph.methods.pair_rows import counted_effect
 from gaussgraph.methods.pairs import SPARSITY, pairs_that_matter
 from gaussgraph.moments.dependence import dependence_error
@@ -26,9 +25,7 @@ from gaussgraph.search.conditioning import Conditioning
 from gaussgraph.search.selection import Selection
 
 _NOTABLE = 0.05  # a pair with a larger p-value is no discovery, so it needs no variance of its own
-_TAILS = 2.0  # Fisher's z of few rows has about the tails of Student's t with that many times their degrees of freedom
-_TIED, _SUSPECT, _PROMISING = 0.6, 0.02, 0.3  # a partial correlation, a p-value and a q-value
-_SHUFFLES, _CLEARLY = 100, 1.3
+_TAILS = 2.0  # Fisher's z has about the tails of Student's t with that many times its regressions' degrees of freedom
 _OWN_EDGE = 2.58  # where a pair differs, a group has the edge if its own value passes this deviate, of 1%
 
 Test = Callable[[Pattern, Pattern], tuple[Contrasts, Floats]]
@@ -55,7 +52,8 @@ class AcrossRows:
         given = Conditioning(graph, pairs, min(direct.correlations.dof for direct in directs))
         own = [direct.discounted(given.estimates(direct.correlations), pairs.edges) for direct in directs]
         z, variances, deviates = Partials(*map(np.array, zip(*own, strict=True)))
-        dof = _TAILS * np.array([direct.correlations.dof for direct in directs])
+        neighbors = graph.degrees[pairs.edges].mean(axis=1)
+        dof = _TAILS * np.maximum([direct.correlations.dof - neighbors - 1 for direct in directs], 1)
         found = independent(z, variances, dof)
         if not self.measures:
             return found, deviates
@@ -65,27 +63,8 @@ class AcrossRows:
         )
         # Only shared units can make a difference surer than that of independent Gaussian rows.
         found = independent(z, variances * (factors if inflation.is_crossed else np.maximum(factors, 1)), dof)
-        ratios = self._fragility(pairs, found)
-        return independent(z, found.variances * ratios, dof) if (ratios > 1).any() else found, deviates
-
-    def _fragility(self, pairs: Pattern, found: Contrasts) -> Floats:
-        """How much more some pairs differ between shuffled groups than their variances say.
-
-        A variable that is nearly a copy of another may part from it in a few rows only. Which group those fall in then
-        decides its partial correlations, and no sandwich sees that.
-        """
-        is_tied, ratios = np.zeros(pairs.p, bool), np.ones(len(pairs.edges))
-        is_tied[pairs.edges[(np.abs(found.z) > np.arctanh(_TIED)).any(axis=0)]] = True
-        suspects = np.flatnonzero(is_tied[pairs.edges].any(axis=1) & (found.p_values < _SUSPECT))
-        if len(suspects) and _q_values(found, pairs.p)[suspects].min() < _PROMISING:
-            labelings = row_labelings(self.parts, np.random.default_rng(0))
-            values = row_networks(self.parts, Pattern(pairs.p, pairs.edges[suspects]))(
-                list(islice(labelings, 1, _SHUFFLES))
-            )
-            z, variances = np.arctanh(values).swapaxes(0, 1), found.variances[:, None, suspects]
-            seen = heterogeneity(z, variances).mean(axis=0) / (len(z) - 1)
-            ratios[suspects] = np.where(seen > _CLEARLY, seen, 1)
-        return ratios
+        variances = guarded_variances(self.parts, pairs, found, _q_values(found, pairs.p))
+        return independent(z, variances, dof) if (variances > found.variances).any() else found, deviates
 
     @property
     def has_units(self) -> bool:
@@ -105,7 +84,7 @@ class AcrossRows:
 
 def differences(parts: Parts, test: Test, rate: float) -> Differences:
     """Test each pair given its neighbors in the pooled graph or in any group's own."""
-    pooled = graph = parts.selection.pattern
+    pooled = graph = parts.own.pattern
     none = Pattern.empty(graph.p)
     for label, direct in zip(parts.labels, parts.directs, strict=True):
         options: dict[str, Any] = {"start": pooled, "discounts": direct.pairwise.discounts}
@@ -134,7 +113,7 @@ def own_selections(parts: Parts, found: Differences, rate: float) -> list[Select
 
     Pooling rows that differ makes edges nearby. Those go if no group shows them.
     """
-    shared, differs = parts.selection, found.q_values <= rate
+    shared, differs = parts.own, found.q_values <= rate
     sizes, keys = np.abs(found.deviates[:, differs]), found.pairs.keys[differs]
     is_near = np.isin(found.pairs.edges, found.pairs.edges[differs]).any(axis=1)
     is_mixed = is_near & (np.abs(found.contrasts.pooled_deviates) < _OWN_EDGE)

@@ -14,6 +14,7 @@ from gaussgraph.methods.pairs import ALL_PAIRS_UP_TO, Direct, rough_split
 from gaussgraph.moments.base import Moments
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.samples.complete import CompleteSample
+from gaussgraph.samples.groups import group_slices
 from gaussgraph.samples.sample import Sample
 from gaussgraph.search.selection import Selection
 from gaussgraph.treatments.groups import check_sizes, group_part, restored
@@ -28,12 +29,19 @@ class Parts:
     """The groups with these `labels`, and the `selection` from all of them together.
 
     `matrices` are the groups' samples if they came as covariances; else their rows are in `pooled`.
+    `apart` is the selection that was made with each group's own loadings, if the pooled one did not serve.
     """
 
     labels: tuple[Name, ...]
     pooled: Sample
     selection: Selection
     matrices: list[Sample] | None = None
+    apart: Selection | None = None
+
+    @property
+    def own(self) -> Selection:
+        """The graph and the number of factors of each group by itself."""
+        return self.apart or self.selection
 
     @property
     def searched(self) -> Sample:
@@ -58,10 +66,10 @@ class Parts:
             blurs = self.searched is not self.pooled and sample.sizes.n <= _FEW_RANKS
             with inside("group", label), naming(sample.names):
                 (group_part(self.pooled, g) if blurs else sample).check()
-                pairwise = sample.pairwise(self.selection.space, self.searched)
+                pairwise = sample.pairwise(self.own.space, self.searched)
                 if blurs and pairwise.moments.p <= ALL_PAIRS_UP_TO:
                     pairwise = pairwise._replace(moments=_blurred(pairwise.moments))
-                directs.append(Direct(pairwise, _refitted(self.selection, pairwise.moments)))
+                directs.append(Direct(pairwise, _refitted(self.own, pairwise.moments)))
         return directs
 
     def to_fit(self, group: int) -> Sample:
@@ -70,7 +78,13 @@ class Parts:
 
     @cached_property
     def rows(self) -> Floats:
-        return standard_rows(self.searched, self.whole.pairwise.moments)
+        """In each group's standard units. Their plain products are those under any survey weights."""
+        rows, about = standard_rows(self.searched, self.whole.pairwise.moments), self.searched.about
+        if self.searched.weighs_apart and (weights := about.origin.weights) is not None:
+            for part in group_slices(about):
+                rows[part] = (rows[part] - np.average(rows[part], 0, weights[part])) * np.sqrt(weights[part, None])
+                rows[part] /= np.sqrt(np.maximum((rows[part] ** 2).mean(axis=0), 1e-300))
+        return rows
 
     @property
     def groups(self) -> Ints:

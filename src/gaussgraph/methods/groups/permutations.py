@@ -16,18 +16,19 @@ from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.moments.routes import moments_for_fitting
 from gaussgraph.moments.rows import Rows
 from gaussgraph.runtime.progress import task
+from gaussgraph.samples.groups import group_slices
 from gaussgraph.samples.sample import Pairwise
 from gaussgraph.search.conditioning import Conditioning
 
 _DENSE_UP_TO = 200  # with more variables, the differences are those of the shared graph's edges
 _VALUES_PER_BATCH = 1 << 17
-_TIE, _RIDGE = 1e-9, 1e-6
+_TIE, _RIDGE, _STEP = 1e-9, 1e-6, 1e-3
 
 
 class Permuted(NamedTuple):
     """The observed values come first along the first axis, and then those of each permutation.
 
-    `largest` and `mean_square` are of the pairs' differences, scaled to the observed labeling's noise.
+    `largest` and `mean_square` are of the pairs' differences.
     Each of `measures` is labelings × groups × variables.
     """
 
@@ -54,15 +55,14 @@ def permuted(
     with task("Permuting", count + 1) as advance:
         for start in range(0, count + 1, step):
             values = networks(some := list(islice(labelings, size := min(step, count + 1 - start))))
-            noise = np.array([1.0 if subjects else _noise(labeling, sizes) for labeling in some])
+            values = values if subjects else _as_noisy(values, some, parts.groups, sizes)
             gaps, weights = np.ptp(values, axis=1), values[..., edges].reshape(size * len(parts.labels), len(edges))
             own = centralities(graph.p, graph.edges, weights, measures=measures)
             overall = gaps.max(axis=1, initial=0), (gaps**2).sum(axis=1) / max(gaps.shape[1], 1)
-            found.append((noise, *overall, *(own[name].reshape(size, -1, graph.p) for name in measures)))
+            found.append((*overall, *(own[name].reshape(size, -1, graph.p) for name in measures)))
             advance(size)
-    noise, largest, mean_square, *rest = map(np.concatenate, zip(*found, strict=True))
-    scale = noise[0] / noise
-    return Permuted(largest * np.sqrt(scale), mean_square * scale, dict(zip(measures, rest, strict=True)))
+    largest, mean_square, *rest = map(np.concatenate, zip(*found, strict=True))
+    return Permuted(largest, mean_square, dict(zip(measures, rest, strict=True)))
 
 
 def p_values(statistics: Floats) -> Floats:
@@ -85,9 +85,15 @@ def row_labelings(parts: Parts, rng: np.random.Generator) -> Iterator[Ints]:
     return _labelings(parts.groups, units, rng)
 
 
-def _noise(labeling: Ints, sizes: Floats) -> float:
-    """The variance of a difference, but for a constant: a group whose rows are of unequal `sizes` is worth fewer."""
-    return float((np.bincount(labeling, sizes**2) / np.bincount(labeling, sizes) ** 2).sum())
+def _as_noisy(networks: Floats, labelings: list[Ints], observed: Ints, sizes: Floats) -> Floats:
+    """The networks, moved from their mean until they have the noise of the `observed` labeling.
+
+    A group whose rows are of unequal `sizes`, by survey weights or heavy tails, is worth fewer. Shuffles hide that.
+    """
+    totals = np.array([np.bincount(labeling, sizes) for labeling in (observed, *labelings)])
+    noise = (np.array([np.bincount(labeling, sizes**2) for labeling in (observed, *labelings)]) / totals**2).sum(axis=1)
+    mean = (totals[1:, None] / sizes.sum()) @ networks
+    return networks + (networks - mean) * (np.sqrt(noise[0] / noise[1:]) - 1)[:, None, None]
 
 
 def _labelings(groups: Ints, units: Ints, rng: np.random.Generator) -> Iterator[Ints]:
@@ -114,6 +120,20 @@ def _subject_means(subjects: AcrossSubjects, graph: Pattern, pairs: Pattern) -> 
     return networks
 
 
+def _expected_correlations(parts: Parts) -> Floats:
+    """Those of each group's scores, if all have the latent correlations that fit these scores best.
+
+    It is one step of least squares from the pooled ones. Those weigh a group of coarse items like any other, and their
+    error would be in the observed difference but in no shuffled one.
+    """
+    pooled, rows = parts.whole.pairwise.moments.standardized().dense(), parts.rows
+    expected, less = (np.array([own.score_correlations(pooled - h) for own in parts.samples]) for h in (0, _STEP))
+    slopes, sizes = (expected - less) / _STEP, np.bincount(parts.groups)[:, None, None]
+    products = np.array([rows[part].T @ rows[part] for part in group_slices(parts.searched.about)])
+    information = np.maximum((sizes * slopes**2).sum(axis=0), 1)
+    return expected + slopes * (slopes * (products - sizes * expected)).sum(axis=0) / information
+
+
 def row_networks(parts: Parts, pairs: Pattern) -> Callable[[list[Ints]], Floats]:
     """Coarse items understate their latent correlations, and more in a group that crowds one end of a scale.
 
@@ -123,8 +143,7 @@ def row_networks(parts: Parts, pairs: Pattern) -> Callable[[list[Ints]], Floats]
     dof = min(direct.correlations.dof for direct in parts.directs)
     given, total, sizes = Conditioning(parts.selection.pattern, pairs, dof), None, np.bincount(parts.groups)
     if p <= _DENSE_UP_TO or parts.whole.pairwise.discounts is not None:
-        total, largest, pooled = rows.T @ rows, sizes.argmax(), parts.whole.pairwise.moments.standardized().dense()
-        expected = np.array([sample.score_correlations(pooled) for sample in parts.samples])
+        total, largest, expected = rows.T @ rows, sizes.argmax(), _expected_correlations(parts)
         # The ridge is for a rare answer that a shuffled group lacks.
         offsets = (np.average(expected, 0, sizes) - expected + _RIDGE * np.eye(p)).reshape(count, -1)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaussgraph.arrays import Floats, Ints, Name
-from gaussgraph.errors import InputError, counted, inside, listing
+from gaussgraph.errors import InputError, inside, listing
 from gaussgraph.inference.contrasts import Contrasts, across_subjects
 from gaussgraph.inference.partials import student_deviates
 from gaussgraph.linalg.pattern import Pattern
@@ -17,7 +17,7 @@ from gaussgraph.runtime.memory import require_memory
 from gaussgraph.runtime.progress import task
 from gaussgraph.samples.sample import Pairwise
 from gaussgraph.search.conditioning import Conditioning
-from gaussgraph.treatments.groups import FEWEST_IN_GROUP
+from gaussgraph.treatments.groups import FEWEST_IN_GROUP, FLAT, SHORT, is_flat, subject_notes
 
 FEWEST_SUBJECTS = 3
 
@@ -35,26 +35,21 @@ class AcrossSubjects:
 
     def __init__(self, parts: Parts, labels: tuple[Name, ...]) -> None:
         assert parts.units is not None
-        self.labels, self.cells, short, flat = labels, [], [], []
+        self.labels, self.cells, unfit = labels, [], []
         keys, values = parts.groups * len(labels) + parts.units, (given := parts.pooled.given or parts.pooled).scores()
         seen = given.about.origin
         assert seen.groups is not None and seen.clusters is not None
-        steady = {key for key, places in _places(seen.groups * len(labels) + seen.clusters) if _is_flat(values[places])}
+        steady = {key for key, places in _places(seen.groups * len(labels) + seen.clusters) if is_flat(values[places])}
         for key, places in _places(keys):
             group, subject = divmod(key, len(labels))
-            if len(places) < FEWEST_IN_GROUP + parts.selection.factors:
-                short.append(labels[subject])
+            if len(places) < FEWEST_IN_GROUP + parts.own.factors:
+                unfit.append((labels[subject], SHORT))
             elif key in steady:
-                flat.append(labels[subject])
+                unfit.append((labels[subject], FLAT))
             else:
                 moments = moments_for_fitting(Rows(parts.rows[places]))
-                self.cells.append(Cell(group, subject, Direct(Pairwise(moments), parts.selection)))
-        reasons = {f"fewer than {FEWEST_IN_GROUP} rows": short, "a variable that never changes": flat}
-        self.notes = tuple(
-            f"The tests leave out {counted(len(some), 'subject')} with {why}: {listing(some)}."
-            for why, some in reasons.items()
-            if some
-        )
+                self.cells.append(Cell(group, subject, Direct(Pairwise(moments), parts.own)))
+        self.notes = subject_notes("The tests leave out", unfit)
         self.groups, self.subjects = (np.array([cell[k] for cell in self.cells], np.int64) for k in range(2))
         sizes = np.bincount(self.groups, minlength=len(parts.labels))
         least = max(FEWEST_SUBJECTS, len(sizes) + 1 if len(set(self.subjects.tolist())) < len(self.cells) else 0)
@@ -84,8 +79,3 @@ class AcrossSubjects:
 def _places(keys: Ints) -> list[tuple[int, Ints]]:
     order = np.argsort(keys, kind="stable")
     return [(int(keys[some[0]]), some) for some in np.split(order, 1 + np.flatnonzero(np.diff(keys[order])))]
-
-
-def _is_flat(values: Floats) -> bool:
-    spread = np.fmax.reduce(values) - np.fmin.reduce(values)
-    return not (spread > 1e-9 * np.fmax.reduce(np.abs(values))).all()

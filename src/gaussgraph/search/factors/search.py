@@ -33,10 +33,10 @@ _EDGE, _SURCHARGE = 6.0, 2.0
 _QUICK_UP_TO, _FEW_MARGINAL = 500, 0.03
 _DECISIVE = 100.0
 _STRONG = 25.0  # an eigenvalue that no few edges stand for
-_MARGIN = 40.0  # in deviance, with one more for each variable
+MARGIN = 40.0  # in deviance, with one more for each variable
 
 
-class _State(NamedTuple):
+class State(NamedTuple):
     selection: Selection
     split: Split
     estimate: Estimate
@@ -62,7 +62,7 @@ def search_with_factors(
     factors = 0 if factors is None and is_noisy and p <= _QUICK_UP_TO else factors
     if factors == 0 and not closed:
         return search(moments)
-    share = _evidence_share(options.get("discounts"))
+    share = evidence_share(options.get("discounts"))
     first = NONE if factors == 0 else pilot(moments, share)
     if not (factors or first.count or closed):
         return search(moments)
@@ -88,13 +88,13 @@ def _given_factors(
     """From the pilot's `first` guess. The `plain` graph, if it is known, may still win."""
     p = moments.p
     correlations, free = moments.standardized(), 1 / moments.deviations if closed else None
-    chooser = _Chooser(search, correlations, free, moments.dof * share, first.starts or Starts(correlations))
+    chooser = Chooser(search, correlations, free, moments.dof * share, first.starts or Starts(correlations))
     state = chooser.pruned(max(factors or 0, first.count), first.components, factors)
     if factors is None and state.split.count:
         state = chooser.grown(state, most_automatic(p, moments.dof)) if p >= _SURE_FROM else state
         if plain or p < _SURE_FROM or state.split.strengths[0] < _STRONG:
             rival = chooser.without_factors(plain)
-            state = state if chooser.cost(state, 0) + _MARGIN + p < chooser.cost(rival, 0) else rival
+            state = state if chooser.cost(state, 0) + MARGIN + p < chooser.cost(rival, 0) else rival
             plain = rival.selection
     if factors is None and state.split.count > most_factors(
         p - closed, len(state.selection.pattern.edges) + closed, moments.dof
@@ -105,13 +105,13 @@ def _given_factors(
     return replace(state.selection, factors=state.split.count, closed=closed, guess=state.estimate)
 
 
-def _evidence_share(discounts: Floats | None) -> float:
+def evidence_share(discounts: Floats | None) -> float:
     """The part of the rows' evidence that a typical pair has."""
     return 1.0 if discounts is None else float(np.median(np.minimum(discounts, 1 / np.maximum(discounts, 1e-9))) or 1)
 
 
 @dataclass(frozen=True, eq=False)
-class _Chooser:
+class Chooser:
     """`n` is the evidence, in rows."""
 
     search: Callable[..., Selection]
@@ -120,17 +120,19 @@ class _Chooser:
     n: float
     starts: Starts
 
-    def found(self, count: int, near: Floats | None = None) -> _State:
+    def found(self, count: int, near: Floats | None = None) -> State:
         """The graph given this many factors, from a diagonal K."""
-        span = self.starts.beside(near, count + SPARE_VECTORS)
-        return self._rounds(Split.first(self.correlations, count, self.free, span))
+        return self._rounds(self.first(count, near))
 
-    def without_factors(self, known: Selection | None) -> _State:
+    def first(self, count: int, near: Floats | None = None) -> Split:
+        return Split.first(self.correlations, count, self.free, self.starts.beside(near, count + SPARE_VECTORS))
+
+    def without_factors(self, known: Selection | None) -> State:
         if self.free is not None:
             return self.found(0)
-        return self._fitted(known or self.search(self.correlations), Split.first(self.correlations, 0, None), 1)
+        return self.fitted(known or self.search(self.correlations), Split.first(self.correlations, 0, None), 1)
 
-    def pruned(self, count: int, near: Floats | None, wanted: int | None) -> _State:
+    def pruned(self, count: int, near: Floats | None, wanted: int | None) -> State:
         """From `count` factors, drop those that are a variable or that the graph can do without, down to `wanted`.
 
         Starting with too many keeps the slow modes of a stiff graph from taking a true factor's place.
@@ -140,7 +142,7 @@ class _Chooser:
         while (split := last.split).count > (wanted or 0) + (is_small and wanted is None):
             if wanted is None and not is_small and self._is_decisive(split):
                 break
-            last = self._fitted(last.selection, replace(split, loadings=split.loadings[:, :-1]), 2)
+            last = self.fitted(last.selection, replace(split, loadings=split.loadings[:, :-1]), 2)
             # Edges may do a weak factor's work, but the graph was chosen with the factor in their place.
             if is_small or (wanted is None and self.cost(last) > self.cost(state) and split.strengths[-1] < _STRONG):
                 last = self._rounds(last.split, last.selection, 1 + is_small)
@@ -154,7 +156,7 @@ class _Chooser:
             return state
         return self._rounds(state.split, state.selection)
 
-    def _without_hubs(self, state: _State, least: int) -> _State:
+    def _without_hubs(self, state: State, least: int) -> State:
         """A variable that tells the most about a factor takes its place, if no further edges are then needed."""
         split, p = state.split, self.correlations.p
         if split.count <= least:
@@ -173,7 +175,7 @@ class _Chooser:
             hubs = hubs[: len(hubs) // 2]
         return state
 
-    def grown(self, state: _State, most: int) -> _State:
+    def grown(self, state: State, most: int) -> State:
         """Try more factors while a direction stands out of the noise or the graph is crowded, and they pay."""
         noise = _ABOVE_NOISE * noise_edge(self.correlations.p, self.n)
         all_paid = state.selection.pattern.degrees.mean() > _CROWDED
@@ -184,7 +186,7 @@ class _Chooser:
             state, all_paid = trial, trial.split.count == tried
         return state
 
-    def cost(self, state: _State, surcharge: float = _SURCHARGE) -> float:
+    def cost(self, state: State, surcharge: float = _SURCHARGE) -> float:
         """Twice the length of a code for the data, in nats and less a constant; NaN if K was not factored.
 
         An edge costs its place among the pairs, or among a hub's, and its size. Under a normal prior of their own
@@ -202,13 +204,13 @@ class _Chooser:
             + loadings
         )
 
-    def _rounds(self, split: Split, start: Selection | None = None, most: int = _MOST_ROUNDS) -> _State:
+    def _rounds(self, split: Split, start: Selection | None = None, most: int = _MOST_ROUNDS) -> State:
         """Search and fit by turns, until the graph stays."""
         for _ in range(most):
             rest = split.less(split.loadings, split.count)
             selection = self.search(rest, start=start.pattern) if start else self.search(rest)
             changed = len(np.setxor1d(selection.pattern.keys, start.pattern.keys, True)) if start else np.inf
-            state = self._fitted(selection, split, 1 if self._is_decisive(split) else _TURNS)
+            state = self.fitted(selection, split, 1 if self._is_decisive(split) else _TURNS)
             if changed <= _SETTLED_SHARE * len(selection.pattern.edges):
                 break
             split, start = state.split, selection
@@ -218,9 +220,9 @@ class _Chooser:
         """Whether even the weakest factor is so strong that K hardly moves it."""
         return bool(split.count and split.strengths[-1] > _DECISIVE + 2 * noise_edge(self.correlations.p, self.n))
 
-    def _fitted(self, selection: Selection, split: Split, turns: int) -> _State:
+    def fitted(self, selection: Selection, split: Split, turns: int) -> State:
         space = Space(selection.pattern)
         try:
-            return _State(selection, *settle(split, space, affordable_solver(space.pattern), _ROUGH, turns))
+            return State(selection, *settle(split, space, affordable_solver(space.pattern), _ROUGH, turns))
         except NotEstimableError:  # too dense for so few rows; the final fit will say so if this graph is chosen
-            return _State(selection, split, Estimate(split.entries, False, np.inf, 0))
+            return State(selection, split, Estimate(split.entries, False, np.inf, 0))

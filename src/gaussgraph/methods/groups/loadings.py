@@ -1,0 +1,114 @@
+"""The number of hidden factors, and the graph given them, where each group has its own loadings.
+
+Pooled rows mix those loadings. That can hide a factor, which then shows as differences; or it counts one factor for
+each group, and a group's spare factors fit its network instead. So two steps take turns: each group removes its own
+factors, and the graph is searched in the mean of what they leave.
+"""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from gaussgraph.estimators.likelihood.factors import Split, most_factors
+from gaussgraph.linalg.pattern import Pattern
+from gaussgraph.methods.groups.parts import Parts
+from gaussgraph.methods.pairs import ALL_PAIRS_UP_TO, SPARSITY, rough_split
+from gaussgraph.moments.matrix import MatrixMoments
+from gaussgraph.search.calibrated.search import calibrated_search
+from gaussgraph.search.factors.pilot import Starts, most_automatic, pilot
+from gaussgraph.search.factors.search import MARGIN, Chooser, State, evidence_share
+from gaussgraph.search.selection import Selection
+
+_ROUNDS, _TURNS = 4, 3
+_SETTLED_SHARE = 0.05
+
+
+class _Joint(NamedTuple):
+    """One graph and number of factors, with the sum of the groups' costs under it."""
+
+    cost: float
+    selection: Selection
+
+
+def with_own_loadings(parts: Parts, differing: Pattern, chooses: bool) -> Parts:
+    """The parts under a model that serves the groups better than that of the pooled rows; else the same parts.
+
+    The pooled model may add the `differing` pairs, so that no factor is needed to stand for them. The number of factors
+    may change only if this `chooses`.
+    """
+    pooled, p = parts.selection, differing.p
+    moments = [direct.pairwise.moments for direct in parts.directs]
+    shares = [evidence_share(direct.pairwise.discounts) for direct in parts.directs]
+    most = most_automatic(p, min(own.dof for own in moments))
+    if p > ALL_PAIRS_UP_TO or not (chooses or pooled.factors):
+        return parts
+    if not pooled.factors and not (most and any(pilot(*own).count for own in zip(moments, shares, strict=True))):
+        return parts
+    groups = _Groups(parts, shares)
+    best = first = groups.kept(replace(pooled, pattern=pooled.pattern.widened(differing.keys)))
+    if pooled.factors and (trial := groups.found(pooled.factors)).cost < best.cost:
+        best = trial
+    for counts in (range(pooled.factors - 1, 0, -1), range(pooled.factors + 1, most + 1)) if chooses else ():
+        for count in counts:
+            if not (trial := groups.found(count)).cost + (MARGIN + p) * (count > pooled.factors) < best.cost:
+                break
+            best = trial
+        if best.selection.factors < pooled.factors:
+            break
+    if best is first:
+        return parts
+    own = replace(best.selection, notes=pooled.notes)
+    return replace(parts, selection=pooled if own.factors < pooled.factors else own, apart=own)
+
+
+class _Groups:
+    """Each group fits its own K and loadings, on one graph."""
+
+    def __init__(self, parts: Parts, shares: list[float]) -> None:
+        self.pooled, self.whole, none = parts.selection, parts.whole.pairwise, Pattern.empty(len(parts.pooled.names))
+        options = {"forced": none, "forbidden": none, "sparsity": SPARSITY, "discounts": self.whole.discounts}
+        self.search = partial(calibrated_search, **options)
+        self.moments = [direct.pairwise.moments for direct in parts.directs]
+        dofs = np.array([own.dof for own in self.moments])
+        self.weights, self.dof, self.choosers = dofs / dofs.sum(), int(dofs.min()), []
+        for own, n in zip(self.moments, self.whole.moments.dof * self.weights * shares, strict=True):
+            correlations, free = own.standardized(), 1 / own.deviations if self.pooled.closed else None
+            self.choosers.append(Chooser(self.search, correlations, free, n, Starts(correlations)))
+
+    def kept(self, selection: Selection) -> _Joint:
+        """For a graph that is given, with the factors of the pooled rows."""
+        guess = self.pooled.guess
+        splits = [rough_split(own, self.pooled, guess) for own in self.moments] if guess else self._first(0)
+        return self._joint(self._fitted(selection, splits))
+
+    def found(self, count: int) -> _Joint:
+        """Search and fit by turns, until the graph stays."""
+        splits, last, whole = self._first(count), None, self.whole.moments
+        for _ in range(_ROUNDS):
+            rest = np.average([split.rest.standardized().dense() for split in splits], 0, self.weights)
+            selection = self.search(MatrixMoments(rest, whole.n, whole.dof - count * len(splits)), start=last)
+            states, graph = self._fitted(selection, splits), selection.pattern
+            if last is not None and len(np.setxor1d(graph.keys, last.keys)) <= _SETTLED_SHARE * len(graph.edges):
+                break
+            splits, last = [state.split for state in states], graph
+        closed, joint = self.pooled.closed, self._joint(states)
+        is_identified = count <= most_factors(graph.p - closed, len(graph.edges) + closed, self.dof)
+        return joint if is_identified else joint._replace(cost=np.inf)
+
+    def _first(self, count: int) -> list[Split]:
+        return [chooser.first(count) for chooser in self.choosers]
+
+    def _fitted(self, selection: Selection, splits: list[Split]) -> list[State]:
+        turns = _TURNS if splits[0].count or self.pooled.closed else 1
+        return [chooser.fitted(selection, split, turns) for chooser, split in zip(self.choosers, splits, strict=True)]
+
+    def _joint(self, states: list[State]) -> _Joint:
+        cost = sum(chooser.cost(state, 0) for chooser, state in zip(self.choosers, states, strict=True))
+        selection, split, estimate = states[self.weights.argmax()]
+        if not np.isfinite(cost):  # some K could not be fitted, so the models cannot be compared
+            return _Joint(np.nan, selection)
+        theta = np.average([state.estimate.theta for state in states], 0, self.weights)
+        guess = replace(estimate, theta=theta, log_determinant=None)
+        return _Joint(cost, replace(selection, factors=split.count, closed=self.pooled.closed, guess=guess))
