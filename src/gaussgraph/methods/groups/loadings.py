@@ -15,14 +15,15 @@ from gaussgraph.estimators.likelihood.factors import Split, most_factors
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.methods.groups.parts import Parts
 from gaussgraph.methods.pairs import ALL_PAIRS_UP_TO, SPARSITY, rough_split
+from gaussgraph.moments.base import Moments
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.search.calibrated.search import calibrated_search
-from gaussgraph.search.factors.pilot import Starts, most_automatic, pilot
-from gaussgraph.search.factors.search import MARGIN, Chooser, State, evidence_share
+from gaussgraph.search.factors.pilot import Starts, most_automatic, noise_edge, pilot
+from gaussgraph.search.factors.search import ABOVE_NOISE, MARGIN, SETTLED_SHARE, Chooser, State, evidence_share
 from gaussgraph.search.selection import Selection
 
 _ROUNDS, _TURNS = 4, 3
-_SETTLED_SHARE = 0.05
+_OTHER_LOADINGS = 2.0  # the deviance that a loading gains by being a group's own; chance gives about one
 
 
 class _Joint(NamedTuple):
@@ -44,7 +45,7 @@ def with_own_loadings(parts: Parts, differing: Pattern, chooses: bool) -> Parts:
     most = most_automatic(p, min(own.dof for own in moments))
     if p > ALL_PAIRS_UP_TO or not (chooses or pooled.factors):
         return parts
-    if not pooled.factors and not (most and any(pilot(*own).count for own in zip(moments, shares, strict=True))):
+    if not any(_departs(own, share, pooled, most) for own, share in zip(moments, shares, strict=True)):
         return parts
     groups = _Groups(parts, shares)
     best = first = groups.kept(replace(pooled, pattern=pooled.pattern.widened(differing.keys)))
@@ -61,6 +62,21 @@ def with_own_loadings(parts: Parts, differing: Pattern, chooses: bool) -> Parts:
         return parts
     own = replace(best.selection, notes=pooled.notes)
     return replace(parts, selection=pooled if own.factors < pooled.factors else own, apart=own)
+
+
+def _departs(moments: Moments, share: float, pooled: Selection, most: int) -> bool:
+    """A quick look at whether a group has more factors than the pooled rows, or other loadings on them."""
+    if not pooled.factors or (guess := pooled.guess) is None or guess.loadings is None:
+        return bool(most and pilot(moments, share).count)
+    split, n, p = rough_split(moments, pooled, guess), moments.dof * share, moments.p
+    duals = pooled.pattern.matrix(guess.theta) @ guess.loadings
+    inner = np.eye(split.count) + duals.T @ guess.loadings
+    seen = duals.T @ split.less(split.loadings[:, :0]).multiplier(np.arange(p))(duals)
+    # What the pooled loadings and the group's own add to -2/n times the log-likelihood, beside the same K.
+    shared = np.linalg.slogdet(inner)[1] - np.linalg.solve(inner, seen).trace()
+    own = (1 - split.strengths + np.log(split.strengths)).sum()
+    has_more = split.count < most and split.values[split.count] > ABOVE_NOISE * noise_edge(p, n)
+    return bool(has_more or n * (shared - own) > _OTHER_LOADINGS * p * split.count)
 
 
 class _Groups:
@@ -90,7 +106,7 @@ class _Groups:
             rest = np.average([split.rest.standardized().dense() for split in splits], 0, self.weights)
             selection = self.search(MatrixMoments(rest, whole.n, whole.dof - count * len(splits)), start=last)
             states, graph = self._fitted(selection, splits), selection.pattern
-            if last is not None and len(np.setxor1d(graph.keys, last.keys)) <= _SETTLED_SHARE * len(graph.edges):
+            if last is not None and len(np.setxor1d(graph.keys, last.keys)) <= SETTLED_SHARE * len(graph.edges):
                 break
             splits, last = [state.split for state in states], graph
         closed, joint = self.pooled.closed, self._joint(states)

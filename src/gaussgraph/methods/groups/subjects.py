@@ -48,7 +48,7 @@ class AcrossSubjects:
                 unfit.append((labels[subject], FLAT))
             else:
                 moments = moments_for_fitting(Rows(parts.rows[places]))
-                self.cells.append(Cell(group, subject, Direct(Pairwise(moments), parts.own)))
+                self.cells.append(Cell(group, subject, Direct(Pairwise(moments), parts.directs[group].selection)))
         self.notes = subject_notes("The tests leave out", unfit)
         self.groups, self.subjects = (np.array([cell[k] for cell in self.cells], np.int64) for k in range(2))
         sizes = np.bincount(self.groups, minlength=len(parts.labels))

@@ -21,12 +21,12 @@ from gaussgraph.search.selection import Selection
 
 _MOST_ADDED = 5
 _MOST_ROUNDS = 5
-_SETTLED_SHARE = 0.05
+SETTLED_SHARE = 0.05
 _ROUGH, _TURNS = 0.02, 5
 _HUB_RATIO, _HUB_DEGREE = 4.0, 15  # a hub has that many times the usual share of the information on a factor
 _LEAST_HUB_SHARE = 0.15
 _SURE_FROM = 100  # variables: with as many, a strong factor needs no comparison with the plain graph
-_ABOVE_NOISE, _CROWDED = 1.15, 6.5
+ABOVE_NOISE, _CROWDED = 1.15, 6.5
 # An edge's cost beyond its odds: about 2 for its place and 4 for its size. Among numbers of factors the costs are
 # often nearly level, and a surcharge then picks the sparser graph.
 _EDGE, _SURCHARGE = 6.0, 2.0
@@ -170,14 +170,14 @@ class Chooser:
             others = np.linalg.svd(duals[hubs] * split.strengths**-0.5)[2][len(hubs) :].T
             trial = self._rounds(replace(split, loadings=split.loadings @ others))
             before, after = ((~np.isin(s.selection.pattern.edges, hubs).any(axis=1)).sum() for s in (state, trial))
-            if after <= before + _SETTLED_SHARE * max(before, p) and self.cost(trial, 0) < self.cost(state, 0) + p:
+            if after <= before + SETTLED_SHARE * max(before, p) and self.cost(trial, 0) < self.cost(state, 0) + p:
                 return self._without_hubs(trial, least)
             hubs = hubs[: len(hubs) // 2]
         return state
 
     def grown(self, state: State, most: int) -> State:
         """Try more factors while a direction stands out of the noise or the graph is crowded, and they pay."""
-        noise = _ABOVE_NOISE * noise_edge(self.correlations.p, self.n)
+        noise = ABOVE_NOISE * noise_edge(self.correlations.p, self.n)
         all_paid = state.selection.pattern.degrees.mean() > _CROWDED
         while 0 < (count := state.split.count) < most and (all_paid or state.split.values[count] > noise):
             trial = self.pruned(tried := min(2 * count + 2, count + _MOST_ADDED, most), state.split.vectors, None)
@@ -211,7 +211,7 @@ class Chooser:
             selection = self.search(rest, start=start.pattern) if start else self.search(rest)
             changed = len(np.setxor1d(selection.pattern.keys, start.pattern.keys, True)) if start else np.inf
             state = self.fitted(selection, split, 1 if self._is_decisive(split) else _TURNS)
-            if changed <= _SETTLED_SHARE * len(selection.pattern.edges):
+            if changed <= SETTLED_SHARE * len(selection.pattern.edges):
                 break
             split, start = state.split, selection
         return state
