@@ -161,7 +161,32 @@ def same_networks():
         loadings = rng.normal(0, 0.8, (2, x.shape[1]))
         return x + np.random.default_rng([len(x), rng.integers(1 << 30)]).standard_normal((len(x), 2)) @ loadings
 
+    def chain(rng, n, p=20):
+        K = np.eye(p) - 0.4 * (np.eye(p, k=1) + np.eye(p, k=-1))
+        return draw(K, n, rng) / np.sqrt(np.linalg.inv(K).diagonal())
+
+    def loaded(least):
+        return lambda rng: (
+            [chain(rng, 400) + rng.standard_normal((400, 1)) * rng.uniform(least, 1.5, 20) for _ in range(2)],
+            {},
+        )
+
+    def surveyed(rng):
+        weights = np.r_[np.exp(0.8 * rng.standard_normal(200)), np.ones(400)]
+        return chain(rng, 600), {"by": np.arange(600) < 200, "weights": weights}
+
+    def copied(rng):
+        x = chain(rng, 250, 12)
+        copy = x[:, 5] + 0.003 * rng.standard_normal(250)
+        copy[rng.choice(250, 3, False)] += rng.choice([-3, 3], 3)
+        return np.column_stack((x, copy)), {"by": np.arange(250) < 125}
+
     return {
+        "other loadings": loaded(0.3),
+        "other loadings, of either sign": loaded(-1.5),
+        "survey weights in the smaller": surveyed,
+        "10 rows and 500": lambda rng: ([chain(rng, 10), chain(rng, 500)], {}),
+        "a copy but for three rows": copied,
         "other means and units": two(lambda x, _: x, lambda x, rng: 5 + x * rng.uniform(0.2, 5, x.shape[1])),
         "heavy tails in the smaller": two(spoiled.t4, lambda x, _: x),
         "20% gaps in the smaller": two(lambda x, rng: spoiled.with_gaps(x, rng, 0.2), lambda x, _: x),
@@ -178,7 +203,7 @@ def same_networks():
     }
 
 
-def designs_(count=100):
+def designs_(count=200):
     header("One network, and", *TESTS)
     for title, make in same_networks().items():
         made = (make(np.random.default_rng(seed)) for seed in range(SEEDS[0], SEEDS[0] + count))

@@ -80,10 +80,7 @@ class PairInflation:
         """Each version of the sandwich over the Gaussian variance, and the relative variance of that estimate."""
         step, found = max(_VALUES_PER_STRIP // self.u.shape[1], 1), []
         for start in range(0, len(pairs), step):
-            x, y = (self.u[end] for end in pairs[start : start + step].T)
-            terms = x * y
-            r = terms.mean(axis=1, keepdims=True)
-            terms = (terms - r / 2 * (x * x + y * y)) / np.maximum(1 - r * r, 1e-12)
+            terms = influences(self.u, pairs[start : start + step])
             found.append([_sandwich(*version) for version in self._versions(terms)])
         ratios, noises = np.concatenate(found, axis=2).transpose(1, 0, 2)
         return np.maximum(ratios, _LEAST_RATIO), noises
@@ -101,6 +98,14 @@ class PairInflation:
             spread[g][:, self.cell_units[self.bounds[g] : self.bounds[g + 1]]] = part / self.sizes[g]
         scales = [expected / size**2 for (_, expected), size in zip(own, self.sizes, strict=True)]
         return [(spread[g] - spread[h], scales[g] + scales[h]) for g, h in combinations(range(len(own)), 2)]
+
+
+def influences(u: Floats, pairs: Ints) -> Floats:
+    """Pairs × rows: each row's pull on Fisher's z, from the residuals `u` (p × n) of unit variance."""
+    x, y = (u[end] for end in pairs.T)
+    terms = x * y
+    r = terms.mean(axis=1, keepdims=True)
+    return (terms - r / 2 * (x * x + y * y)) / np.maximum(1 - r * r, 1e-12)
 
 
 def some_absent(graph: Pattern, count: int) -> Ints:

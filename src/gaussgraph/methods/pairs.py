@@ -59,16 +59,24 @@ class Direct:
 
     def residuals(self, rows: Floats, graph: Pattern) -> Floats:
         """The residuals of standardized `rows`, given the factors and the neighbors in a `graph`. Shape (p, n)."""
-        columns = rows.T
-        if split := self._split:
-            K, L = split.pattern.matrix(split.entries), split.loadings
-            L = L if split.free is None else np.column_stack((L, 1e3 * split.free / np.linalg.norm(split.free)))
-            duals = K @ L
-            columns = columns - L @ np.linalg.solve(np.eye(L.shape[1]) + L.T @ duals, duals.T @ columns)
-            columns /= split.rest.deviations[:, None]
+        columns = self.less_factors(rows)
         if 2 * len(graph.edges) == graph.p * (graph.p - 1) and graph.p < self.correlations.dof:
             return np.linalg.solve(self.correlations.dense(), columns)
         return Screen(self.correlations, graph).regressions @ columns
+
+    def less_factors(self, rows: Floats, rng: np.random.Generator | None = None) -> Floats:
+        """Standardized `rows` less their expected factors, in new standard units. Shape (p, n).
+
+        With `rng` the factors are drawn from their law given each row, and what is left has the `correlations`.
+        """
+        if not (split := self._split):
+            return rows.T
+        K, L = split.pattern.matrix(split.entries), split.loadings
+        L = L if split.free is None else np.column_stack((L, 1e3 * split.free / np.linalg.norm(split.free)))
+        duals = K @ L
+        inner, evidence = np.eye(L.shape[1]) + L.T @ duals, duals.T @ rows.T
+        evidence += 0 if rng is None else np.linalg.cholesky(inner) @ rng.standard_normal(evidence.shape)
+        return (rows.T - L @ np.linalg.solve(inner, evidence)) / split.rest.deviations[:, None]
 
     @cached_property
     def _split(self) -> Split | None:

@@ -12,7 +12,7 @@ from gaussgraph.arrays import Floats, Ints
 from gaussgraph.inference.contrasts import Contrasts, heterogeneity
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.methods.groups.parts import Parts
-from gaussgraph.methods.groups.permutations import row_labelings, row_networks
+from gaussgraph.methods.groups.permutations import deck_of, row_labelings, row_networks
 from gaussgraph.methods.pairs import Direct
 from gaussgraph.moments.routes import moments_for_fitting
 from gaussgraph.moments.rows import Rows
@@ -42,7 +42,7 @@ def guarded_variances(parts: Parts, pairs: Pattern, found: Contrasts, q_values: 
 def _between_shuffles(parts: Parts, pairs: Pattern, variances: Floats) -> Floats:
     """How much more the pairs differ between shuffled groups than their variances say."""
     labelings = list(islice(row_labelings(parts, np.random.default_rng(0)), 1, _SHUFFLES))
-    z = np.arctanh(row_networks(parts, pairs)(labelings)).swapaxes(0, 1)
+    z = np.arctanh(row_networks(parts, deck_of(parts), pairs)(labelings)).swapaxes(0, 1)
     seen = heterogeneity(z, variances[:, None]).mean(axis=0) / (len(z) - 1)
     return np.where(seen > _CLEARLY, seen, 1)
 

@@ -17,12 +17,14 @@ from gaussgraph.methods.groups.parts import Parts
 from gaussgraph.methods.pairs import ALL_PAIRS_UP_TO, SPARSITY, rough_split
 from gaussgraph.moments.base import Moments
 from gaussgraph.moments.matrix import MatrixMoments
+from gaussgraph.samples.sample import Pairwise
 from gaussgraph.search.calibrated.search import calibrated_search
 from gaussgraph.search.factors.pilot import Starts, most_automatic, noise_edge, pilot
 from gaussgraph.search.factors.search import ABOVE_NOISE, MARGIN, SETTLED_SHARE, Chooser, State, evidence_share
 from gaussgraph.search.selection import Selection
 
 _ROUNDS, _TURNS = 4, 3
+_SURE = 2 * SPARSITY  # for one group's edges, so that many groups add none by chance
 _OTHER_LOADINGS = 2.0  # the deviance that a loading gains by being a group's own; chance gives about one
 
 
@@ -40,14 +42,10 @@ def with_own_loadings(parts: Parts, differing: Pattern, chooses: bool) -> Parts:
     may change only if this `chooses`.
     """
     pooled, p = parts.selection, differing.p
-    moments = [direct.pairwise.moments for direct in parts.directs]
-    shares = [evidence_share(direct.pairwise.discounts) for direct in parts.directs]
-    most = most_automatic(p, min(own.dof for own in moments))
-    if p > ALL_PAIRS_UP_TO or not (chooses or pooled.factors):
+    if p > ALL_PAIRS_UP_TO or not (chooses or pooled.factors) or not loadings_differ(parts):
         return parts
-    if not any(_departs(own, share, pooled, most) for own, share in zip(moments, shares, strict=True)):
-        return parts
-    groups = _Groups(parts, shares)
+    groups = _Groups(parts)
+    most = most_automatic(p, groups.dof)
     best = first = groups.kept(replace(pooled, pattern=pooled.pattern.widened(differing.keys)))
     if pooled.factors and (trial := groups.found(pooled.factors)).cost < best.cost:
         best = trial
@@ -64,10 +62,15 @@ def with_own_loadings(parts: Parts, differing: Pattern, chooses: bool) -> Parts:
     return replace(parts, selection=pooled if own.factors < pooled.factors else own, apart=own)
 
 
-def _departs(moments: Moments, share: float, pooled: Selection, most: int) -> bool:
-    """A quick look at whether a group has more factors than the pooled rows, or other loadings on them."""
+def loadings_differ(parts: Parts) -> bool:
+    """A quick look at whether some group has more factors than the groups' model, or other loadings on them."""
+    return any(_departs(direct.pairwise, parts.own) for direct in parts.directs)
+
+
+def _departs(pairwise: Pairwise, pooled: Selection) -> bool:
+    moments, share = pairwise.moments, evidence_share(pairwise.discounts)
     if not pooled.factors or (guess := pooled.guess) is None or guess.loadings is None:
-        return bool(most and pilot(moments, share).count)
+        return bool(pilot(moments, share).count)
     split, n, p = rough_split(moments, pooled, guess), moments.dof * share, moments.p
     duals = pooled.pattern.matrix(guess.theta) @ guess.loadings
     inner = np.eye(split.count) + duals.T @ guess.loadings
@@ -75,18 +78,22 @@ def _departs(moments: Moments, share: float, pooled: Selection, most: int) -> bo
     # What the pooled loadings and the group's own add to -2/n times the log-likelihood, beside the same K.
     shared = np.linalg.slogdet(inner)[1] - np.linalg.solve(inner, seen).trace()
     own = (1 - split.strengths + np.log(split.strengths)).sum()
-    has_more = split.count < most and split.values[split.count] > ABOVE_NOISE * noise_edge(p, n)
+    has_more = split.count < most_automatic(p, moments.dof) and split.values[split.count] > ABOVE_NOISE * noise_edge(
+        p, n
+    )
     return bool(has_more or n * (shared - own) > _OTHER_LOADINGS * p * split.count)
 
 
 class _Groups:
     """Each group fits its own K and loadings, on one graph."""
 
-    def __init__(self, parts: Parts, shares: list[float]) -> None:
+    def __init__(self, parts: Parts) -> None:
         self.pooled, self.whole, none = parts.selection, parts.whole.pairwise, Pattern.empty(len(parts.pooled.names))
         options = {"forced": none, "forbidden": none, "sparsity": SPARSITY, "discounts": self.whole.discounts}
         self.search = partial(calibrated_search, **options)
         self.moments = [direct.pairwise.moments for direct in parts.directs]
+        self.discounts = [direct.pairwise.discounts for direct in parts.directs]
+        shares = [evidence_share(own) for own in self.discounts]
         dofs = np.array([own.dof for own in self.moments])
         self.weights, self.dof, self.choosers = dofs / dofs.sum(), int(dofs.min()), []
         for own, n in zip(self.moments, self.whole.moments.dof * self.weights * shares, strict=True):
@@ -105,13 +112,23 @@ class _Groups:
         for _ in range(_ROUNDS):
             rest = np.average([split.rest.standardized().dense() for split in splits], 0, self.weights)
             selection = self.search(MatrixMoments(rest, whole.n, whole.dof - count * len(splits)), start=last)
-            states, graph = self._fitted(selection, splits), selection.pattern
+            graph = selection.pattern
+            for own in self._own_graphs(splits, graph):
+                graph = graph.widened(own.keys)
+            states = self._fitted(replace(selection, pattern=graph), splits)
             if last is not None and len(np.setxor1d(graph.keys, last.keys)) <= SETTLED_SHARE * len(graph.edges):
                 break
             splits, last = [state.split for state in states], graph
         closed, joint = self.pooled.closed, self._joint(states)
         is_identified = count <= most_factors(graph.p - closed, len(graph.edges) + closed, self.dof)
         return joint if is_identified else joint._replace(cost=np.inf)
+
+    def _own_graphs(self, splits: list[Split], start: Pattern) -> list[Pattern]:
+        """An edge of opposite signs cancels in the mean, and a factor would then stand for it."""
+        return [
+            self.search(split.less(split.loadings, split.count), start=start, sparsity=_SURE, discounts=own).pattern
+            for split, own in zip(splits, self.discounts, strict=True)
+        ]
 
     def _first(self, count: int) -> list[Split]:
         return [chooser.first(count) for chooser in self.choosers]

@@ -69,7 +69,7 @@ class Parts:
                 pairwise = sample.pairwise(self.own.space, self.searched)
                 if blurs and pairwise.moments.p <= ALL_PAIRS_UP_TO:
                     pairwise = pairwise._replace(moments=_blurred(pairwise.moments))
-                directs.append(Direct(pairwise, _refitted(self.own, pairwise.moments)))
+                directs.append(Direct(pairwise, refitted(self.own, pairwise.moments)))
         return directs
 
     def to_fit(self, group: int) -> Sample:
@@ -103,9 +103,13 @@ def _blurred(moments: Moments) -> Moments:
     return MatrixMoments(moments.dense() + np.diag(moments.variances) / moments.n**2, moments.n, moments.dof)
 
 
-def _refitted(selection: Selection, moments: Moments) -> Selection:
+def can_refit(selection: Selection, moments: Moments) -> bool:
+    return 0 < _ROWS_TO_REFIT * selection.factors <= moments.dof
+
+
+def refitted(selection: Selection, moments: Moments) -> Selection:
     """With other loadings, the same network is another K in standard units. So the pooled one is only a start."""
-    if not selection.factors or selection.guess is None or moments.dof < _ROWS_TO_REFIT * selection.factors:
+    if not can_refit(selection, moments) or selection.guess is None:
         return selection
     split = rough_split(moments, selection, selection.guess)
     return replace(selection, guess=settle(split, selection.space, None, _SETTLED, _TURNS)[1])

@@ -8,10 +8,13 @@ import numpy as np
 
 from gaussgraph.arrays import Floats, Ints
 from gaussgraph.graphs.centralities import centralities
+from gaussgraph.inference.pair_inflation import influences
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.methods.groups.parts import Parts
+from gaussgraph.methods.groups.loadings import loadings_differ
+from gaussgraph.methods.groups.parts import Parts, can_refit
 from gaussgraph.methods.groups.subjects import AcrossSubjects
 from gaussgraph.methods.pairs import Direct
+from gaussgraph.moments.base import Moments
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.moments.routes import moments_for_fitting
 from gaussgraph.moments.rows import Rows
@@ -19,6 +22,7 @@ from gaussgraph.runtime.progress import task
 from gaussgraph.samples.groups import group_slices
 from gaussgraph.samples.sample import Pairwise
 from gaussgraph.search.conditioning import Conditioning
+from gaussgraph.search.selection import Selection
 
 _DENSE_UP_TO = 200  # with more variables, the differences are those of the shared graph's edges
 _VALUES_PER_BATCH = 1 << 17
@@ -37,6 +41,25 @@ class Permuted(NamedTuple):
     measures: dict[str, Floats]
 
 
+class Deck(NamedTuple):
+    """The `rows` to shuffle, with their pooled correlations and whatever is still to be taken out of them."""
+
+    rows: Floats
+    whole: Moments
+    selection: Selection
+
+
+def deck_of(parts: Parts) -> Deck:
+    """Shuffles would mix loadings that differ, so each group then gives up its own factors first."""
+    if not (all(can_refit(parts.own, own.pairwise.moments) for own in parts.directs) and loadings_differ(parts)):
+        return Deck(parts.rows, parts.whole.pairwise.moments, parts.selection)
+    rng, places = np.random.default_rng(0), group_slices(parts.searched.about)
+    rows = np.vstack([own.less_factors(parts.rows[at], rng).T for own, at in zip(parts.directs, places, strict=True)])
+    for part in places:
+        rows[part] /= np.sqrt((rows[part] ** 2).mean(axis=0))
+    return Deck(rows, parts.whole.correlations, Selection(parts.selection.pattern, None))
+
+
 def permuted(
     parts: Parts, subjects: AcrossSubjects | None, measures: Sequence[str], count: int, rng: np.random.Generator
 ) -> Permuted:
@@ -48,14 +71,15 @@ def permuted(
             _labelings(subjects.groups, subjects.subjects, rng),
         )
     else:
-        networks, labelings = row_networks(parts, pairs), row_labelings(parts, rng)
-    sizes = np.ones(0) if subjects else (parts.rows**2).mean(axis=1)
+        deck = deck_of(parts)
+        networks, labelings = row_networks(parts, deck, pairs), row_labelings(parts, rng)
+        noise = _Noise(deck, parts.groups, pairs)
     edges, found = np.searchsorted(pairs.keys, graph.keys), []
     step = max(_VALUES_PER_BATCH // (len(parts.labels) * (len(pairs.edges) + graph.p)), 1)
     with task("Permuting", count + 1) as advance:
         for start in range(0, count + 1, step):
             values = networks(some := list(islice(labelings, size := min(step, count + 1 - start))))
-            values = values if subjects else _as_noisy(values, some, parts.groups, sizes)
+            values = values if subjects else noise.matched(values, some)
             gaps, weights = np.ptp(values, axis=1), values[..., edges].reshape(size * len(parts.labels), len(edges))
             own = centralities(graph.p, graph.edges, weights, measures=measures)
             overall = gaps.max(axis=1, initial=0), (gaps**2).sum(axis=1) / max(gaps.shape[1], 1)
@@ -85,15 +109,33 @@ def row_labelings(parts: Parts, rng: np.random.Generator) -> Iterator[Ints]:
     return _labelings(parts.groups, units, rng)
 
 
-def _as_noisy(networks: Floats, labelings: list[Ints], observed: Ints, sizes: Floats) -> Floats:
-    """The networks, moved from their mean until they have the noise of the `observed` labeling.
+class _Noise:
+    """How much the pairs vary between the groups of a labeling. Shuffles even out what makes one group noisier.
 
-    A group whose rows are of unequal `sizes`, by survey weights or heavy tails, is worth fewer. Shuffles hide that.
+    A group whose rows are of unequal sizes, by survey weights or heavy tails, is worth fewer. And its edges vary more
+    than its other pairs if its answers are rare, as at the floor of a scale.
     """
-    totals = np.array([np.bincount(labeling, sizes) for labeling in (observed, *labelings)])
-    noise = (np.array([np.bincount(labeling, sizes**2) for labeling in (observed, *labelings)]) / totals**2).sum(axis=1)
-    mean = (totals[1:, None] / sizes.sum()) @ networks
-    return networks + (networks - mean) * (np.sqrt(noise[0] / noise[1:]) - 1)[:, None, None]
+
+    def __init__(self, deck: Deck, observed: Ints, pairs: Pattern) -> None:
+        graph, self.sizes = deck.selection.pattern, (deck.rows**2).mean(axis=1)
+        self.kinds, self.squares = 1 * (graph.locate(*pairs.edges.T) >= 0), [self.sizes**2]
+        if len(graph.edges):
+            u = Direct(Pairwise(moments_for_fitting(Rows(deck.rows))), deck.selection).residuals(deck.rows, graph)
+            some = graph.edges[:: -(-len(graph.edges) // graph.p)]  # no more values than the rows have
+            pulls = influences(u / np.sqrt((u**2).mean(axis=1, keepdims=True)), some) ** 2
+            self.squares.append((pulls / np.maximum(pulls.mean(axis=1, keepdims=True), 1e-300)).mean(axis=0))
+        self.observed = self._of(observed)[1]
+
+    def matched(self, networks: Floats, labelings: list[Ints]) -> Floats:
+        """The networks, moved from their mean until they have the noise of the observed labeling."""
+        totals, noises = map(np.array, zip(*map(self._of, labelings), strict=True))
+        mean = (totals[:, None] / self.sizes.sum()) @ networks
+        return networks + (networks - mean) * (np.sqrt(self.observed / noises) - 1)[:, None, self.kinds]
+
+    def _of(self, labeling: Ints) -> tuple[Floats, Floats]:
+        """Each group's weight; and but for a constant, the variance of a difference off the graph and on it."""
+        totals = np.bincount(labeling, self.sizes)
+        return totals, np.array([np.bincount(labeling, own) @ totals**-2 for own in self.squares])
 
 
 def _labelings(groups: Ints, units: Ints, rng: np.random.Generator) -> Iterator[Ints]:
@@ -120,13 +162,13 @@ def _subject_means(subjects: AcrossSubjects, graph: Pattern, pairs: Pattern) -> 
     return networks
 
 
-def _expected_correlations(parts: Parts) -> Floats:
+def _expected_correlations(parts: Parts, deck: Deck) -> Floats:
     """Those of each group's scores, if all have the latent correlations that fit these scores best.
 
     It is one step of least squares from the pooled ones. Those weigh a group of coarse items like any other, and their
     error would be in the observed difference but in no shuffled one.
     """
-    pooled, rows = parts.whole.pairwise.moments.standardized().dense(), parts.rows
+    pooled, rows = deck.whole.standardized().dense(), deck.rows
     expected, less = (np.array([own.score_correlations(pooled - h) for own in parts.samples]) for h in (0, _STEP))
     slopes, sizes = (expected - less) / _STEP, np.bincount(parts.groups)[:, None, None]
     products = np.array([rows[part].T @ rows[part] for part in group_slices(parts.searched.about)])
@@ -134,16 +176,16 @@ def _expected_correlations(parts: Parts) -> Floats:
     return expected + slopes * (slopes * (products - sizes * expected)).sum(axis=0) / information
 
 
-def row_networks(parts: Parts, pairs: Pattern) -> Callable[[list[Ints]], Floats]:
+def row_networks(parts: Parts, deck: Deck, pairs: Pattern) -> Callable[[list[Ints]], Floats]:
     """Coarse items understate their latent correlations, and more in a group that crowds one end of a scale.
 
     Each row carries its group's departure from the mean understatement, so that this makes no difference of its own.
     """
-    count, p, rows = len(parts.labels), pairs.p, parts.rows
+    count, p, rows = len(parts.labels), pairs.p, deck.rows
     dof = min(direct.correlations.dof for direct in parts.directs)
     given, total, sizes = Conditioning(parts.selection.pattern, pairs, dof), None, np.bincount(parts.groups)
     if p <= _DENSE_UP_TO or parts.whole.pairwise.discounts is not None:
-        total, largest, expected = rows.T @ rows, sizes.argmax(), _expected_correlations(parts)
+        total, largest, expected = rows.T @ rows, sizes.argmax(), _expected_correlations(parts, deck)
         # The ridge is for a rare answer that a shuffled group lacks.
         offsets = (np.average(expected, 0, sizes) - expected + _RIDGE * np.eye(p)).reshape(count, -1)
 
@@ -163,7 +205,7 @@ def row_networks(parts: Parts, pairs: Pattern) -> Callable[[list[Ints]], Floats]
     def networks(labelings: list[Ints]) -> Floats:
         ends, dofs = np.empty((len(labelings) * count, len(pairs.edges), 2, 4)), np.empty((len(labelings) * count, 1))
         for k, part in enumerate(part for labeling in labelings for part in covariances(labeling)):
-            correlations = Direct(part, parts.selection).correlations
+            correlations = Direct(part, deck.selection).correlations
             ends[k], dofs[k] = given.ends(correlations), correlations.dof
         return given.joined(ends, dofs).values.reshape(len(labelings), count, -1)
 

@@ -9,7 +9,8 @@ from gaussgraph.errors import InputError, inside, listing
 from gaussgraph.inference.contrasts import Contrasts, across_subjects
 from gaussgraph.inference.partials import student_deviates
 from gaussgraph.linalg.pattern import Pattern
-from gaussgraph.methods.groups.parts import Parts
+from gaussgraph.methods.groups.loadings import loadings_differ
+from gaussgraph.methods.groups.parts import Parts, refitted
 from gaussgraph.methods.pairs import Direct
 from gaussgraph.moments.routes import moments_for_fitting
 from gaussgraph.moments.rows import Rows
@@ -40,6 +41,8 @@ class AcrossSubjects:
         seen = given.about.origin
         assert seen.groups is not None and seen.clusters is not None
         steady = {key for key, places in _places(seen.groups * len(labels) + seen.clusters) if is_flat(values[places])}
+        # A group's K would give all its subjects the same error, so each fits its own if the pooled one cannot serve.
+        refits = parts.own.factors and loadings_differ(parts)
         for key, places in _places(keys):
             group, subject = divmod(key, len(labels))
             if len(places) < FEWEST_IN_GROUP + parts.own.factors:
@@ -48,7 +51,8 @@ class AcrossSubjects:
                 unfit.append((labels[subject], FLAT))
             else:
                 moments = moments_for_fitting(Rows(parts.rows[places]))
-                self.cells.append(Cell(group, subject, Direct(Pairwise(moments), parts.directs[group].selection)))
+                chosen = refitted(parts.directs[group].selection, moments) if refits else parts.own
+                self.cells.append(Cell(group, subject, Direct(Pairwise(moments), chosen)))
         self.notes = subject_notes("The tests leave out", unfit)
         self.groups, self.subjects = (np.array([cell[k] for cell in self.cells], np.int64) for k in range(2))
         sizes = np.bincount(self.groups, minlength=len(parts.labels))
