@@ -15,7 +15,6 @@ from gaussgraph.estimators.likelihood.factors import Split, most_factors
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.methods.groups.parts import Parts
 from gaussgraph.methods.pairs import ALL_PAIRS_UP_TO, SPARSITY, rough_split
-from gaussgraph.moments.base import Moments
 from gaussgraph.moments.matrix import MatrixMoments
 from gaussgraph.samples.sample import Pairwise
 from gaussgraph.search.calibrated.search import calibrated_search
@@ -89,8 +88,9 @@ class _Groups:
 
     def __init__(self, parts: Parts) -> None:
         self.pooled, self.whole, none = parts.selection, parts.whole.pairwise, Pattern.empty(len(parts.pooled.names))
-        options = {"forced": none, "forbidden": none, "sparsity": SPARSITY, "discounts": self.whole.discounts}
-        self.search = partial(calibrated_search, **options)
+        self.search = partial(
+            calibrated_search, forced=none, forbidden=none, sparsity=SPARSITY, discounts=self.whole.discounts
+        )
         self.moments = [direct.pairwise.moments for direct in parts.directs]
         self.discounts = [direct.pairwise.discounts for direct in parts.directs]
         shares = [evidence_share(own) for own in self.discounts]

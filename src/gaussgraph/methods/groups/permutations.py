@@ -134,7 +134,7 @@ class _Noise:
 
     def _of(self, labeling: Ints) -> tuple[Floats, Floats]:
         """Each group's weight; and but for a constant, the variance of a difference off the graph and on it."""
-        totals = np.bincount(labeling, self.sizes)
+        totals = np.bincount(labeling, self.sizes).astype(float)
         return totals, np.array([np.bincount(labeling, own) @ totals**-2 for own in self.squares])
 
 
