@@ -75,6 +75,13 @@ def test_a_copy_that_parts_in_three_rows_of_one_group_is_no_difference():
     assert (3, 6) in gg.compare_groups(np.c_[x, x[:, 3] + np.where(by, 0.5, 0.003) * noise], by=by).differences
 
 
+def test_a_copy_that_is_exact_but_for_three_rows_is_compared():
+    x = chain(200, np.random.default_rng(0), 6)
+    copy = x[:, 3] + np.bincount([1, 2, 150], [3, -3, 0.05], 200)
+    both = gg.compare_groups(np.c_[x, copy], by=np.arange(200) < 100)
+    assert not both.differences and (3, 6) in both.shared.edges
+
+
 def test_subjects_alone_who_cannot_be_compared_are_left_out():
     rng = np.random.default_rng(0)
     scans = [spoiled.series(chain(n, rng, 4), 0.7) for n in (5, 150, 40, 150, 40, 10)]

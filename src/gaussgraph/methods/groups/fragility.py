@@ -23,7 +23,7 @@ _TIED, _SUSPECT, _PROMISING = 0.6, 0.02, 0.3  # a partial correlation, a p-value
 _SHUFFLES, _CLEARLY = 100, 1.3
 _FAR = 7.5  # times the median size of a residual: five deviations of a normal one
 _FEW = 10  # rows; more fall into one of two equal groups in under 0.1% of splits
-_FAINT = 1e-3  # the scale left to a row that is set aside, so that a copy does not become exact
+_JITTER = 1e-3  # in standard units; without it, equal ranks or the rest of a copy would be collinear
 
 
 def guarded_variances(parts: Parts, pairs: Pattern, found: Contrasts, q_values: Floats) -> Floats:
@@ -59,12 +59,14 @@ def _shifts(parts: Parts, group: int, pairs: Pattern, tied: Ints) -> Floats:
     if not is_far.any():
         return shifts
     given = Conditioning(graph, pairs, direct.correlations.dof)
+    jitter = _JITTER * np.random.default_rng(0).standard_normal(rows.shape)
 
     def z(values: Floats) -> Floats:
-        return given.estimates(Direct(Pairwise(moments_for_fitting(Rows(values))), direct.selection).correlations).z
+        moments = moments_for_fitting(Rows(values + jitter))
+        return given.estimates(Direct(Pairwise(moments), direct.selection).correlations).z
 
     whole = z(rows)
     for k in np.flatnonzero(is_far.any(axis=1)):
-        calm = (rows - rows[~is_far[k]].mean(axis=0)) * np.where(is_far[k], _FAINT, 1)[:, None]
+        calm = (rows - rows[~is_far[k]].mean(axis=0)) * ~is_far[k, :, None]
         shifts = np.maximum(shifts, np.abs(z(calm) - whole) * (pairs.edges == tied[k]).any(axis=1))
     return shifts
