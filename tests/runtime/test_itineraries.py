@@ -13,8 +13,8 @@ import pytest
 from numba.core.sigutils import normalize_signature
 
 import gaussgraph as gg
-from gaussgraph.runtime import ahead
-from gaussgraph.runtime.compiled import Steering, expect
+from gaussgraph.runtime import ahead, links
+from gaussgraph.runtime.compiled import Kernel, Steering, expect
 
 
 def drawn(K, n):
@@ -60,6 +60,15 @@ def contiguous(match):
     return f"{match[1]}[{':, ' * (int(match[2]) - 1)}::1]"
 
 
+def is_steering(name):
+    return isinstance(kernel_of(name), Steering)
+
+
+def length(kernel):
+    callees = [value for value in kernel._globals.values() if isinstance(value, Kernel)]
+    return len(kernel.function.__code__.co_code) + sum(map(length, callees))
+
+
 def walk(job):
     """Run a job in a process that has met no kernel, and print those that it meets, with their types."""
     make, call = JOBS[job]
@@ -67,8 +76,15 @@ def walk(job):
     ahead.meet = lambda name, _: met.setdefault(name)
     expect(np.inf)
     call(*arguments)
-    plain = [name for name in met if not isinstance(kernel_of(name), Steering)]
-    print(json.dumps({name: [*map(spelled, kernel_of(name).dispatcher.signatures)] for name in plain}))
+    names, linked = list(met), [kernel for kernel, _ in links._linked.values()]
+    # Steering needs all of its kernels at once, so the longest should begin first.
+    places = [k for k, name in enumerate(names) if kernel_of(name) in linked and any(map(is_steering, names[:k]))]
+    for k, name in zip(
+        places, sorted((names[k] for k in places), key=lambda name: -length(kernel_of(name))), strict=True
+    ):
+        names[k] = name
+    types = {name: [] if is_steering(name) else kernel_of(name).dispatcher.signatures for name in names}
+    print(json.dumps({name: [*map(spelled, kinds)] for name, kinds in types.items()}))
 
 
 def itinerary(job):
@@ -82,7 +98,8 @@ LISTED = json.loads(ahead.ITINERARIES.read_text())
 def test_every_entry_suits_a_kernel():
     assert list(LISTED["jobs"]) == list(JOBS)
     for name in set().union(*LISTED["jobs"].values()):
-        for text in LISTED["signatures"][name]:
+        assert is_steering(name) or LISTED["signatures"][name]
+        for text in LISTED["signatures"].get(name, ()):
             assert len(normalize_signature(text)[0]) == len(signature(kernel_of(name).function).parameters), name
 
 
@@ -90,16 +107,14 @@ def test_every_entry_suits_a_kernel():
 def test_an_itinerary_is_current(job):
     """A few kernels may differ, since routes depend on rounding."""
     met, listed = itinerary(job), LISTED["jobs"][job]
-    unforeseen = [
-        name for name, kinds in met.items() if name not in listed or kinds[0] not in LISTED["signatures"][name]
-    ]
-    assert len(unforeseen) + len(set(listed) - set(met)) <= 3, __doc__
+    others = [name for name, kinds in met.items() if kinds and kinds[0] not in LISTED["signatures"].get(name, ())]
+    assert len(set(listed) ^ set(met) | set(others)) <= 3, __doc__
 
 
 if __name__ == "__main__":
     routes, signatures = {job: itinerary(job) for job in JOBS}, {}
     for route in routes.values():
-        signatures = route | signatures
+        signatures = {name: kinds for name, kinds in route.items() if kinds} | signatures
     listed = {
         "jobs": {job: list(route) for job, route in routes.items()},
         "signatures": dict(sorted(signatures.items())),

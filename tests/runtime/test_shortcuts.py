@@ -1,6 +1,7 @@
 """Kernels give the same answers with or without numba's private means, and numba is left as it was found."""
 
 import gc
+from contextlib import nullcontext
 from unittest.mock import Mock
 
 import numba
@@ -86,3 +87,36 @@ def test_the_users_own_functions_compile_afterward(define):
     define()["job"](np.ones(2))
     assert numba.njit(lambda n: np.ones(n, np.int16).sum())(3) == 3
     assert numba.cfunc("int64(int64)")(lambda n: len(np.ones(n, np.int16))).ctypes(4) == 4
+
+
+def test_a_shortcut_that_fails_is_done_without(define, monkeypatch):
+    monkeypatch.setattr("gaussgraph.runtime.lowering._form", Mock(side_effect=KeyError))
+    assert define()["job"](np.arange(1.0, 4)) == 27
+
+
+@pytest.mark.parametrize("dtype", [np.bool_, np.uint16, np.float32])
+def test_the_short_forms_mean_what_python_does(dtype, define, monkeypatch):
+    @kernel
+    def shuffle(cube, strided, places, start, stop):
+        total, again = 0.0, range(start, stop)
+        for i in range(start, stop):
+            for j in range(len(places)):
+                place = places[j]
+                cube[i, place, np.uint64(1)] = cube[-1, np.int8(j - 2), 0] + strided[place]
+                total += cube[i, place][-1] + len(cube)
+        for i in range(stop, start, -2):
+            total += i
+        for _ in range(2):
+            for i in again:
+                total += i * i
+        return total
+
+    monkeypatch.setattr("gaussgraph.runtime.dispatchers.suppress", lambda _: nullcontext())  # no second try
+    rng = np.random.default_rng(0)
+    cube, places = rng.integers(0, 2, (4, 3, 2)).astype(dtype), np.array([-3, 2, -1, 0], np.int32)
+    for start, stop in (0, 4), (-2, 1), (3, 3), (2, -2):
+        ours, theirs, strided = cube.copy(), cube.copy(), np.arange(6)[::2]
+        assert shuffle.compiled(ours, strided, places, start, stop) == shuffle.interpreted(
+            theirs, strided, places, start, stop
+        )
+        assert np.array_equal(ours, theirs)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from gaussgraph.arrays import Bools, Floats, Ints
-from gaussgraph.runtime.compiled import kernel
+from gaussgraph.runtime.compiled import kernel, shared
 
 
 class Adjacency(NamedTuple):
@@ -170,6 +170,7 @@ def sorted_unique(keys: Ints) -> Ints:
     return keys[np.concatenate(([True], keys[1:] != keys[:-1]))] if len(keys) else keys
 
 
+@shared
 @kernel(steps=lambda p, edges, _: p + 3 * len(edges))
 def adjacency(p: int, edges: Ints, own: bool) -> tuple[Ints, Ints, Ints]:
     """The arrays of an `Adjacency` for sorted edges, with each vertex first in its row if `own`."""

@@ -1,7 +1,7 @@
 """Compiling on the other cores. numba holds the GIL, so that takes processes, which leave their code in the cache.
 
 A job meets its kernels one at a time. `itineraries.json` lists those of the usual jobs in order, with their types.
-When a kernel is not in the cache, the helpers compile those that follow it in the likeliest itinerary. A wrong guess
+When a kernel is not in the cache, the helpers compile the others in the likeliest itinerary. A wrong guess
 or a failed helper costs time and nothing else. Helpers end with their list, or with this process.
 """
 
@@ -40,9 +40,10 @@ class _Crew:
         routes = [route for route in _itineraries()["jobs"].values() if name in route]
         if not (routes and self.is_able):
             return
-        route = max(routes, key=lambda route: len(self.met.intersection(route)))
-        self.expected = [later for later in route[route.index(name) :] if later not in self.met]
-        self.expected = [later for later in self.expected if later not in self.taken]
+        # The likeliest is the one that this job has left least often, and then has skipped least of.
+        route = min(routes, key=lambda r: (len(self.met.difference(r)), len(set(r[: r.index(name)]) - self.met)))
+        wanted = _itineraries()["signatures"].keys() - self.met - self.taken.keys()
+        self.expected = [other for other in route if other in wanted]
         for _ in range(min(core_count() - 1, _MOST_HELPERS, len(self.expected)) - len(self.helpers)):
             try:
                 self.helpers.append(helper := _start_helper())

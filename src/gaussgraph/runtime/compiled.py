@@ -141,7 +141,8 @@ class Kernel(Native):
     @cached_property
     def fingerprint(self) -> str:
         """Covers the code, its options, and the value of every global that it or its callees read."""
-        return digest((self.function, self.options, self._globals), names_read(self.function.__code__))
+        parts = type(self).__name__, self.function, self.options, self._globals
+        return digest(parts, names_read(self.function.__code__))
 
     @cached_property
     def _is_cached(self) -> bool:
@@ -167,6 +168,18 @@ class Kernel(Native):
         callees = {name: getattr(value, form) for name, value in self._globals.items() if isinstance(value, Native)}
         scope = self.function.__globals__ | self._globals | callees
         return FunctionType(self.function.__code__, scope, argdefs=self.function.__defaults__)
+
+
+class Shared(Kernel):
+    """A long kernel that both Python and kernels call. They share its machine code, which is never inlined."""
+
+    @cached_property
+    def callee(self) -> Any:
+        return self.linked
+
+
+def shared(plain: Kernel) -> Shared:
+    return Shared(plain.function, plain.steps, plain.options)
 
 
 class Steering(Kernel):

@@ -1,6 +1,7 @@
 """A kernel's two compiled forms: one for Python to call, and one that becomes a part of the kernels that call it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
@@ -20,8 +21,10 @@ def for_python(function: Callable[..., Any], options: dict, saved: KernelCache, 
     if plain := getattr(compiler, "compile", None):
 
         def compile_sooner(*signature: Any) -> Any:
-            with task(label), global_compiler_lock, shortcuts.taken(dispatcher.targetctx):
-                return plain(*signature)
+            with task(label), global_compiler_lock:
+                with suppress(Exception), shortcuts.taken(dispatcher.targetctx):
+                    return plain(*signature)
+                return plain(*signature)  # a fault of the kernel's own is raised again
 
         compiler.compile = compile_sooner
     return dispatcher

@@ -1,4 +1,4 @@
-"""Calls from compiled steering to a kernel's machine code, which is thus compiled once for Python and for steering."""
+"""Calls from compiled code to a kernel's machine code, which is thus compiled once for all its callers."""
 
 from copy import copy
 from functools import partial

@@ -1,11 +1,10 @@
 """Work that numba repeats, left out while it compiles a kernel.
 
-numba optimizes each function and makes its machine code, and does both again in every function above it, even for its
-own `np.zeros` and `min`. Here only a function that Python calls is finished, once, with all that it calls. numba also
-tries dozens of rules to find the type of each ``x[i]`` and ``a + b``. Here the answers are remembered. And it finds
-the lifetimes of all variables after nearly every pass, though only the last pass reads them.
+numba tries dozens of rules to find the type of each ``x[i]`` and ``a + b``. Here the answers are remembered. It finds
+the lifetimes of all variables after nearly every pass, though only the last pass reads them. `lowering` and
+`optimizing` spare more in the later stages.
 
-All this takes private means. If numba lacks one, it compiles in its own way, to the same effect.
+All this takes private means. If numba lacks one, or one fails, it compiles in its own way, to the same effect.
 """
 
 import gc
@@ -15,10 +14,8 @@ from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from typing import Any
 
-import numba
 import numpy as np
 
-_WRAPPER = "_ZN7cpython"  # begins the name of a function that converts Python's arguments
 _MAKERS = np.empty, np.zeros, np.ones, np.full
 _INDEXERS = operator.getitem, operator.setitem
 _typed: dict[Any, Any] = {}
@@ -45,58 +42,27 @@ def taken(context: Any) -> Iterator[None]:
 
 @cache
 def _replacements(context: Any) -> list[tuple[Any, str, Any]]:
+    from llvmlite.binding import ffi
+    from numba.core.compiler_machinery import PassManager
     from numba.core.postproc import PostProcessor
+    from numba.core.runtime.context import NRTContext
     from numba.core.types.functions import BaseFunction
+
+    from gaussgraph.runtime import lowering, optimizing
 
     maker = context.codegen()
     set_env, is_defined = maker.set_env, maker._engine.is_symbol_defined
     return [
-        (maker, "_library_class", _finished_only_for_python(maker._library_class)),
+        (maker, "_library_class", optimizing.finished_only_for_python(maker._library_class)),
         (maker, "set_env", lambda name, env: is_defined(name) and set_env(name, env)),
         (type(context), "create_cfunc_wrapper", lambda *_: None),
         (PostProcessor, "run", _analyzing_on_demand(PostProcessor.run)),
+        (type(context), "get_function", lowering.preferring_short_forms(type(context).get_function)),
+        (NRTContext, "get_meminfos", lowering.skipping_plain_data(NRTContext.get_meminfos)),
+        (PassManager, "_ENFORCING", False),  # checks on numba's own passes
+        (ffi.lib._lock, "_cblist", []),  # timers around every call to LLVM
         (BaseFunction, "get_call_type", _remembering(BaseFunction.get_call_type)),
     ]
-
-
-def _finished_only_for_python(plain: Any) -> type:
-    prepare, optimize, finish = plain._optimize_functions, plain._optimize_final_module, plain._finalize_final_module
-    adopt = plain._set_compiled_object
-
-    class Library(plain):
-        is_for_python = False
-
-        def _optimize_functions(self, module: Any) -> None:
-            defined = [function for function in module.functions if not function.is_declaration]
-            wrappers = [function for function in defined if function.name.startswith(_WRAPPER)]
-            self.is_for_python |= bool(wrappers)
-            if numba.version_info.short < (0, 62):
-                return prepare(self, module)
-            # numba would build a pipeline for each function that is merely declared as well.
-            module.data_layout = self._codegen._data_layout
-            for function in defined:
-                if function in wrappers:
-                    function.add_function_attribute("noinline")
-                    function.add_function_attribute("optnone")
-                else:
-                    passes, builder = self._codegen._function_pass_manager()
-                    passes.run(function, builder)
-
-        def _set_compiled_object(self, code: bytes) -> None:
-            """It comes from the cache, for steering to call."""
-            self.is_for_python = True
-            adopt(self, code)
-
-        def _optimize_final_module(self) -> None:
-            if self.is_for_python:
-                optimize(self)
-
-        def _finalize_final_module(self) -> None:
-            if self.is_for_python:
-                finish(self)
-            self._finalized = True
-
-    return Library
 
 
 def _analyzing_on_demand(plain: Any) -> Any:

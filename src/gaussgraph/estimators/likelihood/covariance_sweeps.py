@@ -11,7 +11,7 @@ from gaussgraph.linalg.blas import LEFT, LOWER, NON_UNIT, PLAIN, TRANSPOSED, dpo
 from gaussgraph.linalg.blocks import SINGULAR, invert_factor, solve_factored
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.runtime.budget import spend
-from gaussgraph.runtime.compiled import kernel
+from gaussgraph.runtime.compiled import kernel, shared
 from gaussgraph.runtime.memory import fits_in_memory
 from gaussgraph.runtime.progress import task
 
@@ -84,6 +84,7 @@ def brief_sweeps(pattern: Pattern, R: Floats, covariance: Floats, tolerance: flo
     return K if settle(*pattern.neighbors, R, covariance, tolerance, _BRIEF_SWEEPS, K) else None
 
 
+@shared
 @kernel(steps=lambda indptr, indices, *_: 10 * len(indices) * (len(indptr) + (len(indices) / len(indptr)) ** 2))
 def settle(
     indptr: Ints, indices: Ints, slots: Ints, R: Floats, covariance: Floats, tolerance: float, most: int, K: Floats
