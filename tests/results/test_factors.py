@@ -88,7 +88,7 @@ def test_the_command_line_keeps_and_writes_factors(tmp_path, monkeypatch, capsys
         (["learn", "--factors=-1"], "whole number"),
         (["learn", "--loadings", "rows.csv"], "rows.csv"),
         (["learn", "--loadings", "L.xlsx"], "--loadings writes"),
-        (["learn", "--family", "torus", "--loadings", "L.csv"], "Gaussian family"),
+        (["learn", "--family", "torus", "--loadings", "L.csv"], "single Gaussian fit"),
         (["fit", "--graph", "empty", "--factors", "auto"], "given number"),
         (["check", "--graph", "saved"], "no hidden factors"),
         (["colors", "--graph", "saved"], "no hidden factors"),

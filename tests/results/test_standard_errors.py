@@ -149,11 +149,12 @@ def test_a_large_colored_model_needs_no_dense_covariance():
 
 
 def test_past_the_limit_errors_are_refused_and_tables_leave_them_out():
-    K = gg.gallery.classic_lattice(3600)
-    fit = gg.fit(gg.gallery.sample(K, 60, rng=0), K)
+    K = gg.gallery.lattice(3600, rng=0)
+    spokes = [(0, k) for k in range(2, 3600, 8)]  # which leave no part of the graph far from the rest
+    fit = gg.fit(gg.gallery.sample(K, 60, rng=0), gg.Graph([*Pattern.from_matrix(K).edges.tolist(), *spokes]))
     assert list(fit.edge_table()) == ["source", "target", "partial_correlation", "precision"]
     assert "Log-likelihood" in fit.summary()
-    with pytest.raises(gg.InputError, match="10,680 parameters, and the limit is 10,000"):
+    with pytest.raises(gg.InputError, match="11,130 parameters, and the limit is 10,000"):
         fit.edge_table(errors=True)
 
 
