@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gaussgraph.arrays import Floats
+from gaussgraph.linalg import dense
 
 _TURNS = 6
+_NEARLY_SINGULAR = 1e-8
 _PRIOR_ROWS = 2.0
 _FLAT = 1e-6  # a regressor with less variation says nothing of a subject's own slope
 _DOUBT = 0.3  # the share of the correction that counts as error, for its higher orders; see benchmarks/series.py
@@ -119,7 +121,9 @@ class _Weighed:
 
     def _inverse(self, i: int) -> Floats:
         loops = self.M[:, i]
-        return np.linalg.pinv(self._total - (loops.T * self.gains[:, i]) @ loops, 1e-12, hermitian=True)
+        information = self._total - (loops.T * self.gains[:, i]) @ loops
+        lower = dense.factor(information, _NEARLY_SINGULAR)
+        return np.linalg.pinv(information, 1e-12, hermitian=True) if lower is None else dense.inverse(lower)
 
     def rescored(self, scores: Floats, shares: Floats) -> tuple[float, float]:
         """The two variances after a step of Fisher's scoring, held to zero and above. The `shares` are seen."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import blas
 
 from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.errors import InputError
@@ -75,17 +76,18 @@ class IncompleteRows:
         filled, scatter = np.where(missing, 0, centered - shift), np.zeros((self.p, self.p))
         indptr, indices, slots = pattern.neighborhoods
         log_determinants = _complete(indptr, indices, entries[slots], missing, filled, scatter)
-        sums, whole = self._whole_sums, self._whole_scatter
-        whole_count = self.n - len(filled)
+        sums, whole_count = self._whole_sums, self.n - len(filled)
         scatter += filled.T @ filled
-        scatter += whole - np.outer(sums - whole_count * shift, shift) - np.outer(shift, sums)
+        if whole_count:
+            scatter += self._whole_scatter
+            scatter -= np.column_stack((sums - whole_count * shift, shift)) @ np.array([shift, sums])
         # The conditional covariances in the scatter add one for each missing value to this trace.
         trace = (pattern.multiplicity * entries) @ scatter[pattern.rows, pattern.columns]
         misfit = trace - missing.sum() + log_determinants + self.counts.sum() * np.log(2 * np.pi)
         step = (filled.sum(axis=0) + sums - whole_count * shift) / self.n * (self.known_mean is None)
-        return Expectation(
-            MatrixMoments(scatter / self.n - np.outer(step, step), self.worth, self.dof), mean + step, misfit
-        )
+        scatter /= self.n
+        covariance = blas.dger(-1.0, step, step, a=scatter.T, overwrite_a=True).T
+        return Expectation(MatrixMoments(covariance, self.worth, self.dof), mean + step, misfit)
 
     def retention(self, pattern: Pattern, entries: Floats) -> Floats:
         """For each pair, about what share of the information on its entry of K is observed; p × p.
