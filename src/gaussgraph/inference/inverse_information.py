@@ -119,12 +119,12 @@ def dense_factor(matrix: Floats) -> Floats:
     return lower
 
 
-def information_factor(space: Space, covariance: Floats) -> Floats:
+def information_factor(space: Space, covariance: Floats, spoiled: float = _SPOILED) -> Floats:
     """The lower factor of H. If rounding has spoiled it, a small model gets a slower one with twice the digits."""
     matrix = information(space, covariance)
     if not root_is_affordable(space.pattern.p, space.pattern.size):
         return dense_factor(matrix)
-    lower = dense.factor(matrix, _SPOILED)
+    lower = dense.factor(matrix, spoiled)
     return information_root(space, covariance) if lower is None else lower
 
 

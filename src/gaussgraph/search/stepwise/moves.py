@@ -16,6 +16,7 @@ from gaussgraph.search.stepwise.problem import Objective
 
 _FEWEST_FOR_SINGLE = 400
 _MOST_INFLATION_FOR_SINGLE = 30  # a score's variance is what cancelling leaves, about one over the square of this
+_SPOILED = 1e-12  # a pivot with this share of its diagonal entry has four digits left
 _AGAINST_UNDERFLOW = 1e-7  # subnormal products are very slow on some processors
 _NEARLY_ALL = 1 - 1e-12
 
@@ -90,7 +91,7 @@ class Curvature:
             lower, failed = lapack.spotrf(upper.T, lower=1, clean=0, overwrite_a=1)
             if not failed:
                 return cls(pattern, raised, lower)
-        return cls(pattern, covariance, information_factor(Space(pattern), covariance))
+        return cls(pattern, covariance, information_factor(Space(pattern), covariance, _SPOILED))
 
 
 @dataclass(frozen=True, eq=False)
