@@ -1,10 +1,7 @@
 """G-Wishart draws, normalizing constants and edge probabilities, against BDgraph. Run: python benchmarks/bayes.py"""
 
-from functools import partial
-from time import process_time
-
 import numpy as np
-from harness import header, real_data, row, run_r, timed
+from harness import header, row, run_r, timed
 
 import gaussgraph as gg
 from gaussgraph import GWishart, posterior
@@ -76,16 +73,6 @@ def edge_probabilities():
     row("Edge probabilities, p = 100, 4 chains of 576 sweeps", "", "", "", ours, error, "")
 
 
-def default_posteriors():
-    """The last column is the time that an error of exactly 0.01 would take."""
-    header("Data", "p", "Sweeps", "Largest error", "Processor seconds", "For an error of 0.01")
-    bfi, stocks = real_data("bfi"), real_data("stocks")
-    for name, x in ("bfi", bfi[:, :10]), ("stocks", stocks[:, :12]), ("stocks", stocks[:, :20]), ("bfi", bfi):
-        result, seconds = timed(partial(posterior, x), clock=process_time)
-        error = result.monte_carlo_error
-        row(name, x.shape[1], result.sweeps, error, seconds, seconds * (error / 0.01) ** 2)
-
-
 if __name__ == "__main__":
     gg.compile_always()
     posterior(gg.gallery.sample(gg.gallery.band(16, rng=0), 50, rng=0), sweeps=18)
@@ -94,5 +81,3 @@ if __name__ == "__main__":
     draws()
     constants()
     edge_probabilities()
-    print()
-    default_posteriors()

@@ -279,6 +279,30 @@ def test_a_daily_rhythm_makes_no_arrows():
     assert not crossing(series) and "cycles" in series.treatments
 
 
+@pytest.mark.parametrize("period", [2, 7, 12, 52])
+def test_a_season_with_no_clock_makes_no_edges_and_is_forecast(period):
+    rng = np.random.default_rng(period)
+    steps = np.arange(603)[:, None]
+    season = (np.cos(2 * np.pi * steps / period) + (steps % period == 0)) * rng.uniform(0.7, 1.5, 6)
+    rows = signal.lfilter([1], [1, -0.4], rng.standard_normal((600, 6)), axis=0) + season[:600]
+    rows[rng.random(rows.shape) < 0.02] = np.nan
+    series = gg.learn_series(rows)
+    assert f"cycle of {period} steps" in " ".join(series.notes) and f"{period} steps" in series.methods()
+    assert len(crossing(series)) + len(series.contemporaneous.edges) <= 1
+    assert abs(series.forecast(3).mean[2] - season[602]).mean() < 0.4
+    kept = gg.learn_series(rows, detrend=False)
+    assert len(crossing(kept)) + len(kept.contemporaneous.edges) > 5
+
+
+def test_the_swings_of_an_autoregression_and_a_calendar_column_stay():
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        rows = signal.lfilter([1], [1, -1.4, 0.8], rng.standard_normal((400, 5)), axis=0)
+        assert "cycles" not in gg.learn_series(rows, lags=2).treatments
+    weekend = np.arange(400)[:, None] % 7 > 4
+    assert len(gg.learn_series(np.hstack((rows + 3 * weekend, weekend))).names) == 6
+
+
 def test_wandering_levels_are_forecast_as_levels():
     rows = 100 + np.random.default_rng(0).standard_normal((500, 4)).cumsum(axis=0)
     ahead = gg.learn_series(rows).forecast(4)

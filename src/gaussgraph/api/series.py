@@ -60,8 +60,8 @@ def learn_series(
     false_discovery_rate
         The expected share of false temporal edges.
     detrend
-        Whether to remove linear trends, and the means of each time of day, weekday or month. By default they are
-        removed where they are clear.
+        Whether to remove linear trends, and the means of each time of day, weekday or month, or of a season that one
+        series shows without a clock. By default they are removed where they are clear.
     changes
         Whether to analyze the changes from step to step. By default that is done for the columns of one series that
         wander as random walks do.

@@ -52,18 +52,20 @@ def _form(function: Any, kinds: list) -> Callable[..., Any] | None:
             return _read if function is operator.getitem else _write
     if function is range and len(kinds) < 3 and all(kind == types.int64 for kind in kinds):
         return _range
-    if isinstance(function, str):
-        return {("getiter", types.range_state64_type): _begin, ("iternext", types.range_iter64_type): _next}.get(
-            (function, first)
-        )
-    return None
+    if first == types.range_state64_type and function == "getiter":
+        return _begin
+    return _next if first == types.range_iter64_type and function == "iternext" else None
 
 
 def _is_element(array: Any, index: Any, values: list) -> bool:
-    axes = index.types if isinstance(index, types.BaseTuple) else [index]
+    axes = _axes(index)
     is_number = all(isinstance(kind, types.Integer | types.Float | types.Boolean) for kind in (array.dtype, *values))
     is_whole = len(axes) == array.ndim and all(isinstance(axis, types.Integer) for axis in axes)
     return is_number and is_whole and array.layout == "C" and array.aligned
+
+
+def _axes(index: Any) -> Any:
+    return getattr(index, "types", [index])
 
 
 def _field(context: Any, builder: Any, kind: Any, value: Any, name: str, *within: int) -> Any:
@@ -76,13 +78,8 @@ def _length(context: Any, builder: Any, signature: Any, array: Any) -> Any:
 
 def _address(context: Any, builder: Any, signature: Any, array: Any, index: Any) -> Any:
     kind, axes = signature.args[:2]
-    parts = (
-        zip(axes, cgutils.unpack_tuple(builder, index), strict=True)
-        if isinstance(axes, types.BaseTuple)
-        else [(axes, index)]
-    )
-    offset = None
-    for axis, (integer, place) in enumerate(parts):
+    places, offset = cgutils.unpack_tuple(builder, index) if isinstance(axes, types.BaseTuple) else [index], None
+    for axis, (integer, place) in enumerate(zip(_axes(axes), places, strict=True)):
         place = context.cast(builder, place, types.unliteral(integer), types.intp)
         size = _field(context, builder, kind, array, "shape", axis) if axis or integer.signed else None
         if integer.signed:

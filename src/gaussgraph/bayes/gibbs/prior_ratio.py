@@ -129,11 +129,10 @@ def _plan_draw(joined: Bools, i: int, j: int, plan: Ints) -> int:
     """
     p, steps = len(joined), 0
     for v in range(p):
-        bits = 0
+        around = np.int64(0)
         for w in range(p):
-            bits |= np.int64(joined[v, w]) << w
-        bits &= ~(np.int64(v == i) << j | np.int64(v == j) << i)
-        plan[p, v] = plan[p + 1, v] = bits
+            around |= np.int64(joined[v, w]) << w
+        plan[p, v] = plan[p + 1, v] = around & ~(np.int64(v == i) << j | np.int64(v == j) << i)
     left = (1 << p) - 1 - (1 << i) - (1 << j)
     for _ in range(p - 2):
         best, least = 0, p

@@ -9,6 +9,7 @@ from gaussgraph.arrays import Bools, Floats, Ints, Name
 from gaussgraph.errors import InputError, counted, listing
 from gaussgraph.files.table import Table
 from gaussgraph.methods.series.checks import band_share, check_dimensions, cycle_tests, trend_tests, wandering
+from gaussgraph.methods.series.seasons import seasonal
 from gaussgraph.moments.normal_scores import normal_scores
 from gaussgraph.moments.rows import Rows
 from gaussgraph.runtime.memory import require_memory
@@ -101,7 +102,7 @@ def levels_of(table: Table, line: Timeline, lags: int, options: dict[str, Any], 
             about.noting(covariates=tuple(design.covariates), batches=tuple(what[len(design.covariates) :]))
         )
     sample = without_wild_cells(sample) if options["robust"] else sample
-    return Levels(*_centered(sample, line, covariates, options["detrend"]), starts, band)
+    return Levels(*_centered(sample, line, covariates, options["detrend"], bool(band)), starts, band)
 
 
 def fewest_pairs(pairs: Ints) -> int:
@@ -167,7 +168,7 @@ def _changes(sample: Sample, line: Timeline, walks: Bools) -> tuple[Sample, Ints
 
 
 def _centered(
-    sample: Sample, line: Timeline, covariates: Floats, detrend: bool | None
+    sample: Sample, line: Timeline, covariates: Floats, detrend: bool | None, is_filtered: bool
 ) -> tuple[About, Timeline, Floats, Floats, Floats, Floats, Floats]:
     about, values, spans = sample.about, np.array(sample.scores()), line.spans
     means = np.empty((len(spans), values.shape[1]))
@@ -190,7 +191,10 @@ def _centered(
         where = f"{'every variable' if every else 'each such variable'}{' in each subject' * (len(spans) > 1)}"
         about = about.treated("trends", f"{found}A linear trend was removed from {where}.")
     cycle, chances = cycle_tests(values, line)
-    if len(cycle) > 1 and (detrend or (detrend is None and chances.min() <= _LEVEL / len(chances))):
+    removes = len(cycle) > 1 and (detrend or (detrend is None and chances.min() <= _LEVEL / len(chances)))
+    if not (removes or detrend is False or is_filtered) and (season := seasonal(values, line)):
+        line, cycle, removes = season, cycle_tests(values, season)[0], True
+    if removes:
         values -= cycle[line.phases]
         about = about.treated("cycles", f"The means differ with {line.cycle}, and those were removed.")
     else:
