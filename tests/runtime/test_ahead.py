@@ -25,6 +25,7 @@ def both(x):
 """
 PRELUDE = """
 import os, sys, time, numpy as np, mine
+sys.path.append(os.getcwd())
 from gaussgraph.runtime import ahead
 names = ["mine.a", "mine.b", "mine.c"]
 listed = {"jobs": {"job": names}, "signatures": dict.fromkeys(names, ["(float64[::1],)"])}
@@ -70,8 +71,18 @@ def test_a_failed_helper_leaves_the_work_to_the_job(run, sabotage):
     assert run(f"{sabotage}\n{LATER}") == [2, 3, ["a", "b", "c"]]
 
 
-def test_one_thread_means_no_helper(run):
-    assert run("mine.a.compiled(x); answer = len(ahead._crew.helpers)", OMP_NUM_THREADS="1") == 0
+@pytest.mark.parametrize("setting", ["OMP_NUM_THREADS", "NUMBA_DISABLE_JIT"])
+def test_one_thread_or_no_compiler_means_no_helper(run, setting):
+    assert run("mine.a.compiled(x); answer = len(ahead._crew.helpers)", **{setting: "1"}) == 0
+
+
+@several_cores
+def test_helpers_ignore_the_working_folder_and_come_again_for_another_processor(run, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere" / "random.py").write_text("open('ran', 'w').close()")
+    assert run(f"import numba, random; os.chdir('elsewhere'); {LATER}") == [2, 3, ["a"]]
+    assert not (tmp_path / "elsewhere" / "ran").exists()
+    assert run(LATER, NUMBA_CPU_NAME="generic") == [2, 3, ["a"]]
 
 
 @several_cores

@@ -73,7 +73,7 @@ def walk(job):
     """Run a job in a process that has met no kernel, and print those that it meets, with their types."""
     make, call = JOBS[job]
     arguments, met = make(), {}
-    ahead.meet = lambda name, _: met.setdefault(name)
+    ahead.meet, ahead.foresee = met.setdefault, met.setdefault
     expect(np.inf)
     call(*arguments)
     names, linked = list(met), [kernel for kernel, _ in links._linked.values()]

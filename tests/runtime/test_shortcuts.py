@@ -1,6 +1,7 @@
 """Kernels give the same answers with or without numba's private means, and numba is left as it was found."""
 
 import gc
+import signal
 from contextlib import nullcontext
 from unittest.mock import Mock
 
@@ -120,3 +121,12 @@ def test_the_short_forms_mean_what_python_does(dtype, define, monkeypatch):
             theirs, strided, places, start, stop
         )
         assert np.array_equal(ours, theirs)
+
+
+def test_an_interrupt_during_the_making_of_machine_code_is_not_lost(define, monkeypatch):
+    define()["job"](np.ones(2))
+    engine = cpu_target.target_context.codegen()._engine._ee
+    keep = engine._object_cache_notify
+    monkeypatch.setattr(engine, "_object_cache_notify", lambda *made: (signal.raise_signal(signal.SIGINT), keep(*made)))
+    with pytest.raises(KeyboardInterrupt):
+        define()["job"](np.ones(2, np.float32))

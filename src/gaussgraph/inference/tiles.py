@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
-from gaussgraph.arrays import Floats, Ints
+from gaussgraph.arrays import Bools, Floats, Ints
 from gaussgraph.estimators.fitted_covariance import covariance_at
 from gaussgraph.estimators.likelihood.information import between_pairs
 from gaussgraph.inference.inverse_information import FLOPS_PER_CALL, MOST_PARAMETERS, dense_factor
@@ -23,8 +23,9 @@ from gaussgraph.runtime.threads import map_threads
 
 _TILE = 40
 _RINGS = (4, 6, 9, 14)
+_LONG_WORK, _PILOTS = 1e11, 6
 _LAST_GAIN = 2e-5
-"""The share of a variance that the outermost ring may give. All further rings then give less: see `test_tiles.py`."""
+"""The share of a variance that the outermost ring may give. `test_tiles.py` bounds what the rest then give."""
 
 
 class _Tile(NamedTuple):
@@ -43,21 +44,26 @@ def tiled_variances(pattern: Pattern, entries: Floats, budget: float) -> Floats 
     numbers, result = pattern.matrix(np.arange(1.0, pattern.size + 1)), np.zeros((2, pattern.size))
     labels = _halved(pattern)
     cores = sparse.csr_array((np.ones(pattern.p), (labels, np.arange(pattern.p))))
-    for rings in _RINGS:
-        if (planned := _surrounded(pattern, cores, rings, budget)) is None:
-            return None
-        tiles, budget = planned
+
+    def settle(tiles: list[_Tile]) -> Bools:
         rims = [tile.vertices[len(tile.vertices) - tile.rim :] for tile in tiles]
         sizes, members = np.array([tile.rim for tile in tiles]), np.concatenate(rims)
         rows, columns = block_places(np.append(0, np.cumsum(sizes)))
         blocks = np.split(covariance_at(pattern, entries, members[rows], members[columns]), np.cumsum(sizes**2)[:-1])
+        jobs = zip(tiles, blocks, strict=True)
         with serial_blas():
-            settled = map_threads(
-                lambda job: _solve(*job, numbers, entries, result), zip(tiles, blocks, strict=True), "Standard errors"
-            )
-        if all(settled):
+            return np.array(map_threads(lambda job: _solve(*job, numbers, entries, result), jobs, "Standard errors"))
+
+    for rings in _RINGS:
+        if (planned := _surrounded(pattern, cores, rings, budget)) is None:
+            return None
+        tiles, work = planned
+        # Before long work, a few tiles show whether these rings are enough.
+        if work > _LONG_WORK and settle(tiles[:: max(1, len(tiles) // _PILOTS)]).mean() < 0.8:
+            continue
+        if (settled := settle(tiles)).all():
             return result
-        cores = cores[np.flatnonzero(np.logical_not(settled))]
+        cores, budget = cores[np.flatnonzero(~settled)], budget - work
     return None
 
 
@@ -82,14 +88,14 @@ def _halved(pattern: Pattern) -> Ints:
 def _surrounded(
     pattern: Pattern, cores: sparse.csr_array, rings: int, budget: float
 ) -> tuple[list[_Tile], float] | None:
-    """The tiles with their rings, and what they leave of the budget."""
+    """The tiles with their rings, and their arithmetic, if that is within the budget."""
     step = pattern.matrix(np.ones(pattern.size))
     reach = nearness = cores
     for _ in range(rings):
         reach = (reach @ step).sign()
         parameters = reach @ (1 + pattern.degrees / 2)
         work = float((parameters**3 + 300 * parameters**2 + FLOPS_PER_CALL).sum())
-        if work > budget or parameters.max() > MOST_PARAMETERS / 2:
+        if work > budget or parameters.max() > MOST_PARAMETERS:
             return None
         nearness = nearness + reach
     tiles = []
@@ -97,7 +103,7 @@ def _surrounded(
         order = start + np.argsort(-nearness.data[start:stop], kind="stable")
         distances = rings + 1 - nearness.data[order].astype(np.int64)
         tiles.append(_Tile(nearness.indices[order].astype(np.int64), distances, int((distances == rings).sum())))
-    return tiles, budget - work
+    return tiles, work
 
 
 def _solve(tile: _Tile, rim: Floats, numbers: sparse.csr_array, entries: Floats, result: Floats) -> bool:

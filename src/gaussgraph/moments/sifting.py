@@ -24,6 +24,8 @@ _SKETCH_COST, _SIFT_COST = 600, 0.06  # of a vector and of a pair, in full produ
 _FAINTEST, _CROWD = 3.0, 16
 _LARGEST_REMAINDER = 0.3  # as a normal deviate
 _FEWEST_IN_FULL = 64
+_POPULAR = 3.5  # Poisson deviations; chance then names about one variable in 10,000
+_VARIABLES_PER_HUB = 32  # so that their full products cost less than the first stage
 _FIRST_BAND, _BANDS = 4096, 32
 _SHUFFLE = 0.01
 _PROBED, _MOST_PASSING = 128, 0.2  # a pair that passes costs as much as two or three in a full product
@@ -89,9 +91,12 @@ def sifted(
 
     widths = _doubtful(best.strengths[:, -1], own, variables, min(crowded, _FAINTEST / np.sqrt(n)), n)
     longest = among[np.argsort(-ranks[among], stable=True)]
-    for width in np.unique(widths[widths > 0]):
-        some, few = np.flatnonzero(widths == width), np.zeros(p)
-        few[longest[:width]] = weights[longest[:width]]
+    fuller = [(np.flatnonzero(widths == width), longest[:width]) for width in np.unique(widths[widths > 0])]
+    if len(hubs := _popular(best.variables, ranks, len(among))):
+        fuller.append((np.flatnonzero(widths < len(among)), hubs))
+    for some, variables_in_full in (job for job in fuller if len(job[0])):
+        few = np.zeros(p)
+        few[variables_in_full] = weights[variables_in_full]
         rest = best.take(some)
         again = (rest.variables >= 0) & (few[rest.variables] != 0)
         rest.strengths[again], rest.variables[again] = 0, -1
@@ -164,6 +169,16 @@ def _doubtful(bars: Floats, own: _Parts, variables: _Parts, faintest: float, n: 
     counts[n * remainders > (_LARGEST_REMAINDER * own.lengths) ** 2] = len(lengths)
     widths = 4 ** np.ceil(np.log2(np.maximum(counts, _FEWEST_IN_FULL)) / 2)
     return np.minimum(widths * (counts > 0), len(lengths)).astype(np.int64)
+
+
+def _popular(leaders: Ints, ranks: Floats, variables: int) -> Ints:
+    """The variables that lead far more residuals than their share, as hubs do.
+
+    A search accepts a hub's edges on evidence that is too faint for the first stage.
+    """
+    counts, share = np.bincount(leaders[leaders >= 0], minlength=len(ranks)), leaders.size / variables
+    found = np.flatnonzero(counts > share + _POPULAR * (1 + np.sqrt(share)))
+    return found[np.lexsort((-ranks[found], -counts[found]))[: variables // _VARIABLES_PER_HUB]]
 
 
 def _widest(rows: Rows) -> int:

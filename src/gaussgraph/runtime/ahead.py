@@ -34,11 +34,11 @@ class _Crew:
         self.expected: list[str] = []
         self.taken: dict[str, Event] = {}
         self.helpers: list[subprocess.Popen[str]] = []
-        self.is_able = bool(sys.executable) and not getattr(sys, "frozen", False)
+        self.is_able = True
 
     def plan(self, name: str) -> None:
         routes = [route for route in _itineraries()["jobs"].values() if name in route]
-        if not (routes and self.is_able):
+        if not (routes and self.is_able and _may_have_helpers()):
             return
         # The likeliest is the one that this job has left least often, and then has skipped least of.
         route = min(routes, key=lambda r: (len(self.met.difference(r)), len(set(r[: r.index(name)]) - self.met)))
@@ -73,6 +73,7 @@ class _Crew:
                 finally:
                     self.is_able &= has_saved
                     self.taken[name].set()
+            helper.kill()  # a forked child may hold its input open
         with self.lock:
             self.helpers.remove(helper)
 
@@ -89,12 +90,19 @@ if hasattr(os, "register_at_fork"):  # the child has none of the threads that wo
     os.register_at_fork(after_in_child=_crew.__init__)  # type: ignore[misc]
 
 
-def meet(name: str, is_cached: bool) -> None:
+def foresee(name: str) -> None:
+    """Say that this kernel must be compiled, and so probably its companions too."""
+    with _crew.lock:
+        if name not in _crew.taken:
+            _crew.met.add(name)
+            _crew.plan(name)
+
+
+def meet(name: str) -> None:
     """Say that this kernel is about to be used. If a helper is compiling it, compile others until it is done."""
     with _crew.lock:
         _crew.met.add(name)
-        if not (done := _crew.taken.get(name)) and not is_cached:
-            _crew.plan(name)
+        done = _crew.taken.get(name)
     while done and not done.is_set():
         if (other := _crew.take()) is None:
             done.wait()
@@ -120,15 +128,23 @@ def _compile(name: str) -> bool:
 
     module, _, function = name.rpartition(".")
     kernel = getattr(import_module(module), function)
-    if not kernel.cache.exists():
-        for signature in _itineraries()["signatures"][name]:
-            kernel.dispatcher.compile(normalize_signature(signature)[0])
-    return kernel.cache.exists()
+    for signature in _itineraries()["signatures"][name]:
+        kernel.dispatcher.compile(normalize_signature(signature)[0])
+    return kernel.cache.is_in_use
+
+
+def _may_have_helpers() -> bool:
+    """The workers of a pool already fill the cores, and a frozen program is no interpreter."""
+    is_worker = "multiprocessing" in sys.modules and sys.modules["multiprocessing"].parent_process()
+    is_off = os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
+    return bool(sys.executable) and not (is_worker or is_off or getattr(sys, "frozen", False))
 
 
 def _start_helper() -> subprocess.Popen[str]:
+    # A relative entry would now mean the working folder, whose files this process may never have imported.
+    folders = [*filter(os.path.isabs, map(str, sys.path)), str(Path(__file__).parents[2])]
     return subprocess.Popen(
-        [sys.executable, "-c", _SERVE, *map(str, sys.path)],
+        [sys.executable, "-c", _SERVE, *folders],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

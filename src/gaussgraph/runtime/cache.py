@@ -8,6 +8,7 @@ import os
 import pickle
 import zlib
 from contextlib import suppress
+from functools import cache
 from glob import iglob
 from pathlib import Path
 from typing import Any
@@ -15,14 +16,20 @@ from typing import Any
 from gaussgraph.runtime import links
 from gaussgraph.runtime.fingerprint import digest
 
-_SUFFIX = ".2.nbc"  # the number changes with the layout of a file
+_SHAPING_FILES = "cache", "dispatchers", "links", "lowering", "optimizing", "shortcuts"
+_SHAPING_SETTINGS = "NUMBA_BOUNDSCHECK", "NUMBA_OPT"
 
 
 class KernelCache:
-    """Takes the place of a dispatcher's ``numba.core.caching.FunctionCache``, without importing numba."""
+    """Takes the place of a dispatcher's ``numba.core.caching.FunctionCache``, without importing numba.
+
+    It `is_in_use` once it has loaded or saved something.
+    """
+
+    is_in_use = False
 
     def __init__(self, source: str, name: str) -> None:
-        self.name = name
+        self.name = f"{name}-{_compiler()}"
         user = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/.cache")
         self.folders = [Path(source).with_name("__pycache__"), Path(user, "gaussgraph", "kernels")]
         if chosen := os.environ.get("NUMBA_CACHE_DIR"):
@@ -31,7 +38,7 @@ class KernelCache:
 
     def exists(self) -> bool:
         """Whether some signature has been saved."""
-        return any(any(iglob(f"{self.name}-*{_SUFFIX}", root_dir=folder)) for folder in self.folders)
+        return any(any(iglob(f"{self.name}-*.nbc", root_dir=folder)) for folder in self.folders)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
@@ -43,7 +50,8 @@ class KernelCache:
                 callees, parts = pickle.loads(saved)
                 for callee in callees:
                     links.link(*callee)
-                return CompileResult._rebuild(context, *parts)
+                result, self.is_in_use = CompileResult._rebuild(context, *parts), True
+                return result
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
@@ -56,6 +64,7 @@ class KernelCache:
                     folder.mkdir(parents=True, exist_ok=True)
                     draft.write_bytes(zlib.compress(dumps((links.needed_by(result), result._reduce())), 1))
                     draft.replace(folder / self._file(signature, result.target_context))
+                    self.is_in_use = True
                 return
             with suppress(OSError):
                 draft.unlink()
@@ -64,7 +73,14 @@ class KernelCache:
         import numba
 
         key = digest((numba.__version__, context.codegen().magic_tuple(), _spelled(signature)))
-        return f"{self.name}-{key}{_SUFFIX}"
+        return f"{self.name}-{key}.nbc"
+
+
+@cache
+def _compiler() -> str:
+    """A digest of what shapes every kernel's code, or its file."""
+    sources = [path.read_bytes() for name in _SHAPING_FILES if (path := Path(__file__).with_stem(name)).exists()]
+    return digest((sources, [os.environ.get(name) for name in _SHAPING_SETTINGS]))[:6]
 
 
 def _spelled(kinds: Any) -> list:

@@ -5,7 +5,8 @@ interpreting its kernels, and switches for good when one call is large or the sm
 Until then, a kernel that is already in the cache is loaded as soon as that is quicker.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property, update_wrapper
 from time import perf_counter
 from types import FunctionType
@@ -113,8 +114,10 @@ class Kernel(Native):
         if not self._is_met:
             from gaussgraph.runtime import ahead
 
+            if not self._is_cached:  # the helpers start while this process imports numba
+                ahead.foresee(self._name)
             with task(None if self._is_cached else COMPILING):
-                ahead.meet(f"{self.function.__module__}.{self.function.__name__}", self._is_cached)
+                ahead.meet(self._name)
             self._is_met = True
         return self.dispatcher
 
@@ -126,7 +129,19 @@ class Kernel(Native):
 
         if getattr(numba.config, "DISABLE_JIT", False):
             return np.errstate(all="ignore")(self.interpreted)
-        return for_python(self._for_numba("entry"), self.options, self.cache, COMPILING)
+        return for_python(self._for_numba("entry"), self.options, self.cache, self._compiling)
+
+    @contextmanager
+    def _compiling(self) -> Iterator[None]:
+        from gaussgraph.runtime import ahead
+
+        ahead.foresee(self._name)  # what seemed cached may be for another numba, processor or signature
+        with task(COMPILING):
+            yield
+
+    @property
+    def _name(self) -> str:
+        return f"{self.function.__module__}.{self.function.__name__}"
 
     @cached_property
     def callee(self) -> Any:

@@ -10,18 +10,17 @@ from numba.core.registry import cpu_target
 
 from gaussgraph.runtime import shortcuts
 from gaussgraph.runtime.cache import KernelCache
-from gaussgraph.runtime.progress import task
 
 
-def for_python(function: Callable[..., Any], options: dict, saved: KernelCache, label: str) -> Any:
-    """A dispatcher that keeps its code in `saved`, and is a task with this `label` while it compiles."""
+def for_python(function: Callable[..., Any], options: dict, saved: KernelCache, around: Callable[[], Any]) -> Any:
+    """A dispatcher that keeps its code in `saved`, and compiles inside the context that `around` makes."""
     dispatcher = _dispatcher(function, options)
     dispatcher._cache = saved
     compiler: Any = getattr(dispatcher, "_compiler", None)
     if plain := getattr(compiler, "compile", None):
 
         def compile_sooner(*signature: Any) -> Any:
-            with task(label), global_compiler_lock:
+            with around(), global_compiler_lock:
                 with suppress(Exception), shortcuts.taken(dispatcher.targetctx):
                     return plain(*signature)
                 return plain(*signature)  # a fault of the kernel's own is raised again

@@ -5,6 +5,10 @@ it, even for its own `np.zeros` and `min`. Here a function is only tidied, and o
 all that it calls. Loops are not unrolled, which made the code longer and no faster.
 """
 
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import current_thread, main_thread
 from typing import Any
 
 import numba
@@ -49,10 +53,27 @@ def finished_only_for_python(plain: Any) -> type:
 
         def _finalize_final_module(self) -> None:
             if self.is_for_python:
-                finish(self)
+                with _interrupts_deferred():
+                    finish(self)
             self._finalized = True
 
     return Library
+
+
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """LLVM calls back into Python with the machine code, and a Ctrl-C that is raised there is lost."""
+    if current_thread() is not main_thread() or not callable(handler := signal.getsignal(signal.SIGINT)):
+        yield
+        return
+    caught: list[Any] = []
+    signal.signal(signal.SIGINT, lambda *arguments: caught.append(arguments))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if caught:
+            handler(*caught[0])
 
 
 def _tidy(function: Any, machine: Any) -> None:
