@@ -26,9 +26,8 @@ EXHAUSTIVE = 12
 
 _FEWEST_TO_SAVE = 400  # parameters; with fewer, a refit costs too little to be spared
 _FEWEST_MODELED, _MOST_MODELED = 300, 1500
-_FOR_DESCENT = 2  # pairs to model, for each that is expected to help or nearly
-_FOR_DETOURS = 5  # for each that its bound leaves open; with fewer, the stocks end at a higher criterion
-_DETOURS = 80
+_CLEAR = 0.1
+_DETOURS = 200
 _DETOUR_WORK = 5e9
 _MOST_DETOUR_ROUNDS = 20
 _MOST_REFITS = 30
@@ -129,25 +128,26 @@ class _Survey:
         if few and not self.problem.reversible:
             yield from self._best_single()
             return
-        modeled = self._promising(_FOR_DESCENT * np.count_nonzero(self._expected < self.error))
+        modeled = self._promising()
         yield from self._descents(modeled, planner := Planner(self._model(modeled)))
         if self.problem.reversible and self.memory.detour_work < _DETOUR_WORK:
             self.memory.detour_work += len(self.theta) ** 3 + _DETOUR_WORK / _MOST_DETOUR_ROUNDS
-            if len(wider := self._promising(_FOR_DETOURS * np.count_nonzero(self.least < 0))) > 1.25 * len(modeled):
-                modeled, planner = wider, Planner(self._model(wider))
-                yield from self._descents(modeled, planner)
             yield from self._detours(modeled, planner)
         yield from self._best_single() if few else self._doubtful_singles()
         unseen = np.setdiff1d(np.flatnonzero(self.least < 0), modeled)
         for start in range(0, len(unseen), _FEWEST_MODELED):
             self._model(self._absent_first(unseen[start : start + _FEWEST_MODELED]))
         if (self._expected[unseen] < 0).any():
-            modeled = self._promising(0)
+            modeled = self._promising()
             yield from self._descents(modeled, Planner(self._model(modeled)))
 
-    def _promising(self, wanted: int | np.integer) -> Ints:
-        """The moves to model. More than the graph has parameters would cost more than its factor."""
-        count = np.clip(min(wanted, len(self.theta)), _FEWEST_MODELED, _MOST_MODELED)
+    def _promising(self) -> Ints:
+        """The moves to model: as many as the graph has parameters, which balances the two costs.
+
+        Where the bounds settle nearly all moves, the graph is clear and few are needed.
+        """
+        size, unsettled = len(self.theta), np.count_nonzero(self.least < 0)
+        count = np.clip(size if unsettled > _CLEAR * size else 3 * unsettled, _FEWEST_MODELED, _MOST_MODELED)
         return self._absent_first(_least(self._expected, int(count)))
 
     def _absent_first(self, chosen: Ints) -> Ints:
