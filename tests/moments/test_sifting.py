@@ -111,6 +111,15 @@ def test_every_leaf_sees_its_hub(always):
     assert (correlates(on_columns(X), 4)[10:410] == np.arange(400)[:, None] // 40).any(axis=1).all()
 
 
+def test_a_hub_keeps_the_faint_edges_that_full_products_find(always):
+    X = np.random.default_rng(4).standard_normal((N, P))
+    X[:, 4:404] += 0.21 * np.repeat(X[:, :4], 100, axis=1)
+    hubs, sizes = np.arange(400)[:, None] // 100, abs(np.corrcoef(X.T) - np.eye(P))
+    exact = (np.argsort(-sizes, axis=1)[4:404, :4] == hubs).any(axis=1)
+    assert exact.sum() > 200 and (correlates(on_columns(X), 4)[4:404] == hubs).any(axis=1)[exact].all()
+    assert sum(always) < P**2 / 8
+
+
 def test_a_heavy_variable_leads_although_its_correlation_is_faint(always):
     X, weights = np.random.default_rng(5).standard_normal((N, P)), np.where(np.arange(P) < 30, 10.0, 1.0)
     found = on_columns(X).standardized().strongest(np.arange(P), sparse.eye_array(P, format="csr"), weights, 2)

@@ -24,7 +24,7 @@ _SKETCH_COST, _SIFT_COST = 600, 0.06  # of a vector and of a pair, in full produ
 _FAINTEST, _CROWD = 3.0, 16
 _LARGEST_REMAINDER = 0.3  # as a normal deviate
 _FEWEST_IN_FULL = 64
-_POPULAR = 3.5  # Poisson deviations; chance then names about one variable in 10,000
+_FEWEST_OF_A_HUB = 12
 _VARIABLES_PER_HUB = 32  # so that their full products cost less than the first stage
 _FIRST_BAND, _BANDS = 4096, 32
 _SHUFFLE = 0.01
@@ -92,7 +92,8 @@ def sifted(
     widths = _doubtful(best.strengths[:, -1], own, variables, min(crowded, _FAINTEST / np.sqrt(n)), n)
     longest = among[np.argsort(-ranks[among], stable=True)]
     fuller = [(np.flatnonzero(widths == width), longest[:width]) for width in np.unique(widths[widths > 0])]
-    if len(hubs := _popular(best.variables, ranks, len(among))):
+    clear = best.strengths > -ndtri(0.5 / len(among)) / np.sqrt(n) * own.lengths[:, None] * lengths[best.variables]
+    if len(hubs := _popular(best.variables[clear & (best.variables >= 0)], ranks, len(among))):
         fuller.append((np.flatnonzero(widths < len(among)), hubs))
     for some, variables_in_full in (job for job in fuller if len(job[0])):
         few = np.zeros(p)
@@ -172,12 +173,12 @@ def _doubtful(bars: Floats, own: _Parts, variables: _Parts, faintest: float, n: 
 
 
 def _popular(leaders: Ints, ranks: Floats, variables: int) -> Ints:
-    """The variables that lead far more residuals than their share, as hubs do.
+    """The hubs, from the `leaders` whose correlations chance would give each variable about once.
 
-    A search accepts a hub's edges on evidence that is too faint for the first stage.
+    A search accepts a hub's other edges on evidence that is too faint for the first stage.
     """
-    counts, share = np.bincount(leaders[leaders >= 0], minlength=len(ranks)), leaders.size / variables
-    found = np.flatnonzero(counts > share + _POPULAR * (1 + np.sqrt(share)))
+    counts = np.bincount(leaders, minlength=len(ranks))
+    found = np.flatnonzero(counts >= _FEWEST_OF_A_HUB)
     return found[np.lexsort((-ranks[found], -counts[found]))[: variables // _VARIABLES_PER_HUB]]
 
 
