@@ -12,12 +12,12 @@ import tempfile
 import tracemalloc
 import warnings
 from contextlib import chdir
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import header, real_data, row, run_r, timed
+from harness import REAL_DATA, header, real_data, row, run_r, timed
 from scipy import sparse, stats
 
 import gaussgraph as gg
@@ -221,32 +221,58 @@ def real():
         row(name, *X.shape, len(gg.learn(X).edges), 1e3 * seconds, peak, 1e3 * peer, peer / seconds)
 
 
+# Each job in Python, on the command line after the file's name, and in R.
 ON_REAL = {
-    "edge_tests": lambda X: gg.edge_tests(X).summary(),
-    "compare_groups": lambda X: gg.compare_groups(X, by=np.arange(len(X)) % 2).summary(),
-    "learn_series": lambda X: gg.learn_series(X).summary(),
-    "learn and node_table": lambda X: gg.learn(X).node_table(),
-    "learn and report": lambda X: gg.learn(X).report("out.html"),
+    "learn": (lambda X: gg.learn(X).summary(), "learn", "learn(x)"),
+    "edge_tests": (lambda X: gg.edge_tests(X).summary(), "test", "edge_tests(x)"),
+    "compare_groups": (
+        lambda X: gg.compare_groups(X, by=np.arange(len(X)) % 2).summary(),
+        "compare --by half",
+        "compare_groups(x, by = seq_len(nrow(x)) %% 2)",
+    ),
+    "learn_series": (lambda X: gg.learn_series(X).summary(), "series", "learn_series(x)"),
+    "stability, 20": (
+        lambda X: gg.stability(X, resamples=20, rng=0).summary(),
+        "stability --resamples 20",
+        "stability(x, resamples = 20)",
+    ),
+    "learn and node_table": (lambda X: gg.learn(X).node_table(), "learn --nodes out.csv", "node_table(learn(x))"),
+    "learn and report": (
+        lambda X: gg.learn(X).report("out.html"),
+        "learn --report out.html",
+        "export_fit(learn(x), 'out.html')",
+    ),
 }
 
 
 def real_calls():
-    tables = {name: real_data(name) for name in ("bfi", "genes", "stocks")}
-    header("Call", *(f"{name}, ms" for name in tables))
-    for title, call in ON_REAL.items():
-        row(title, *(1e3 * timed(lambda X=X, call=call: call(X), 2)[1] for X in tables.values()))
+    seconds = {title: [] for title in ON_REAL}
+    for name in REAL_DATA:
+        X = real_data(name)
+        frame, in_r = pd.DataFrame(X).add_prefix("v"), through_r(X, [code for *_, code in ON_REAL.values()])
+        frame.to_csv("learn.csv", index=False)
+        frame.assign(half=np.arange(len(X)) % 2).to_csv("compare.csv", index=False)
+        for (title, (call, line, _)), r in zip(ON_REAL.items(), in_r, strict=True):
+            verb, *options = line.split()
+            run = partial(command, verb, "compare.csv" if verb == "compare" else "learn.csv", *options)
+            own = timed(partial(call, X), 2)[1], r, timed(run, 2)[1]
+            seconds[title].append(", ".join(f"{value:.2f}" for value in own))
+    header("Seconds in Python, in R and on the command line", *REAL_DATA)
+    for title, cells in seconds.items():
+        row(title, *cells)
 
 
 def command(*arguments):
     subprocess.run([sys.executable, "-m", "gaussgraph", *arguments], check=True, capture_output=True)
 
 
-def through_r(problem, call="learn(x)"):
+def through_r(rows, calls):
     """Needs an R with reticulate, named by RSCRIPT_RETICULATE if it is not the one on the path."""
+    times = ", ".join(f"timed({call}, 3)$seconds" for call in calls)
     code = f"""Sys.setenv(RETICULATE_PYTHON = '{sys.executable}'); dir.create('lib')
     install.packages('{HERE.parent / "r"}', 'lib', repos = NULL, type = 'source', quiet = TRUE)
-    library(gaussgraph, lib.loc = 'lib'); {call}; timed({call}, 3)$seconds"""
-    return run_r(code, package="reticulate", x=problem.rows)
+    library(gaussgraph, lib.loc = 'lib'); c({times})"""
+    return run_r(code, package="reticulate", x=rows)
 
 
 def interfaces():
@@ -274,8 +300,9 @@ def interfaces():
             *(timed(lambda x=x: GraphicalLassoCV().fit(x.rows))[1] for x in problems[:2]),
             "",
         )
-    for call in ("learn(x)", "edge_tests(x)", "compare_groups(x, by = seq_len(nrow(x)) %% 2)", "learn_series(x)"):
-        row(f"{call.split('(')[0]} from R", *(through_r(x, call) for x in problems))
+    in_r = np.transpose([through_r(x.rows, [code for *_, code in ON_REAL.values()]) for x in problems])
+    for title, seconds in zip(ON_REAL, in_r.tolist(), strict=True):
+        row(f"{title} from R", *seconds)
 
 
 def peers():
