@@ -49,18 +49,23 @@ def first_runs(call, rows):
         return [timed(lambda: run(sys.executable, "-c", script, env=environment))[1] for _ in range(2)]
 
 
+def importing():
+    return timed(lambda: run(sys.executable, "-c", IMPORTS), 3)[1]
+
+
 def compiling():
+    """The medians of three pairs of runs."""
     stocks = run_r("data(stockdata, package = 'huge'); unname(diff(log(stockdata$data)))")
     case = json.loads((ROOT / "tests/reference/stepwise.json").read_text())["cases"][0]["input"]
     carcass = np.random.default_rng(0).multivariate_normal(np.zeros(7), case["covariance"], case["n"])
-    imports = timed(lambda: run(sys.executable, "-c", IMPORTS), 5)[1]
     header("Job", "First run, s", "Second run, s", "Difference, s", "Imports, s", "Difference over imports")
     for name, call, rows in (
         ("`learn`, stocks", "learn(rows)", stocks),
         ("`bootstrap`, bfi", "bootstrap(rows, rng=1)", real_data("bfi")),
         ("`posterior`, carcass", "posterior(rows, rng=1)", carcass),
     ):
-        first, second = first_runs(call, np.asarray(rows, dtype=np.float64))
+        runs = [(*first_runs(call, np.asarray(rows, dtype=np.float64)), importing()) for _ in range(3)]
+        first, second, imports = np.median(runs, axis=0).tolist()
         row(name, first, second, first - second, imports, (first - second) / imports)
 
 

@@ -15,6 +15,7 @@ from gaussgraph.errors import InputError, check_choice, check_flags, checked_cou
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.results.posterior import Posterior
 from gaussgraph.results.posterior_sentences import posterior_methods
+from gaussgraph.runtime.blas_threads import serial_blas
 from gaussgraph.runtime.randomness import generator
 from gaussgraph.samples.factor_signs import factor_notes
 from gaussgraph.treatments.plan import Plan
@@ -107,7 +108,7 @@ def posterior(
     setting = Setting(sample, delta, D, standardize)
     problem = GraphPrior(setting.delta, setting.dense_D(), odds, setting.f, setting.dense_U())
     rng, notes = generator(rng), setting.notes + factor_notes(sample)
-    with naming(sample.names):
+    with naming(sample.names), serial_blas():  # its idle threads would spin on the cores of the chains
         if method == "enumerate":
             outcome, chains = over_graphs.enumerate_graphs(problem, decomposable, draws, rng), 0
         else:

@@ -12,6 +12,7 @@ from gaussgraph.bayes.gibbs.sampler import Gibbs
 from gaussgraph.bayes.gibbs.windows import Window, plan_windows, sweep_windows, window_steps
 from gaussgraph.bayes.prime import Prime
 from gaussgraph.errors import InputError
+from gaussgraph.runtime.blas_threads import serial_blas
 from gaussgraph.runtime.threads import map_threads
 
 _PILOT_PARTICLES = 2000
@@ -53,9 +54,10 @@ class PrimeSampler:
         length = -(-size // chains)
         windows, steps = self._windows
         start = self.prime.delta * self.prime.inverse
-        runs = map_threads(
-            lambda r: _thinned(self._stepper(start, windows, r), length, steps), rng.spawn(chains), "Drawing"
-        )
+        with serial_blas(chains > 1):
+            runs = map_threads(
+                lambda r: _thinned(self._stepper(start, windows, r), length, steps), rng.spawn(chains), "Drawing"
+            )
         draws = np.array(runs)
         return draws.reshape(chains * length, -1)[:size], effective_sizes(draws) * (size / (chains * length))
 
