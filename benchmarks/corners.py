@@ -1,6 +1,7 @@
 """The calls that are dearest for their size: stepwise search, standard errors and default posteriors.
 
-Each row has a measure of its accuracy, so that a faster version can be held to it. Times are processor seconds.
+Each row has a measure of its accuracy, so that a faster version can be held to it. Searches and errors
+are timed on the processor, for one thread; posteriors by the clock, for all.
 """
 
 import json
@@ -50,7 +51,7 @@ def posteriors(stocks):
     tables = [("carcass", gg.Covariance(case["covariance"], case["n"])), ("bfi", bfi[:, :10]), ("bfi", bfi)]
     gg.posterior(bfi[:, :8], sweeps=4000)
     for name, X in *tables, ("stocks", stocks[:, :12]), ("stocks", stocks[:, :20]):
-        runs = [timed(lambda X=X, seed=seed: gg.posterior(X, rng=seed), clock=process_time) for seed in range(3)]
+        runs = [timed(lambda X=X, seed=seed: gg.posterior(X, rng=seed)) for seed in range(3)]
         figures = np.median([(result.monte_carlo_error, seconds) for result, seconds in runs], axis=0)
         row(name, len(runs[0][0].names), *figures.tolist())
 

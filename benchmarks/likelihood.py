@@ -41,7 +41,7 @@ def problems():
     yield "lattice", gg.gallery.sample(truth, 500, rng=1), Pattern.from_matrix(truth)
     for name in ("stocks", "genes"):
         rows = real_data(name)
-        yield name, rows, gg.learn(rows, refit="sme").model.pattern
+        yield name, rows, gg.learn(rows, refit="sme", robust=False, factors=0).model.pattern
 
 
 def fit_afresh(data, pattern, **options):
