@@ -47,9 +47,10 @@ def run(tmp_path):
     (tmp_path / "mine.py").write_text(KERNELS)
 
     def run(script, **environment):
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")} | environment
+        # A Dask cluster in an earlier test leaves OMP_NUM_THREADS at one.
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "OMP_NUM_THREADS": "2"} | environment
         command = [sys.executable, "-W", "error", "-c", f"{PRELUDE}{script}\nimport json; print(json.dumps(answer))"]
-        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=120)
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=60)
         assert (done.returncode, done.stderr) == (0, "")
         return json.loads(done.stdout)
 
