@@ -91,6 +91,7 @@ def sifted(
 
     widths = _doubtful(best.strengths[:, -1], own, variables, min(crowded, _FAINTEST / np.sqrt(n)), n)
     longest = among[np.argsort(-ranks[among], stable=True)]
+    fuller: list[tuple[Ints, Ints]]
     fuller = [(np.flatnonzero(widths == width), longest[:width]) for width in np.unique(widths[widths > 0])]
     clear = best.strengths > -ndtri(0.5 / len(among)) / np.sqrt(n) * own.lengths[:, None] * lengths[best.variables]
     if len(hubs := _popular(best.variables[clear & (best.variables >= 0)], ranks, len(among))):
