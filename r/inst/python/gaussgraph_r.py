@@ -53,7 +53,8 @@ def call(owner, path, args, options, convert):
         value = _apply(path, target, args, options or {}) if isroutine(target) or isclass(target) else target
         return plain(value) if convert else {".kind": "object", "python": value}
     except gg.GaussGraphError as error:
-        return {".kind": "error", "type": type(error).__name__, "message": str(error)}
+        kind = "NotEstimableError" if isinstance(error, gg.NotEstimableError) else "InputError"
+        return {".kind": "error", "type": kind, "message": str(error)}
 
 
 def _apply(path, target, args, options):
