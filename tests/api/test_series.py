@@ -294,6 +294,14 @@ def test_a_season_with_no_clock_makes_no_edges_and_is_forecast(period):
     assert len(crossing(kept)) + len(kept.contemporaneous.edges) > 5
 
 
+def test_a_season_among_many_missed_rows():
+    for seed in range(5):
+        rng, steps = np.random.default_rng(seed), np.arange(300)
+        rows = 0.05 * rng.standard_normal((300, 4)) + np.sin(2 * np.pi * steps[:, None] / 50 + np.arange(4))
+        kept = rng.random(300) < 0.6
+        assert np.isfinite(gg.learn_series(rows[kept], time=steps[kept], changes=False).forecast(2).mean).all()
+
+
 def test_the_swings_of_an_autoregression_and_a_calendar_column_stay():
     rng = np.random.default_rng(0)
     for _ in range(10):

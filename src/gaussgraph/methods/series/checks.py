@@ -10,6 +10,9 @@ from gaussgraph.errors import InputError
 from gaussgraph.inference.partials import student_deviates
 from gaussgraph.treatments.timeline import Timeline
 
+PAIRS_IN_A_PHASE = 3
+"""The usable pairs that a cycle needs for each of its phases."""
+
 # n(1 - r) about a line has a median of 9 for random walks, and is under 30 for 99 in 100.
 _WANDERING, _WANDERING_IF_LONG, _MAY_WANDER = 14.0, 30.0, 40.0
 _EMPTY = 1e-3  # a frequency with less than this share of the greatest power has been filtered out
@@ -58,7 +61,7 @@ def cycle_tests(values: Floats, line: Timeline) -> tuple[Floats, Floats]:
     depend on each other, which can double their mean square.
     """
     count, p, later = line.phases.max(initial=0) + 1, values.shape[1], line.with_past(1)
-    if count == 1 or len(later) < 3 * count:
+    if count == 1 or len(later) < PAIRS_IN_A_PHASE * count:
         return np.zeros((1, p)), np.ones(p)
     found = []
     for own, phases in ((values, line.phases), (values[later] - values[later - 1], line.phases[later])):

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import fft
 
 from gaussgraph.arrays import Floats
+from gaussgraph.methods.series.checks import PAIRS_IN_A_PHASE
 from gaussgraph.treatments.timeline import FAR, Timeline
 
 _FEWEST_CYCLES = 5
@@ -28,10 +29,10 @@ def seasonal(values: Floats, line: Timeline) -> Timeline | None:
     some, later = _with_components(values[:, :: -(-values.shape[1] // columns)]), line.with_past(1)
     changes = np.full((length, some.shape[1]), np.nan)
     changes[steps[later] - 1] = some[later] - some[later - 1]
-    period = 1
+    period, longest = 1, min((length + 1) // _FEWEST_CYCLES, len(later) // PAIRS_IN_A_PHASE)
     while (found := _strongest_line(_less_phase_means(changes, period))) is not None:
         # A period loses by its number of phases, and by the share of the line that drifts out of step with it.
-        (frequency, height), periods = found, period * np.arange(1, (length + 1) // _FEWEST_CYCLES // period + 1)
+        (frequency, height), periods = found, np.arange(period, longest + 1, period)
         drift = length * (frequency - np.round(frequency * periods) / periods)
         best = int(periods[np.argmin(height * (1 - np.sinc(drift) ** 2) + periods - period)])
         if best == period:
