@@ -7,7 +7,7 @@ import gaussgraph as gg
 from gaussgraph.graphs.chordal import perfect_order
 from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.search.stepwise import unrestricted as stepwise_unrestricted
-from gaussgraph.search.stepwise.moves import Curvature, Quadratic, likelihood_bounds
+from gaussgraph.search.stepwise.moves import InformationFactor, Quadratic, likelihood_bounds
 from gaussgraph.search.stepwise.problem import Objective
 from gaussgraph.search.stepwise.search import stepwise
 from gaussgraph.treatments.prepare import prepare
@@ -87,7 +87,9 @@ def test_bounds_hold_and_the_quadratic_model_gives_the_score_and_wald_tests():
             rise = 2 * (gg.fit(data, toggled(pattern, (i, j))).log_likelihood - fit.log_likelihood)
             assert rise <= (-1 if pattern.locate(i, j) >= 0 else 1) * bounds[i, j] + 1e-4
         pairs = pairs[np.argsort(pattern.locate(*pairs.T))]
-        model = Quadratic.at(problem, Curvature.at(pattern, fit.entries, covariance), fit.entries, covariance, pairs)
+        model = Quadratic.at(
+            problem, InformationFactor.at(pattern, fit.entries, covariance), fit.entries, covariance, pairs
+        )
         statistics = np.sort(80 / 2 * model.vector**2 / np.abs(model.matrix.diagonal()))
         tests = np.concatenate((fit.add_tests()["statistic"], fit.drop_tests()["statistic"]))
         assert statistics == pytest.approx(np.sort(tests), rel=1e-4)
@@ -173,7 +175,7 @@ def test_single_precision_gives_the_same_model(monkeypatch):
     pairs = np.vstack((np.arange(190)[:, None] + [0, 2], pattern.edges))
 
     def ratios(dtype):
-        curvature = Curvature.at(pattern, fit.entries, fit.covariance())
+        curvature = InformationFactor.at(pattern, fit.entries, fit.covariance())
         assert curvature.lower.dtype == dtype
         return Quadratic.at(problem, curvature, fit.entries, fit.covariance(), pairs).likelihood_ratios()
 

@@ -26,7 +26,7 @@ def information(space: Space, covariance: Floats) -> Floats:
         return np.array([space.traces(pattern.entries(covariance @ e @ covariance)) for e in members])
     if space.basis is None:
         return between_pairs(covariance, (pattern.rows, pattern.columns), (pattern.rows, pattern.columns))
-    result = np.zeros((d, d))
+    result, covariance = np.zeros((d, d)), np.require(covariance, np.float64, ["C", "W"])  # not once for each strip
     step = max(64, _VALUES_PER_STRIP // pattern.size)
     for start in range(0, pattern.size, step):
         strip = slice(start, start + step)

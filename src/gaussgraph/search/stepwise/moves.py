@@ -76,7 +76,7 @@ def _shares(R: Floats, S: Floats, indptr: Ints, indices: Ints) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Curvature:
+class InformationFactor:
     """The lower factor of a fitted graph's information. A model only proposes, so single precision mostly serves."""
 
     pattern: Pattern
@@ -84,7 +84,7 @@ class Curvature:
     lower: Floats
 
     @classmethod
-    def at(cls, pattern: Pattern, theta: Floats, covariance: Floats) -> "Curvature":
+    def at(cls, pattern: Pattern, theta: Floats, covariance: Floats) -> "InformationFactor":
         if pattern.size >= _FEWEST_FOR_SINGLE and theta[: pattern.p].max() < _MOST_INFLATION_FOR_SINGLE:
             raised = covariance + _AGAINST_UNDERFLOW
             upper = between_pairs(raised, (pattern.rows, pattern.columns), dtype=np.float32)
@@ -110,7 +110,7 @@ class Quadratic:
 
     @classmethod
     def at(
-        cls, problem: Objective, curvature: Curvature, theta: Floats, covariance: Floats, pairs: Ints
+        cls, problem: Objective, curvature: InformationFactor, theta: Floats, covariance: Floats, pairs: Ints
     ) -> "Quadratic":
         """The model at the MLE `theta`. The absent pairs must come before the edges."""
         pattern, dtype = curvature.pattern, curvature.lower.dtype

@@ -17,7 +17,7 @@ from gaussgraph.linalg.pattern import Pattern
 from gaussgraph.models.space import Space
 from gaussgraph.moments.base import Moments
 from gaussgraph.runtime.progress import task
-from gaussgraph.search.stepwise.moves import Curvature, Quadratic, likelihood_bounds
+from gaussgraph.search.stepwise.moves import InformationFactor, Quadratic, likelihood_bounds
 from gaussgraph.search.stepwise.plan import Planner, net
 from gaussgraph.search.stepwise.problem import NEGLIGIBLE, Objective, Optimum, Step
 
@@ -117,8 +117,8 @@ class _Survey:
         )
 
     @cached_property
-    def _curvature(self) -> Curvature:
-        return Curvature.at(self.point.pattern, self.theta, self.covariance)
+    def _curvature(self) -> InformationFactor:
+        return InformationFactor.at(self.point.pattern, self.theta, self.covariance)
 
     def improvements(self) -> Iterator[Optimum]:
         """Better graphs, from the cheapest way of finding one to the most thorough."""
